@@ -1,0 +1,27 @@
+# `shapewright_internals` carries what code needs in order to include the headers under src/.
+add_library(shapewright_internals INTERFACE)
+target_include_directories(shapewright_internals INTERFACE ${PROJECT_SOURCE_DIR}/src)
+target_compile_definitions(shapewright_internals INTERFACE SHAPEWRIGHT_VERSION="${PROJECT_VERSION}")
+
+# Float operations must round one by one, as a runtime's do: no fused multiply-add.
+target_compile_options(shapewright_internals INTERFACE
+  -ffp-contract=off -Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # GCC 12 raises these inside std::optional, std::string and Boost's small vector, for correct code.
+  target_compile_options(shapewright_internals INTERFACE
+    -Wno-maybe-uninitialized -Wno-restrict -Wno-stringop-overread -Wno-stringop-overflow -Wno-array-bounds)
+endif()
+if(SHAPEWRIGHT_WERROR)
+  target_compile_options(shapewright_internals INTERFACE -Werror)
+endif()
+
+if(SHAPEWRIGHT_SANITIZE)
+  add_compile_options(-fsanitize=${SHAPEWRIGHT_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=${SHAPEWRIGHT_SANITIZE})
+endif()
+
+find_program(CCACHE_PROGRAM ccache)
+if(CCACHE_PROGRAM AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE_PROGRAM})
+endif()

@@ -1,0 +1,29 @@
+# Every dependency is used as headers alone. The system's copy is taken where there is one, and a
+# pinned release is fetched otherwise.
+include(FetchContent)
+find_package(Threads REQUIRED)
+
+function(shapewright_headers name header url subfolder)
+  find_path(${name}_INCLUDE_DIR ${header})
+  set(folder ${${name}_INCLUDE_DIR})
+  if(NOT folder)
+    message(STATUS "No system copy of ${name}: fetching ${url}")
+    FetchContent_Declare(${name} URL ${url} DOWNLOAD_EXTRACT_TIMESTAMP TRUE SOURCE_SUBDIR headers-only)
+    FetchContent_MakeAvailable(${name})
+    set(folder ${${name}_SOURCE_DIR}/${subfolder})
+  endif()
+  target_include_directories(shapewright_internals SYSTEM INTERFACE ${folder})
+endfunction()
+
+shapewright_headers(protozero protozero/pbf_reader.hpp
+  https://github.com/mapbox/protozero/archive/refs/tags/v1.7.1.tar.gz include)
+shapewright_headers(boost boost/container/small_vector.hpp
+  https://archives.boost.io/release/1.74.0/source/boost_1_74_0.tar.bz2 .)
+shapewright_headers(robin_map tsl/robin_map.h
+  https://github.com/Tessil/robin-map/archive/refs/tags/v1.2.1.tar.gz include)
+shapewright_headers(fmt fmt/core.h
+  https://github.com/fmtlib/fmt/archive/refs/tags/9.1.0.tar.gz include)
+shapewright_headers(cli11 CLI/CLI.hpp
+  https://github.com/CLIUtils/CLI11/archive/refs/tags/v2.1.2.tar.gz include)
+shapewright_headers(nlohmann_json nlohmann/json.hpp
+  https://github.com/nlohmann/json/archive/refs/tags/v3.11.2.tar.gz include)

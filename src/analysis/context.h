@@ -1,0 +1,125 @@
+// What a framework-neutral rule sees: decisions, requirements and fresh symbols, all credited to the
+// node at hand.
+//
+// A rule states every size condition of its operator through `require`, or calls `unchecked`. It
+// never picks a likely answer: what it cannot know is a fresh symbol or an unknown rank.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "analysis/facts.h"
+#include "analysis/tensor.h"
+#include "support/function_ref.h"
+#include "support/text.h"
+
+namespace sw {
+
+class Sweep;
+
+/// Thrown out of a rule when its node fails on every run that reaches it.
+struct Refuted : std::runtime_error {
+  explicit Refuted(const std::string& why, std::optional<std::pair<Expr, Expr>> conflict = std::nullopt)
+      : std::runtime_error(why), sides(std::move(conflict)) {}
+  std::optional<std::pair<Expr, Expr>> sides;
+};
+
+using TensorRefs = SmallVector<const Tensor*>;
+
+class Context {
+ public:
+  Context(Sweep& sweep, NodeId node);
+
+  Sweep& sweep() const { return sweep_; }
+  Scope& scope() const { return scope_; }
+  NodeId node_id() const { return node_; }
+
+  Truth decide(Cond c) const { return scope_.decide(c); }
+  bool provably(Cond c) const { return scope_.provably(c); }
+  bool possibly(Cond c) const { return scope_.possibly(c); }
+  bool provably_equal(Expr a, Expr b) const { return a == b || scope_.provably_equal(a, b); }
+  Bounds bounds(Expr e) const { return scope_.bounds(e); }
+  Expr simplify(Expr e) const { return e.is_constant() ? e : scope_.simplify(e); }
+
+  /// Proved: nothing is kept. Refuted: the node fails. Open: it is recorded, and known from then on.
+  template <class... Args>
+  void require(Cond condition, fmt::format_string<const Args&...> reason, const Args&... args) {
+    if (!condition.is_true()) demand(condition, std::nullopt, reason, fmt::make_format_args(args...));
+  }
+  /// The same, for a condition that compares two sizes, which an error then shows.
+  template <class... Args>
+  void require_of(Expr a, Expr b, Cond condition, fmt::format_string<const Args&...> reason, const Args&... args) {
+    if (!condition.is_true()) demand(condition, std::pair(a, b), reason, fmt::make_format_args(args...));
+  }
+  /// Returns the common size, in the simpler of its two forms.
+  template <class... Args>
+  Expr require_equal(Expr a, Expr b, fmt::format_string<const Args&...> reason, const Args&... args) {
+    if (a == b) return a;
+    demand(eq(a, b), std::pair(a, b), reason, fmt::make_format_args(args...));
+    return simpler(a, b);
+  }
+  /// For what does not depend on sizes: ranks, attributes, types.
+  template <class... Args>
+  void expect(bool holds, fmt::format_string<const Args&...> reason, const Args&... args) const {
+    if (!holds) fail(reason, args...);
+  }
+  template <class... Args>
+  [[noreturn]] void fail(fmt::format_string<const Args&...> reason, const Args&... args) const {
+    throw Refuted(format(reason, args...));
+  }
+  /// Records a requirement of another node, as control flow does for the nodes inside it.
+  void require(Requirement requirement);
+
+  /// Says that this node has size conditions which the rule could not state.
+  void unchecked(std::string_view reason);
+  Tensor unchecked(Tensor result, std::string_view reason);
+  /// The result of a rule that met an unknown rank: an unchecked node and an unranked tensor.
+  Tensor unranked(DType dtype);
+  /// States, in words, a condition that only the inputs' elements can break.
+  void data_condition(std::string text);
+  void warn(std::string_view code, std::string message);
+  /// Lists something that was taken for granted. Equal texts are listed once.
+  void assume(std::string_view text);
+
+  /// A size that depends on the inputs' elements, in `at_least..at_most`. The same operator on the
+  /// same values gets the same symbols.
+  Expr data_size(std::string_view name, std::optional<Expr> at_most, Expr at_least = 0);
+  /// A size that the rule cannot derive.
+  Expr unknown_size(const Bounds& bounds = Bounds::at_least(0));
+  Shape unknown_shape(int rank);
+  /// A new symbol of any kind, numbered after `name`.
+  Expr fresh(std::string_view name, SymbolKind kind, const Bounds& bounds);
+
+  /// An axis in `-rank..rank-1`, as one in `0..rank-1`.
+  int normalize_axis(int64_t axis, int rank) const;
+  /// The sizes of a tensor that must have this rank: fresh ones if its rank was unknown.
+  Shape sizes(const Tensor& tensor, int rank, std::string_view what);
+  /// Requires a tensor, if present, to have this shape.
+  void require_shape(const Tensor* tensor, const Shape& shape, std::string_view what);
+  /// The one dtype of tensors that must agree.
+  DType common_type(std::span<const Tensor* const> tensors) const;
+  DType common_type(const Tensor& a, const Tensor& b) const;
+
+  /// Every element of an integer tensor of known element count; unknown ones as fresh symbols.
+  std::optional<Exprs> elements(const Tensor& tensor);
+  /// The element of an integer or bool tensor that must have exactly one.
+  Expr element(const Tensor& tensor, std::string_view what);
+  /// One range for all elements, from whatever is known of them.
+  ElementRange range(const Tensor& tensor) const;
+
+ private:
+  void demand(Cond condition, std::optional<std::pair<Expr, Expr>> sides, fmt::string_view reason,
+              fmt::format_args args);
+  Expr simpler(Expr a, Expr b) const;
+
+  Sweep& sweep_;
+  Scope& scope_;
+  NodeId node_;
+  int data_sizes_ = 0;
+};
+
+}  // namespace sw

@@ -1,0 +1,66 @@
+// What a front end sees of a node: its inputs' facts and its attributes. A front end decodes these,
+// with their defaults and versions, and calls a framework-neutral rule.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "analysis/context.h"
+
+namespace sw {
+
+/// The kinds that attributes are read as.
+using IntList = std::span<const int64_t>;
+using FloatList = std::span<const float>;
+using StringList = std::span<const std::string_view>;
+
+class Op : public Context {
+ public:
+  Op(Sweep& sweep, NodeId node, int64_t version);
+
+  const Model& model() const;
+  const Node& node() const { return node_; }
+  /// The imported version of the node's domain.
+  int64_t version() const { return version_; }
+
+  int input_count() const { return static_cast<int>(node_.inputs.size()); }
+  int output_count() const { return static_cast<int>(node_.outputs.size()); }
+  bool has_output(int index) const;
+
+  /// The node fails without it.
+  const Tensor& input(int index) const;
+  /// Null if it is omitted.
+  const Tensor* optional_input(int index) const;
+  /// Those from `first` on: `count` of them, or all the rest.
+  TensorRefs inputs(int first = 0, std::optional<int> count = std::nullopt) const;
+
+  /// Absent if the node has no such attribute; one of another kind fails the node. References to a
+  /// caller's attributes are resolved. `T` is int64_t, float, string_view, one of the lists above,
+  /// `const Constant*`, GraphId, `const Annotation*` or `span<const Annotation* const>`.
+  template <class T>
+  std::optional<T> find(std::string_view name) const;
+  /// The node fails without it.
+  template <class T>
+  T attr(std::string_view name) const {
+    const std::optional<T> value = find<T>(name);
+    if (!value) fail("the attribute '{}' is missing", name);
+    return *value;
+  }
+  int64_t integer(std::string_view name, int64_t fallback) const { return find<int64_t>(name).value_or(fallback); }
+  bool flag(std::string_view name, bool fallback = false) const { return integer(name, fallback ? 1 : 0) != 0; }
+  std::string_view text(std::string_view name, std::string_view fallback) const {
+    return find<std::string_view>(name).value_or(fallback);
+  }
+  /// Empty if absent.
+  IntList integers(std::string_view name) const { return find<IntList>(name).value_or(IntList()); }
+  /// The attribute as it is, or null.
+  const AttributeValue* raw_attribute(std::string_view name) const;
+
+ private:
+  const Node& node_;
+  int64_t version_;
+};
+
+}  // namespace sw

@@ -1,0 +1,86 @@
+// The operators that an analysis knows. An entry carries all that is particular to one operator, so
+// that passes need no lists of operator names.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/op.h"
+
+namespace sw {
+
+class Evaluation;
+
+/// Gives the facts of a node's outputs, in order. Outputs beyond those given are unknown.
+using Rule = std::function<Tensors(Op&)>;
+/// Computes a node's outputs from constants (`kernels/`).
+using Kernel = void (*)(Evaluation&);
+
+enum class Trait : uint16_t {
+  None = 0,
+  Elementwise = 1U << 0U,     ///< Each element of output 0 comes from the inputs' elements at its broadcast index.
+  View = 1U << 1U,            ///< Output 0 has the elements of input 0, in the same order.
+  Impure = 1U << 2U,          ///< Random or stateful: never folded or merged.
+  ShapeQuery = 1U << 3U,      ///< Reads its inputs' shapes, and none of their elements.
+  Commutative = 1U << 4U,     ///< The order of its inputs does not matter.
+  Quantization = 1U << 5U,    ///< Marks a quantized tensor: folding it would undo that.
+  ControlFlow = 1U << 6U,     ///< Its rule runs subgraphs, and itself says which outputs depend on data.
+  TakesUnreached = 1U << 7U,  ///< Its rule runs even if some input is unreached.
+};
+
+constexpr Trait operator|(Trait a, Trait b) {
+  return static_cast<Trait>(static_cast<uint16_t>(a) | static_cast<uint16_t>(b));
+}
+
+struct OpDef {
+  int64_t since = 1;  ///< The first version of its domain that this entry describes.
+  Trait traits = Trait::None;
+  Tensor (*single_rule)(Op&) = nullptr;  ///< Either this, for an operator with one output,
+  Rule rule;                             ///< or this.
+  Kernel kernel = nullptr;
+
+  bool is(Trait trait) const { return (static_cast<uint16_t>(traits) & static_cast<uint16_t>(trait)) != 0; }
+};
+
+struct Since {
+  int64_t version = 1;
+};
+
+class OpTable {
+ public:
+  /// Each operator's entries, oldest first.
+  using Operators = std::map<std::string, std::vector<OpDef>, std::less<>>;
+
+  /// Adds to one domain of a table. An entry replaces one of the same name and version.
+  class Domain {
+   public:
+    explicit Domain(Operators& operators) : operators_(operators) {}
+    void add(std::string_view op, Since since, Tensor (*rule)(Op&), Trait traits = Trait::None);
+    void add(std::string_view op, Since since, Tensors (*rule)(Op&), Trait traits = Trait::None);
+    void add(std::string_view op, OpDef def);
+    /// Gives every version of an operator that has a rule its kernel.
+    void set_kernel(std::string_view op, Kernel kernel);
+
+   private:
+    Operators& operators_;
+  };
+
+  Domain domain(std::string_view name);
+  /// The newest entry at or before `version`, or else the oldest. Null if there is none.
+  const OpDef* find(std::string_view domain, std::string_view op, int64_t version) const;
+  /// The entry for a node outside any function body.
+  const OpDef* find(const Model& model, NodeId node) const;
+  const std::map<std::string, Operators, std::less<>>& domains() const { return domains_; }
+
+  /// Visits a graph's nodes, where their plain order will not do.
+  void (*schedule)(Sweep&, GraphId) = nullptr;
+
+ private:
+  std::map<std::string, Operators, std::less<>> domains_;
+};
+
+}  // namespace sw

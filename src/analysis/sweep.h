@@ -1,0 +1,71 @@
+// The scheduler: runs each node's rule once its inputs have facts, and files what the rule found.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "analysis/facts.h"
+#include "analysis/op.h"
+#include "analysis/op_table.h"
+#include "analysis/premises.h"
+
+namespace sw {
+
+class Sweep {
+ public:
+  Sweep(const Model& model, const OpTable& table, const Premises& premises, Facts& facts);
+  Sweep(const Sweep&) = delete;
+  Sweep& operator=(const Sweep&) = delete;
+  ~Sweep();
+
+  const Model& model() const { return model_; }
+  const OpTable& table() const { return table_; }
+  Facts& facts() const { return facts_; }
+
+  /// Visits a graph whose inputs have their facts.
+  void run(GraphId graph);
+  /// Runs a subgraph on these inputs, and returns its outputs' facts.
+  Tensors run(GraphId graph, Tensors inputs);
+  /// Runs a function for the node `caller`, whose attributes the body may refer to. Unreached
+  /// arguments, and those beyond the ones given, are omitted inputs.
+  Tensors call(const Function& function, NodeId caller, Tensors arguments);
+  const Function* find_function(std::string_view domain, std::string_view name, std::string_view overload = {}) const;
+
+  /// Runs one node's rule. If the node fails, this records an error and gives it unknown outputs.
+  void visit(NodeId node);
+  /// Runs `rule` for a node in place of the table's.
+  void visit(NodeId node, FunctionRef<Tensors(Op&)> rule);
+  /// Marks all that a graph computes as unreached.
+  void skip(GraphId graph);
+
+  /// Whether the analysis has used up the steps allowed for revisiting loop bodies.
+  bool is_exhausted() const;
+
+  /// The node to which a requirement or symbol of `node` is credited: itself, or in a function body
+  /// the outermost call.
+  NodeId credited(NodeId node) const;
+  /// A node's attribute, with references to callers resolved.
+  const AttributeValue* attribute(const Node& node, std::string_view name) const;
+  bool is_omitted(ValueId value) const;
+  /// The `index`th data-dependent size of an earlier visit to the same operator on the same values,
+  /// or a slot to store it in.
+  std::optional<Expr>& shared_size(NodeId node, int index);
+  /// Sizes shared while `body` runs are not shared with what follows.
+  void isolated(FunctionRef<void()> body);
+
+ private:
+  struct State;
+
+  void apply(NodeId id, const OpDef* def, FunctionRef<void(Op&, Tensors&)> rule);
+  void store(Op& op, const OpDef* def, Tensors& outputs);
+
+  const Model& model_;
+  const OpTable& table_;
+  const Premises& premises_;
+  Facts& facts_;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace sw

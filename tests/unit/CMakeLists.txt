@@ -1,0 +1,13 @@
+# One test program per folder, named after it: tests/unit/symbolic builds symbolic_test.
+find_package(GTest REQUIRED)
+
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
+list(TRANSFORM test_sources REPLACE "/.*" "" OUTPUT_VARIABLE folders)
+list(REMOVE_DUPLICATES folders)
+
+foreach(folder ${folders})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(${folder}_test ${sources})
+  target_link_libraries(${folder}_test PRIVATE shapewright_library shapewright_internals GTest::gtest_main)
+  add_test(NAME ${folder} COMMAND ${folder}_test)
+endforeach()
