@@ -1,0 +1,1 @@
+"""Holds shapewright's claims against what ONNX Runtime does."""
