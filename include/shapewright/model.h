@@ -1,0 +1,32 @@
+// A handle to a model that never changes. Copies are cheap, and any number of threads may analyse it at once.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace sw {
+struct Model;
+}
+
+namespace shapewright {
+
+class Model {
+ public:
+  /// Maps a file. With no `format`, which is spelt as for `--format`, the extension tells it.
+  static Model load(const std::string& path, std::string_view format = {});
+  static Model from_bytes(std::string bytes, std::string_view format = "onnx");
+
+  /// Replaces the file whole or not at all.
+  void save(const std::string& path) const;
+  std::string to_bytes() const;
+
+  /// For the library's own use.
+  explicit Model(std::shared_ptr<const sw::Model> model) : model_(std::move(model)) {}
+  const std::shared_ptr<const sw::Model>& internal() const { return model_; }
+
+ private:
+  std::shared_ptr<const sw::Model> model_;
+};
+
+}  // namespace shapewright

@@ -1,0 +1,16 @@
+// Facts as the plain types that a file can declare. Sizes that are not numbers become their expressions.
+#pragma once
+
+#include "analysis/facts.h"
+#include "formats/model_file.h"
+#include "graph/model.h"
+
+namespace sw {
+
+enum class OutputNames : uint8_t { Keep, Replace };
+
+/// The type of each value that the facts say something about. They should come from an analysis with a
+/// `least_size` of 0. `names` is about those that the file gave to the sizes of the main graph's outputs.
+Annotations annotate(const Model& model, const Facts& facts, OutputNames names = OutputNames::Keep);
+
+}  // namespace sw

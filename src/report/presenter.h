@@ -1,0 +1,49 @@
+// Facts as users see them. A model has few distinct sizes and many tensors, so each size is worked out once.
+#pragma once
+
+#include <deque>
+#include <span>
+#include <string>
+
+#include "analysis/facts.h"
+#include "report/json_writer.h"
+#include "support/hash_map.h"
+
+namespace sw {
+
+struct ShownSize {
+  Expr expr;  ///< In the form best for reading.
+  Bounds bounds;
+  std::string text;
+  std::string json;
+  std::string json_range;
+};
+
+class Presenter {
+ public:
+  Presenter(const Model& model, const Facts& facts) : model_(model), facts_(facts) {}
+
+  const Model& model() const { return model_; }
+  const Facts& facts() const { return facts_; }
+
+  const ShownSize& size(Expr e);
+  /// `[batch, seq, 768]`
+  std::string shape(std::span<const Expr> sizes);
+  /// `[1..8, 1.., 768]`
+  std::string shape_range(std::span<const Expr> sizes);
+  /// `float32[batch, seq, 768]`, or what a container holds.
+  std::string type(const Tensor& tensor);
+  /// `Concat 'decoder/skip3'`
+  std::string node(NodeId id) const;
+
+  void write_shape(JsonWriter& json, std::span<const Expr> sizes);
+  void write_shape_range(JsonWriter& json, std::span<const Expr> sizes);
+
+ private:
+  const Model& model_;
+  const Facts& facts_;
+  HashMap<Expr, const ShownSize*> index_;
+  std::deque<ShownSize> sizes_;
+};
+
+}  // namespace sw

@@ -1,0 +1,53 @@
+// A command's answer before it has a form. Every report holds an analysis; a command adds sections to it.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "report/analysis.h"
+#include "report/json_writer.h"
+#include "report/presenter.h"
+#include "report/text_writer.h"
+#include "shapewright/report.h"
+
+namespace sw {
+
+using shapewright::Status;
+
+/// What one command or option adds to a report. The JSON hooks write keys into an object that is open.
+class Section {
+ public:
+  virtual ~Section() = default;
+
+  virtual void write_text(TextWriter& /*out*/, Presenter& /*show*/) const {}
+  virtual void write_keys(JsonWriter& /*json*/, Presenter& /*show*/) const {}
+  virtual void write_symbol_keys(JsonWriter& /*json*/, Presenter& /*show*/, SymbolId /*symbol*/) const {}
+  /// Called for each tensor, and for each input of a node with an error.
+  virtual void write_tensor_keys(JsonWriter& /*json*/, Presenter& /*show*/, ValueId /*value*/) const {}
+  /// A few words to follow a tensor in a listing or an error.
+  virtual std::string tensor_remark(Presenter& /*show*/, ValueId /*value*/) const { return {}; }
+};
+
+struct Diagnostic : Finding {
+  std::vector<std::string> notes;  ///< Where the sizes came from, and the way out.
+};
+
+struct Report {
+  std::shared_ptr<const Analysis> analysis;
+  Status status = Status::Done;
+  std::vector<Diagnostic> diagnostics;
+  std::vector<std::shared_ptr<const Section>> sections;
+
+  const Model& model() const { return *analysis->model; }
+  const Facts& facts() const { return analysis->facts; }
+
+  /// An error also fails the report.
+  void add(Finding finding, std::vector<std::string> notes = {}) {
+    if (finding.severity == Severity::Error) status = Status::Failed;
+    diagnostics.push_back({std::move(finding), std::move(notes)});
+  }
+};
+
+}  // namespace sw
