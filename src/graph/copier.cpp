@@ -1,0 +1,67 @@
+#include "graph/copier.h"
+
+// `from_` may be the very model that grows, so nothing here holds a reference into its arenas.
+
+namespace sw {
+
+std::string_view Copier::rename(std::string_view name) { return to_.unique_name(prefix_ + std::string(name)); }
+
+ValueId Copier::operator[](ValueId original) {
+  if (!original) return {};
+  if (const auto found = copies_.find(original); found != copies_.end()) return found->second;
+  const Value value = from_[original];
+  return copies_[original] = value.initializer ? to_.intern(*value.initializer, value.name) : ValueId();
+}
+
+ValueId Copier::define(ValueId original, GraphId graph) {
+  if (!original) return {};
+  const ValueId copy = to_.add_value(graph, rename(from_[original].name));
+  to_.model()[copy].declared = from_[original].declared;
+  bind(original, copy);
+  return copy;
+}
+
+void Copier::copy_nodes(GraphId graph, GraphId into) {
+  for (const NodeId original : std::vector(from_[graph].nodes)) {
+    Node node = from_[original];
+    if (!node.name.empty()) node.name = rename(node.name);
+    for (ValueId& input : node.inputs) input = (*this)[input];
+    node.attributes = copy_attributes(std::move(node.attributes));
+    for (ValueId& output : node.outputs) output = define(output, into);
+    to_.add_node(into, std::move(node));
+  }
+}
+
+GraphId Copier::copy_graph(GraphId graph) {
+  const Graph original = from_[graph];
+  const GraphId copy = to_.add_graph(original.name);
+  for (const ValueId input : original.inputs) to_.add_input(copy, define(input, copy));
+  copy_nodes(graph, copy);
+  for (const ValueId output : original.outputs) {
+    ValueId returned = (*this)[output];
+    if (to_.model()[returned].graph != copy) {
+      // Runtimes want a subgraph to define what it returns, and its initializers have moved out.
+      const ValueId outer = std::exchange(returned, to_.add_value(copy, rename(from_[output].name)));
+      to_.add_node(copy, {.op = "Identity", .inputs = {outer}, .outputs = {returned}});
+    }
+    to_.add_output(copy, returned);
+  }
+  return copy;
+}
+
+std::vector<Attribute> Copier::copy_attributes(std::vector<Attribute> attributes) {
+  std::vector<Attribute> copies;
+  for (Attribute& attribute : attributes) {
+    if (const auto* reference = std::get_if<AttributeRef>(&attribute.value); reference && resolve) {
+      std::optional<Attribute> given = resolve(*reference);
+      if (!given) continue;
+      attribute = {.name = attribute.name, .value = std::move(given->value)};
+    } else if (const auto* subgraph = std::get_if<GraphId>(&attribute.value)) {
+      attribute = {.name = attribute.name, .value = copy_graph(*subgraph)};
+    }
+    copies.push_back(std::move(attribute));
+  }
+  return copies;
+}
+
+}  // namespace sw

@@ -1,0 +1,40 @@
+// Copies nodes, with their subgraphs, from a function body or another model into a model being edited.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "graph/rewriter.h"
+
+namespace sw {
+
+class Copier {
+ public:
+  /// Copies are named `prefix` and then the original's name. The rewriter's model must keep the
+  /// storage of `from` alive.
+  Copier(const Model& from, Rewriter& to, std::string prefix) : from_(from), to_(to), prefix_(std::move(prefix)) {}
+
+  /// Gives what an attribute that refers to a caller's stands for, or nothing to leave it out.
+  std::function<std::optional<Attribute>(AttributeRef)> resolve;
+
+  /// Copies will read `copy` where the originals read `original`. None omits that input.
+  void bind(ValueId original, ValueId copy) { copies_[original] = copy; }
+  /// Appends the nodes of `graph`, whose inputs are bound, to `into`.
+  void copy_nodes(GraphId graph, GraphId into);
+  /// The copy of a value that is bound, is an initializer, or whose producer was copied.
+  ValueId operator[](ValueId original);
+
+ private:
+  std::string_view rename(std::string_view name);
+  ValueId define(ValueId original, GraphId graph);
+  GraphId copy_graph(GraphId graph);
+  std::vector<Attribute> copy_attributes(std::vector<Attribute> attributes);
+
+  const Model& from_;
+  Rewriter& to_;
+  std::string prefix_;
+  HashMap<ValueId, ValueId> copies_;
+};
+
+}  // namespace sw

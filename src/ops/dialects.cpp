@@ -1,0 +1,20 @@
+// Picks the builder and the matcher of a model's dialect.
+#include "ops/builder.h"
+#include "ops/matcher.h"
+#include "ops/onnx/builder.h"
+#include "ops/onnx/matcher.h"
+#include "support/error.h"
+
+namespace sw {
+
+std::unique_ptr<Matcher> make_matcher(const Model& model, const CurrentFacts& facts) {
+  if (model.dialect != Dialect::Onnx) throw JobError("only ONNX models can be rewritten");
+  return make_onnx_matcher(model, facts);
+}
+
+std::unique_ptr<Builder> make_builder(Rewriter& rewriter, CurrentFacts& facts) {
+  if (rewriter.model().dialect != Dialect::Onnx) throw JobError("only ONNX models can be rewritten");
+  return make_onnx_builder(rewriter, facts);
+}
+
+}  // namespace sw

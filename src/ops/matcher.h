@@ -1,0 +1,144 @@
+// Recognises nodes for passes, whatever their dialect and version.
+//
+// A dialect must tell each node's form. Every other question has "no" as its default answer, which
+// only turns off the rewrites that ask it.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "analysis/current_facts.h"
+#include "graph/model.h"
+
+namespace sw {
+
+/// What a node does. Unless said otherwise its data is input 0, and its result output 0.
+enum class Form : uint8_t {
+  Other,
+  Literal,   ///< Holds a constant.
+  Identity,  ///< Gives its input, and may be removed.
+  Reshape,   ///< Input 1 is the target.
+  Expand,    ///< Broadcasts to the shape in input 1.
+  Fill,      ///< All its elements are equal.
+  Tile,
+  Cast,
+  Transpose,
+  Slice,
+  Pad,
+  Concat,
+  Split,  ///< Its outputs are the pieces of input 0.
+  Add,    ///< These four have two operands, which broadcast.
+  Sub,
+  Mul,
+  Div,
+  Where,  ///< Input 1 where input 0 holds, else input 2; all three broadcast.
+  MatMul,
+  Assert,  ///< Fails unless input 0 holds.
+
+  Switch,  ///< Only some of its outputs are live, which a control edge from it cannot tell.
+  Merge,   ///< Runs once any one input is live, so a control edge into it means something else.
+  Frame,   ///< Any other node that shapes a dataflow loop, or that must stay as it is.
+
+  SequenceOf,      ///< Its inputs are the items.
+  SequenceInsert,  ///< Sequence, item, optional position.
+  SequenceErase,   ///< Sequence, optional position.
+  SequenceAt,      ///< Sequence, position.
+  SequenceSplit,   ///< See `Matcher::sequence_axis`.
+  SequenceConcat,
+};
+
+/// How a Reshape reads a 0 in its target.
+enum class Zero : uint8_t { CopiesSize, IsSize };
+
+/// One axis of a Slice, as Python's `start:end:step`.
+struct AxisSlice {
+  int64_t axis = 0;  ///< Not negative.
+  Expr start;
+  Expr end;
+  int64_t step = 1;
+};
+
+struct Padding {
+  Ints before;  ///< For every axis.
+  Ints after;
+  bool with_zeros = false;
+};
+
+/// The operands of a Concat are its first `count` inputs.
+struct Concatenation {
+  int64_t axis = 0;  ///< Not negative.
+  size_t count = 0;
+};
+
+/// Where a tensor is cut into the items of a sequence, or they are joined.
+struct SequenceAxis {
+  int64_t axis = 0;      ///< Of the whole tensor; not negative.
+  bool in_items = true;  ///< Whether the items have that axis too.
+};
+
+/// A convolution or matrix product, each of whose output channels has its own weights and bias.
+struct Linear {
+  ValueId weights;
+  ValueId bias;             ///< None if it has none yet.
+  int channel_axis = 1;     ///< Of the output.
+  int weight_axis = 0;      ///< The axis of the weights that runs over output channels,
+  int64_t groups = 1;       ///< within each of this many equal parts of their axis 0.
+  bool takes_pads = false;  ///< Whether `Builder::add_pads` can pad its axes from 2 on.
+};
+
+/// `x*scale + shift`, with one entry for each index of an axis of input 0.
+struct ChannelAffine {
+  int axis = 1;
+  std::vector<double> scale;
+  std::vector<double> shift;
+};
+
+/// An axis of one of a node's inputs.
+struct InputAxis {
+  size_t input = 0;
+  int axis = 0;
+};
+
+class Matcher {
+ public:
+  Matcher(const Model& model, const CurrentFacts& facts) : model_(model), facts_(facts) {}
+  virtual ~Matcher() = default;
+
+  virtual Form form(NodeId node) const = 0;
+
+  /// Of a Reshape.
+  virtual Zero zero(NodeId) const { return Zero::IsSize; }
+  /// Of a Transpose: the input axis that each output axis comes from.
+  virtual std::optional<Ints> permutation(NodeId) const { return std::nullopt; }
+  /// Of a Slice that keeps the rank. Axes that are left out are taken whole.
+  virtual std::optional<std::vector<AxisSlice>> slices(NodeId) const { return std::nullopt; }
+  /// Of a Pad by constant amounts.
+  virtual std::optional<Padding> padding(NodeId) const { return std::nullopt; }
+  virtual std::optional<Concatenation> concatenation(NodeId) const { return std::nullopt; }
+  /// Of a SequenceSplit or a SequenceConcat.
+  virtual std::optional<SequenceAxis> sequence_axis(NodeId) const { return std::nullopt; }
+  /// The subgraph that a branching node runs when `Facts::decided` says `index`, if it takes no inputs.
+  virtual GraphId branch(NodeId, int /*index*/) const { return {}; }
+
+  virtual std::optional<Linear> linear(NodeId) const { return std::nullopt; }
+  /// Of a normalization by constant statistics.
+  virtual std::optional<ChannelAffine> channel_affine(NodeId) const { return std::nullopt; }
+
+  /// The input that lists the output's size on every axis, as a Resize's may.
+  virtual std::optional<size_t> sizes_input(NodeId) const { return std::nullopt; }
+  /// Axes that must all have one size and do not broadcast, as a recurrent layer's batch and its states'.
+  virtual std::vector<InputAxis> batch_axes(NodeId) const { return {}; }
+  /// Whether an element of the result may depend on other indices of this axis than its own, although
+  /// the axis keeps its size, as in a Softmax.
+  virtual bool mixes_along(NodeId, InputAxis) const { return true; }
+
+ protected:
+  const Model& model_;
+  const CurrentFacts& facts_;
+};
+
+std::unique_ptr<Matcher> make_matcher(const Model& model, const CurrentFacts& facts);
+
+}  // namespace sw

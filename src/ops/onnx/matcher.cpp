@@ -1,0 +1,293 @@
+#include "ops/onnx/matcher.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "graph/attributes.h"
+#include "support/hash_map.h"
+
+namespace sw {
+namespace {
+
+const HashMap<std::string_view, Form>& forms() {
+  static const HashMap<std::string_view, Form> table{
+      {"Add", Form::Add},
+      {"Cast", Form::Cast},
+      {"CastLike", Form::Cast},
+      {"Concat", Form::Concat},
+      {"ConcatFromSequence", Form::SequenceConcat},
+      {"Constant", Form::Literal},
+      {"ConstantOfShape", Form::Fill},
+      {"Div", Form::Div},
+      {"Dropout", Form::Identity},
+      {"Expand", Form::Expand},
+      {"Identity", Form::Identity},
+      {"MatMul", Form::MatMul},
+      {"Mul", Form::Mul},
+      {"Pad", Form::Pad},
+      {"Reshape", Form::Reshape},
+      {"SequenceAt", Form::SequenceAt},
+      {"SequenceConstruct", Form::SequenceOf},
+      {"SequenceEmpty", Form::SequenceOf},
+      {"SequenceErase", Form::SequenceErase},
+      {"SequenceInsert", Form::SequenceInsert},
+      {"Slice", Form::Slice},
+      {"Split", Form::Split},
+      {"SplitToSequence", Form::SequenceSplit},
+      {"Sub", Form::Sub},
+      {"Tile", Form::Tile},
+      {"Transpose", Form::Transpose},
+      {"Where", Form::Where},
+  };
+  return table;
+}
+
+bool is_among(std::string_view op, std::initializer_list<std::string_view> ops) {
+  return std::ranges::find(ops, op) != ops.end();
+}
+
+bool is_recurrent(const Node& node) { return node.domain.empty() && is_among(node.op, {"RNN", "GRU", "LSTM"}); }
+
+ValueId input(const Node& node, size_t index) { return index < node.inputs.size() ? node.inputs[index] : ValueId(); }
+
+int64_t integer(const Node& node, std::string_view name, int64_t fallback) {
+  return attribute_or(node, name, fallback);
+}
+
+std::optional<int64_t> normalized(int64_t axis, int rank) {
+  if (axis < -rank || axis >= rank) return std::nullopt;
+  return axis < 0 ? axis + rank : axis;
+}
+
+Ints first_axes(size_t count) {
+  Ints axes(count);
+  std::iota(axes.begin(), axes.end(), 0);
+  return axes;
+}
+
+class OnnxMatcher final : public Matcher {
+ public:
+  using Matcher::Matcher;
+
+  Form form(NodeId id) const override {
+    const Node& node = model_[id];
+    const auto found = forms().find(node.op);
+    // Before version 7, broadcasting and several operators' inputs were different.
+    if (!node.domain.empty() || found == forms().end() || version_ < 7) return Form::Other;
+    if (node.op == "Dropout" && input(node, 2) && operand(node, 2).constant_values() != Ints{0}) return Form::Other;
+    return found->second;
+  }
+
+  Zero zero(NodeId id) const override {
+    return integer(model_[id], "allowzero", 0) != 0 ? Zero::IsSize : Zero::CopiesSize;
+  }
+
+  std::optional<Ints> permutation(NodeId id) const override {
+    const Node& node = model_[id];
+    if (!operand(node, 0).ranked()) return std::nullopt;
+    const Ints axes = first_axes(operand(node, 0).sizes().size());
+    const Ints order = integers_attribute(node, "perm").value_or(Ints(axes.rbegin(), axes.rend()));
+    return std::ranges::is_permutation(order, axes) ? std::optional(order) : std::nullopt;
+  }
+
+  std::optional<std::vector<AxisSlice>> slices(NodeId id) const override {
+    const Node& node = model_[id];
+    const std::optional<Exprs> starts = version_ < 10 ? listed(node, "starts") : elements(node, 1);
+    const std::optional<Exprs> ends = version_ < 10 ? listed(node, "ends") : elements(node, 2);
+    if (!starts || !ends || !operand(node, 0).ranked()) return std::nullopt;
+    const size_t count = starts->size();
+    const std::optional<Ints> axes = version_ < 10 ? integers_attribute(node, "axes").value_or(first_axes(count))
+                                                   : numbers(node, 3, first_axes(count));
+    const std::optional<Ints> steps = numbers(node, 4, Ints(count, 1));
+    if (!axes || !steps || ends->size() != count || axes->size() != count || steps->size() != count)
+      return std::nullopt;
+
+    std::vector<AxisSlice> result;
+    for (size_t i = 0; i < count; ++i) {
+      const std::optional<int64_t> axis = normalized((*axes)[i], operand(node, 0).rank());
+      if (!axis) return std::nullopt;
+      result.push_back({*axis, (*starts)[i], (*ends)[i], (*steps)[i]});
+    }
+    return result;
+  }
+
+  std::optional<Padding> padding(NodeId id) const override {
+    const Node& node = model_[id];
+    if (!operand(node, 0).ranked()) return std::nullopt;
+    const size_t rank = operand(node, 0).sizes().size();
+    const std::optional<Ints> pads =
+        version_ < 11 ? integers_attribute(node, "pads") : operand(node, 1).constant_values();
+    const std::optional<Ints> axes = numbers(node, 3, first_axes(rank));
+    if (!pads || !axes || pads->size() != 2 * axes->size()) return std::nullopt;
+
+    Padding result{Ints(rank, 0), Ints(rank, 0), pads_with_zeros(node)};
+    for (size_t i = 0; i < axes->size(); ++i) {
+      const std::optional<int64_t> axis = normalized((*axes)[i], static_cast<int>(rank));
+      if (!axis) return std::nullopt;
+      result.before[*axis] = (*pads)[i];
+      result.after[*axis] = (*pads)[axes->size() + i];
+    }
+    return result;
+  }
+
+  std::optional<Concatenation> concatenation(NodeId id) const override {
+    const Node& node = model_[id];
+    const std::optional<int64_t> axis = axis_of(facts_[node.outputs[0]], integer(node, "axis", 0));
+    return axis ? std::optional(Concatenation{*axis, node.inputs.size()}) : std::nullopt;
+  }
+
+  std::optional<SequenceAxis> sequence_axis(NodeId id) const override {
+    const Node& node = model_[id];
+    const bool splits = node.op == "SplitToSequence";
+    const bool in_items = splits ? integer(node, "keepdims", 1) != 0 : integer(node, "new_axis", 0) == 0;
+    // With `split` and no `keepdims`, the runtime and the specification disagree.
+    if (splits && !in_items && input(node, 1)) return std::nullopt;
+    const std::optional<int64_t> axis =
+        axis_of(splits ? operand(node, 0) : facts_[node.outputs[0]], integer(node, "axis", 0));
+    return axis ? std::optional(SequenceAxis{*axis, in_items}) : std::nullopt;
+  }
+
+  GraphId branch(NodeId id, int index) const override {
+    const Node& node = model_[id];
+    if (!node.domain.empty() || node.op != "If") return {};
+    return attribute_or(node, index == 0 ? "then_branch" : "else_branch", GraphId());
+  }
+
+  std::optional<Linear> linear(NodeId id) const override {
+    const Node& node = model_[id];
+    if (!node.domain.empty() || version_ < 7) return std::nullopt;
+    Linear result{.weights = input(node, 1), .bias = input(node, 2)};
+    if (node.op == "Conv") {
+      const auto mode = attribute_or<std::string_view>(node, "auto_pad", "NOTSET");
+      result.takes_pads = mode == "NOTSET" || (mode == "VALID" && !node.find("pads"));
+    } else if (node.op == "ConvTranspose") {
+      result.weight_axis = 1;
+      result.groups = integer(node, "group", 1);
+    } else if (node.op == "Gemm" && attribute_or(node, "beta", 1.0F) == 1.0F) {
+      result.weight_axis = integer(node, "transB", 0) != 0 ? 0 : 1;
+    } else {
+      return std::nullopt;
+    }
+    return result;
+  }
+
+  std::optional<ChannelAffine> channel_affine(NodeId id) const override {
+    const Node& node = model_[id];
+    if (!node.domain.empty() || node.op != "BatchNormalization" || version_ < 7 || node.outputs.size() != 1 ||
+        integer(node, "training_mode", 0) != 0 || integer(node, "spatial", 1) == 0)
+      return std::nullopt;
+    const auto scale = reals(node, 1);
+    const auto bias = reals(node, 2);
+    const auto mean = reals(node, 3);
+    const auto variance = reals(node, 4);
+    for (const auto* list : {&scale, &bias, &mean, &variance})
+      if (!*list || (*list)->size() != scale->size()) return std::nullopt;
+
+    const double epsilon = attribute_or(node, "epsilon", 1e-5F);
+    ChannelAffine result;
+    for (size_t c = 0; c < scale->size(); ++c) {
+      result.scale.push_back((*scale)[c] / std::sqrt((*variance)[c] + epsilon));
+      result.shift.push_back((*bias)[c] - (*mean)[c] * result.scale.back());
+    }
+    return result;
+  }
+
+  std::optional<size_t> sizes_input(NodeId id) const override {
+    const Node& node = model_[id];
+    const bool has_sizes = node.domain.empty() && node.op == "Resize" && input(node, 3) && !node.find("axes");
+    return has_sizes ? std::optional<size_t>(3) : std::nullopt;
+  }
+
+  std::vector<InputAxis> batch_axes(NodeId id) const override {
+    const Node& node = model_[id];
+    if (!is_recurrent(node)) return {};
+    const int batch = integer(node, "layout", 0) == 0 ? 1 : 0;
+    std::vector<InputAxis> axes{{0, batch}, {4, 0}, {5, batch}, {6, batch}};
+    std::erase_if(axes, [&](InputAxis axis) { return !input(node, axis.input); });
+    return axes;
+  }
+
+  bool mixes_along(NodeId id, InputAxis at) const override {
+    const Node& node = model_[id];
+    const int rank = operand(node, at.input).rank();
+    const auto attribute_axis = [&](int64_t fallback) { return normalized(integer(node, "axis", fallback), rank); };
+    if (is_recurrent(node))
+      return std::ranges::none_of(batch_axes(id),
+                                  [&](InputAxis b) { return b.input == at.input && b.axis == at.axis; });
+    if (is_among(node.op, {"Softmax", "LogSoftmax", "Hardmax"}))
+      return version_ < 13 ? at.axis >= attribute_axis(1) : at.axis == attribute_axis(-1);
+    if (is_among(node.op, {"LayerNormalization", "RMSNormalization", "SimplifiedLayerNormalization"}))
+      return at.axis >= attribute_axis(-1);
+    if (is_among(node.op, {"TopK", "LpNormalization"})) return at.axis == attribute_axis(-1);
+    if (is_among(node.op, {"Gather", "GatherElements"})) return at.input == 0 && at.axis == attribute_axis(0);
+    if (node.op == "GatherND") return at.input == 0 && at.axis >= integer(node, "batch_dims", 0);
+    if (node.op == "ScatterElements") return at.axis == attribute_axis(0);
+    if (node.op == "ScatterND") return true;
+    if (node.op == "Trilu") return at.axis >= rank - 2;
+    if (is_among(node.op, {"MatMul", "MatMulInteger", "FusedMatMul"}))
+      return rank == 1 || at.axis == rank - (at.input == 0 ? 1 : 2);
+    if (node.op == "Gemm")
+      return at.input < 2 &&
+             (at.axis == 1) == ((integer(node, at.input == 0 ? "transA" : "transB", 0) != 0) == (at.input == 1));
+    if (node.op == "CumSum") {
+      const std::optional<Ints> axis = operand(node, 1).constant_values();
+      return !axis || axis->size() != 1 || at.axis == normalized(axis->front(), rank);
+    }
+    if (node.op == "MeanVarianceNormalization") {
+      const Ints axes = integers_attribute(node, "axes").value_or(Ints{0, 2, 3});
+      return std::ranges::any_of(axes, [&](int64_t axis) { return at.axis == normalized(axis, rank); });
+    }
+    // Its scale comes from all the elements.
+    if (node.op == "DynamicQuantizeLinear") return true;
+    // These change the size of each axis that they work along.
+    if (node.op.starts_with("Reduce") ||
+        is_among(node.op, {"ArgMax", "ArgMin", "Concat", "Einsum", "Expand", "OneHot", "Pad", "Resize", "Split", "Tile",
+                           "Transpose", "Upsample", "QuantizeLinear", "DequantizeLinear"}))
+      return false;
+    // What is left takes a batch on axis 0, as convolutions, pools and normalizations do.
+    return at.axis != 0;
+  }
+
+ private:
+  const Tensor& operand(const Node& node, size_t index) const { return facts_[input(node, index)]; }
+
+  static std::optional<int64_t> axis_of(const Tensor& tensor, int64_t axis) {
+    return tensor.ranked() ? normalized(axis, tensor.rank()) : std::nullopt;
+  }
+
+  static std::optional<Exprs> listed(const Node& node, std::string_view name) {
+    const std::optional<Ints> list = integers_attribute(node, name);
+    return list ? std::optional(Exprs(list->begin(), list->end())) : std::nullopt;
+  }
+
+  std::optional<Exprs> elements(const Node& node, size_t index) const {
+    const Tensor& tensor = operand(node, index);
+    return tensor.has_values() ? std::optional(Exprs(tensor.values.begin(), tensor.values.end())) : std::nullopt;
+  }
+
+  std::optional<Ints> numbers(const Node& node, size_t index, const Ints& if_omitted) const {
+    return input(node, index) ? operand(node, index).constant_values() : if_omitted;
+  }
+
+  std::optional<std::vector<double>> reals(const Node& node, size_t index) const {
+    const Constant* constant = operand(node, index).constant;
+    return constant ? constant->reals() : std::nullopt;
+  }
+
+  bool pads_with_zeros(const Node& node) const {
+    if (attribute_or<std::string_view>(node, "mode", "constant") != "constant") return false;
+    if (version_ < 11) return attribute_or(node, "value", 0.0F) == 0.0F;
+    return !input(node, 2) || reals(node, 2) == std::vector{0.0} || operand(node, 2).constant_values() == Ints{0};
+  }
+
+  int64_t version_ = model_.opset();
+};
+
+}  // namespace
+
+std::unique_ptr<Matcher> make_onnx_matcher(const Model& model, const CurrentFacts& facts) {
+  return std::make_unique<OnnxMatcher>(model, facts);
+}
+
+}  // namespace sw
