@@ -1,0 +1,107 @@
+#include "formats/onnx/attribute_reader.h"
+
+#include "formats/onnx/schema.h"
+#include "formats/onnx/tensor_reader.h"
+
+namespace sw::onnx {
+namespace {
+
+using namespace attribute_proto;
+
+/// The kind of attribute that a field holds the value of. The oldest files state no kind.
+AttributeType type_of(Key key) {
+  switch (key) {
+    case kFloat: return AttributeType::Float;
+    case kInt: return AttributeType::Int;
+    case kString: return AttributeType::String;
+    case kTensor: return AttributeType::Tensor;
+    case kGraph: return AttributeType::Graph;
+    case kFloats:
+    case wire::packed(kFloats): return AttributeType::Floats;
+    case kInts:
+    case wire::packed(kInts): return AttributeType::Ints;
+    case kStrings: return AttributeType::Strings;
+    case kGraphs: return AttributeType::Graphs;
+    case kSparseTensor: return AttributeType::SparseTensor;
+    case kTypeProto: return AttributeType::Type;
+    case kTypeProtos: return AttributeType::Types;
+    default: return AttributeType::Undefined;
+  }
+}
+
+template <class T, class Append>
+std::vector<T> read_list(std::string_view message, AttributeType type, const Append& append) {
+  std::vector<T> list;
+  list.reserve(4);
+  for (const Field& field : Fields(message))
+    if (type_of(field.key) == type) append(field, list);
+  return list;
+}
+
+/// What one pass over the message finds.
+struct Outline {
+  std::string_view name;
+  std::string_view reference;
+  AttributeType type = AttributeType::Undefined;
+  Field value;  ///< The last field of that type. An absent one stands for the default.
+};
+
+Outline outline(std::string_view message) {
+  Outline found;
+  for (const Field& field : Fields(message)) {
+    if (field.key == kName)
+      found.name = field.data;
+    else if (field.key == kType && field.integer > 0 && field.integer <= static_cast<int>(AttributeType::Types))
+      found.type = static_cast<AttributeType>(field.integer);
+    else if (field.key == kReference)
+      found.reference = field.data;
+    else if (type_of(field.key) != AttributeType::Undefined)
+      found.value = field;
+  }
+  if (found.type == AttributeType::Undefined) found.type = type_of(found.value.key);
+  if (found.type == type_of(found.value.key)) return found;
+  found.value = {};  // Some writers also set the fields of other types.
+  for (const Field& field : Fields(message))
+    if (type_of(field.key) == found.type) found.value = field;
+  return found;
+}
+
+}  // namespace
+
+Attribute AttributeReader::read(std::string_view message, std::string_view owner) {
+  const auto [name, reference, type, field] = outline(message);
+  Attribute attribute{.name = name, .source = message};
+  AttributeValue& value = attribute.value;
+  if (!reference.empty()) {
+    value = AttributeRef{reference};
+    return attribute;
+  }
+  switch (type) {
+    case AttributeType::Float: value = field.key == 0 ? 0.0F : wire::to_float(field.data); break;
+    case AttributeType::Int: value = field.integer; break;
+    case AttributeType::String: value = field.data; break;
+    case AttributeType::Tensor: value = storage_.keep(read_tensor(field.data, files_, owner).constant); break;
+    case AttributeType::SparseTensor:
+      value = storage_.keep(read_sparse_tensor(field.data, files_, owner).constant);
+      break;
+    case AttributeType::Graph:
+    case AttributeType::Graphs:
+      if (field.key != 0) value = GraphId();
+      break;
+    case AttributeType::Floats: value = read_list<float>(message, type, wire::append_floats<std::vector<float>>); break;
+    case AttributeType::Ints:
+      value = read_list<int64_t>(message, type, wire::append_integers<std::vector<int64_t>>);
+      break;
+    case AttributeType::Strings:
+      value =
+          read_list<std::string_view>(message, type, [](const Field& item, auto& list) { list.push_back(item.data); });
+      break;
+    case AttributeType::Type:
+      if (const Annotation* annotation = types_.read(field.data)) value = annotation;
+      break;
+    default: break;
+  }
+  return attribute;
+}
+
+}  // namespace sw::onnx

@@ -1,0 +1,102 @@
+#include "formats/onnx/external_data.h"
+
+#include <algorithm>
+#include <charconv>
+#include <filesystem>
+
+#include "formats/onnx/schema.h"
+#include "formats/reading.h"
+
+namespace sw::onnx {
+namespace {
+
+namespace fs = std::filesystem;
+
+uint64_t parse_count(std::string_view key, std::string_view text, std::string_view tensor) {
+  uint64_t count = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
+  if (error != std::errc() || end != text.data() + text.size())
+    refuse("the external data of tensor {} has the {} {}, which is no number of bytes", quote(tensor), key,
+           quote(text));
+  return count;
+}
+
+bool climbs_out(const fs::path& relative) {
+  const fs::path normal = relative.lexically_normal();
+  return normal.empty() || normal.is_absolute() || *normal.begin() == "..";
+}
+
+/// A model that is itself a link, as in a download cache, has two folders: the link's and the file's.
+bool lies_beside(const fs::path& file, const fs::path& model) {
+  std::error_code ignored;
+  const fs::path real = fs::canonical(file, ignored);
+  return !climbs_out(real.lexically_relative(fs::canonical(model.parent_path(), ignored))) ||
+         !climbs_out(real.lexically_relative(fs::canonical(model, ignored).parent_path()));
+}
+
+}  // namespace
+
+const MappedFile* DataFile::contents() const {
+  std::call_once(once_, [this] {
+    try {
+      if (!path.empty()) contents_ = std::make_unique<MappedFile>(path);
+    } catch (const InputError&) {
+      contents_.reset();  // As good as missing.
+    }
+  });
+  return contents_.get();
+}
+
+std::optional<std::string_view> ExternalPayload::bytes() const {
+  const MappedFile* contents = file->contents();
+  if (contents == nullptr || contents->bytes().size() < offset + length) return std::nullopt;
+  return contents->bytes().substr(offset, length);
+}
+
+std::shared_ptr<const Payload> DataFiles::locate(const Constant& constant, std::string_view name) {
+  auto payload = std::make_shared<ExternalPayload>();
+  payload->length = static_cast<uint64_t>(constant.byte_count());
+  std::string_view location;
+  uint64_t stated = 0;  // Runtimes take a length of 0 as none.
+  for (const Field& entry : Fields(constant.source)) {
+    if (entry.key != tensor_proto::kExternalData) continue;
+    const std::string_view key = wire::find(entry.data, wire::kEntryKey).data;
+    const std::string_view value = wire::find(entry.data, wire::kEntryValue).data;
+    if (key == "location") location = value;
+    if (key == "offset") payload->offset = parse_count(key, value, name);
+    if (key == "length") stated = parse_count(key, value, name);
+  }
+  if (location.empty()) refuse("tensor {} has external data, but names no file", quote(name));
+  if (stated != 0 && stated < payload->length)
+    refuse("tensor {} needs {} bytes, but its external data is {} bytes long", quote(name), payload->length, stated);
+
+  std::shared_ptr<const DataFile>& file = files_[location];
+  if (!file) file = open(location, name);
+  if (!file->path.empty() && Wide{payload->offset} + payload->length > file->size)
+    refuse("tensor {} needs {} bytes at offset {} of {}, which is only {} bytes long", quote(name), payload->length,
+           payload->offset, quote(location), file->size);
+  payload->file = file;
+  return payload;
+}
+
+std::shared_ptr<const DataFile> DataFiles::open(std::string_view location, std::string_view tensor) const {
+  const auto outside = [&] {
+    refuse("the external data of tensor {} is at {}, outside the model's folder", quote(tensor), quote(location));
+  };
+  if (location.find('\0') != std::string_view::npos || climbs_out(location)) outside();
+  auto file = std::make_shared<DataFile>();
+  file->location = location;
+  if (model_path_.empty()) return file;
+
+  std::error_code missing;
+  const fs::path model = fs::absolute(model_path_, missing);
+  const fs::path path = model.parent_path() / location;
+  const uint64_t size = fs::file_size(path, missing);
+  if (missing) return file;
+  if (!lies_beside(path, model)) outside();
+  file->path = path;
+  file->size = size;
+  return file;
+}
+
+}  // namespace sw::onnx
