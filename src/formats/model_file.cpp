@@ -96,4 +96,12 @@ Model decode_model(std::string bytes, FileFormat format) {
   return model;
 }
 
+void write_model(const Model& model, const std::string& path, const Annotations& annotations) {
+  onnx::write(model, path, annotations);
+}
+
+std::string encode_model(const Model& model, const Annotations& annotations) {
+  return onnx::encode(model, annotations);
+}
+
 }  // namespace sw

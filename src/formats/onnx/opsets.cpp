@@ -1,5 +1,7 @@
 #include "formats/onnx/opsets.h"
 
+#include <algorithm>
+
 #include "formats/onnx/schema.h"
 #include "support/hash_map.h"
 
@@ -16,6 +18,21 @@ std::vector<Opset> read_opsets(std::string_view message, Key key) {
     opsets[found->second].version = wire::find(field.data, opset_proto::kVersion).integer;
   }
   return opsets;
+}
+
+void write_opsets(Encoder& out, Key key, const std::vector<Opset>& opsets, std::string_view source) {
+  const auto same = [](const Opset& a, const Opset& b) { return a.domain == b.domain && a.version == b.version; };
+  if (std::ranges::equal(opsets, read_opsets(source, key), same)) {
+    for (const Field& field : Fields(source))
+      if (field.key == key) out.copy(field.whole);
+    return;
+  }
+  for (const Opset& opset : opsets) {
+    out.message(key, [&] {
+      out.text(opset_proto::kDomain, opset.domain);
+      out.integer(opset_proto::kVersion, opset.version);
+    });
+  }
 }
 
 }  // namespace sw::onnx

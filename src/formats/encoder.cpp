@@ -1,0 +1,152 @@
+#include "formats/encoder.h"
+
+#include <algorithm>
+#include <array>
+
+#include "support/atomic_file.h"
+#include "support/mapped_file.h"
+
+namespace sw {
+namespace {
+
+/// Copying a shorter view is cheaper than the system calls that a piece of its own takes.
+constexpr size_t kMinSplice = size_t{1} << 14U;
+constexpr size_t kBlock = size_t{1} << 23U;
+
+/// One or two varints.
+class Varints {
+ public:
+  explicit Varints(uint64_t first) { add(first); }
+  Varints(uint64_t first, uint64_t second) : Varints(first) { add(second); }
+  std::string_view bytes() const { return {bytes_.data(), size_}; }
+
+ private:
+  void add(uint64_t number) { size_ += static_cast<size_t>(protozero::add_varint_to_buffer(&bytes_[size_], number)); }
+
+  std::array<char, 2 * protozero::max_varint_length> bytes_;
+  size_t size_ = 0;
+};
+
+/// The number of bytes from the end of `first` to the start of `second`; huge if that is earlier.
+size_t gap(std::string_view first, std::string_view second) {
+  return reinterpret_cast<uintptr_t>(second.data()) - reinterpret_cast<uintptr_t>(first.data()) - first.size();
+}
+
+}  // namespace
+
+void Encoder::head(wire::Key key, uint64_t number) {
+  flush();
+  buffer_ += Varints(key, number).bytes();
+}
+
+void Encoder::flush() {
+  if (pending_.empty()) return;
+  if (pending_.size() < kMinSplice) {
+    buffer_ += pending_;
+  } else {
+    splices_.push_back({buffer_.size(), pending_});
+    spliced_ += pending_.size();
+  }
+  pending_ = {};
+}
+
+void Encoder::integer(wire::Key key, int64_t value) { head(key, static_cast<uint64_t>(value)); }
+
+void Encoder::real(wire::Key key, float value) {
+  flush();
+  buffer_ += Varints(key).bytes();
+  buffer_.append(reinterpret_cast<const char*>(&value), sizeof value);
+}
+
+void Encoder::text(wire::Key key, std::string_view value) {
+  head(key, value.size());
+  buffer_ += value;
+}
+
+void Encoder::optional_text(wire::Key key, std::string_view value) {
+  if (!value.empty()) text(key, value);
+}
+
+void Encoder::message(wire::Key key, FunctionRef<void()> write_fields) {
+  head(key, 0);
+  const size_t length_at = buffer_.size() - 1;
+  const size_t first_splice = splices_.size();
+  const size_t start = size();
+  write_fields();
+  flush();
+
+  const Varints length(size() - start);
+  buffer_.replace(length_at, 1, length.bytes());
+  for (size_t i = first_splice; i < splices_.size(); ++i) splices_[i].at += length.bytes().size() - 1;
+}
+
+void Encoder::entry(wire::Key key, std::string_view name, std::string_view value) {
+  message(key, [&] {
+    text(wire::kEntryKey, name);
+    text(wire::kEntryValue, value);
+  });
+}
+
+void Encoder::borrow(wire::Key key, std::string_view value) {
+  const Varints prefix(key, value.size());
+  const size_t size = prefix.bytes().size();
+  // A field that followed the last one in its old message has its key and length in the gap.
+  if (!pending_.empty() && gap(pending_, value) == size &&
+      std::string_view(value.data() - size, size) == prefix.bytes()) {
+    pending_ = {pending_.data(), pending_.size() + size + value.size()};
+    return;
+  }
+  head(key, value.size());
+  pending_ = value;
+}
+
+void Encoder::copy(std::string_view fields) {
+  if (!pending_.empty() && gap(pending_, fields) == 0) {
+    pending_ = {pending_.data(), pending_.size() + fields.size()};
+    return;
+  }
+  flush();
+  pending_ = fields;
+}
+
+void Encoder::copy_except(std::string_view message, std::initializer_list<wire::Key> keys) {
+  for (const wire::Field& field : wire::Fields(message))
+    if (std::ranges::find(keys, field.key) == keys.end()) copy(field.whole);
+}
+
+std::vector<std::string_view> Encoder::pieces() {
+  flush();
+  const std::string_view buffer = buffer_;
+  std::vector<std::string_view> pieces;
+  size_t done = 0;
+  for (const auto& [at, bytes] : splices_) {
+    pieces.push_back(buffer.substr(done, at - done));
+    pieces.push_back(bytes);
+    done = at;
+  }
+  pieces.push_back(buffer.substr(done));
+  return pieces;
+}
+
+std::string Encoder::str() {
+  std::string whole;
+  whole.reserve(size());
+  for (const std::string_view piece : pieces()) whole += piece;
+  return whole;
+}
+
+void write_pieces(AtomicFile& file, std::span<const std::string_view> pieces, const MappedFile* mapped) {
+  size_t resident = 0;
+  for (const std::string_view piece : pieces) {
+    for (size_t at = 0; at < piece.size(); at += kBlock) {
+      const std::string_view block = piece.substr(at, kBlock);
+      file.write(block);
+      resident += block.size();
+      if (mapped == nullptr || resident < kBlock) continue;
+      mapped->release(mapped->bytes());
+      resident = 0;
+    }
+  }
+}
+
+}  // namespace sw
