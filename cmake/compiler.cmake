@@ -10,6 +10,9 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC 12 raises these inside std::optional, std::string and Boost's small vector, for correct code.
   target_compile_options(shapewright_internals INTERFACE
     -Wno-maybe-uninitialized -Wno-restrict -Wno-stringop-overread -Wno-stringop-overflow -Wno-array-bounds)
+else()
+  # Clang raises this inside GCC 12's std::stable_sort.
+  target_compile_options(shapewright_internals INTERFACE -Wno-deprecated-declarations)
 endif()
 if(SHAPEWRIGHT_WERROR)
   target_compile_options(shapewright_internals INTERFACE -Werror)

@@ -69,6 +69,8 @@ struct Facts : Ledger {
   IdVector<ValueId, Tensor> tensors;
 
   std::vector<InputSymbol> inputs;
+  /// Each input that is no constant, as the premises give it and before any requirement.
+  std::vector<std::pair<ValueId, Tensor>> given;
   std::vector<Cond> premises;     ///< What `--assume` and stated values add to the symbols' declared bounds.
   std::vector<ValueId> outputs;   ///< The wanted tensors.
   std::map<NodeId, int> decided;  ///< The one branch that a branching node takes; 0 is `then`.

@@ -20,6 +20,8 @@
 
 namespace sw {
 
+class MappedFile;
+
 using NodeId = Id<struct NodeTag>;
 using ValueId = Id<struct ValueTag>;
 using GraphId = Id<struct GraphTag>;
@@ -141,6 +143,7 @@ struct Model {
 
   std::string path;  ///< Where it was read from, if from a file.
   std::string_view source;
+  std::shared_ptr<const MappedFile> file;  ///< What `source` lies in, if it was read from a file.
   Storage storage;
 
   Graph& operator[](GraphId id) { return graphs[id]; }

@@ -1,0 +1,195 @@
+#include "symbolic/size_set.h"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+#include "symbolic/piecewise.h"
+
+namespace sw {
+namespace {
+
+/// A set is searched for its period only if this many members of its hull show all of it.
+constexpr int64_t kMaxWindow = 1 << 14;
+constexpr int64_t kMaxGuessedPeriod = 256;
+
+Bounds bounds_of(const Progression& p) {
+  return Bounds::between(p.first, p.last ? Wide{*p.last} : Bounds::kInfinity).stepped(p.step, p.first);
+}
+
+Wide count_up_to(const Progression& p, Wide end) {
+  const Wide last = p.last ? std::min<Wide>(*p.last, end) : end;
+  return last < p.first ? 0 : (last - p.first) / p.step + 1;
+}
+
+/// How a set goes on: past `settled` it repeats every `period`, if it is unbounded.
+struct Tail {
+  Wide settled = std::numeric_limits<int64_t>::min();
+  int64_t period = 1;
+};
+
+std::optional<Tail> tail_of(std::span<const Progression> parts) {
+  Tail tail;
+  for (const Progression& p : parts) {
+    tail.settled = std::max<Wide>(tail.settled, p.last.value_or(p.first));
+    if (!p.last && __builtin_mul_overflow(tail.period / std::gcd(tail.period, p.step), p.step, &tail.period))
+      return std::nullopt;
+  }
+  return tail;
+}
+
+/// The number of progressions of this step that it takes to cover the marked places.
+size_t count_runs(const std::vector<char>& marked, size_t step, size_t give_up) {
+  size_t runs = 0;
+  for (size_t i = 0; i < marked.size() && runs < give_up; ++i)
+    runs += static_cast<size_t>(marked[i] != 0 && (i < step || marked[i - step] == 0));
+  return runs;
+}
+
+/// The same set as the fewest progressions of one step. `window` members of `hull` show all of it,
+/// and two periods of its tail.
+std::vector<Progression> regroup(std::span<const Progression> parts, const Progression& hull, size_t window,
+                                 int64_t tail_period) {
+  std::vector<char> marked(window);
+  for (const Progression& p : parts) {
+    const Wide end = std::min<Wide>(p.last.value_or(std::numeric_limits<int64_t>::max()),
+                                    hull.first + Wide{hull.step} * (window - 1));
+    for (Wide x = p.first; x <= end; x += p.step) marked[static_cast<size_t>((x - hull.first) / hull.step)] = 1;
+  }
+
+  const auto period = static_cast<size_t>(tail_period / hull.step);
+  const auto repeats = [&](size_t step) {
+    return period % step == 0 && std::equal(marked.end() - period, marked.end(), marked.end() - period - step);
+  };
+  size_t best = hull.last ? 1 : period;
+  size_t fewest = count_runs(marked, best, window);
+  for (size_t step = 1; step <= (hull.last ? std::min<size_t>(kMaxGuessedPeriod, window / 2) : period); ++step) {
+    if (!hull.last && !repeats(step)) continue;
+    if (const size_t runs = count_runs(marked, step, fewest); runs < fewest)
+      std::tie(best, fewest) = std::pair(step, runs);
+  }
+
+  std::vector<Progression> runs;
+  const auto value = [&](size_t i) { return static_cast<int64_t>(hull.first + Wide{hull.step} * i); };
+  for (size_t first = 0; first < window; ++first) {
+    if (marked[first] == 0 || (first >= best && marked[first - best] != 0)) continue;
+    size_t last = first;
+    while (last + best < window && marked[last + best] != 0) last += best;
+    const bool endless = !hull.last && last + best >= window;
+    runs.push_back(
+        {value(first), endless ? std::nullopt : std::optional(value(last)), hull.step * static_cast<int64_t>(best)});
+  }
+  return runs;
+}
+
+/// `x % step` is one of the sorted `residues`.
+Cond has_residue(Expr x, int64_t step, const std::vector<int64_t>& residues) {
+  const Expr rest = floor_mod(x, step);
+  if (std::ssize(residues) == step) return Cond(true);
+  SmallVector<Cond> runs;
+  for (size_t first = 0, last = 0; first < residues.size(); first = ++last) {
+    while (last + 1 < residues.size() && residues[last + 1] == residues[last] + 1) ++last;
+    const int64_t low = residues[first];
+    const int64_t high = residues[last];
+    runs.push_back(low == high
+                       ? eq(rest, low)
+                       : (low == 0 ? Cond(true) : ge(rest, low)) && (high == step - 1 ? Cond(true) : le(rest, high)));
+  }
+  return any_of(runs);
+}
+
+/// Whether the parts are whole residue classes of one step between the ends of `hull`.
+bool is_periodic(std::span<const Progression> parts, const Bounds& hull) {
+  const int64_t step = parts[0].step;
+  return std::ranges::all_of(parts, [&](const Progression& p) {
+    return p.step == step && p.first - hull.lower() < step && (!p.last || hull.upper() - *p.last < step);
+  });
+}
+
+}  // namespace
+
+SizeSet::SizeSet(std::vector<Progression> parts) : parts_(std::move(parts)) {
+  std::ranges::sort(parts_, {}, &Progression::first);
+  if (parts_.size() <= 1) return;
+  const Bounds all = hull();
+  const std::optional<Tail> tail = tail_of(parts_);
+  if (!tail) return;
+
+  const Progression whole{parts_[0].first, all.high(), all.modulus()};
+  const Wide end = whole.last ? Wide{*whole.last} : tail->settled + 2 * Wide{tail->period};
+  Wide members = 0;
+  for (const Progression& p : parts_) members += count_up_to(p, end);
+  const Wide window = count_up_to(whole, end);
+  if (members == window)
+    parts_ = {whole};
+  else if (window <= kMaxWindow && end == static_cast<int64_t>(end))
+    parts_ = regroup(parts_, whole, static_cast<size_t>(window), tail->period);
+}
+
+std::optional<SizeSet> SizeSet::of(const Bounds& bounds) {
+  if (bounds.is_empty()) return SizeSet();
+  if (!bounds.low()) return std::nullopt;
+  return SizeSet({{*bounds.low(), bounds.high(), bounds.modulus()}});
+}
+
+bool SizeSet::contains(int64_t value) const { return ceiling(value) == value; }
+
+Bounds SizeSet::hull() const {
+  Bounds all = Bounds::empty();
+  for (const Progression& p : parts_) all = join(all, bounds_of(p));
+  return all;
+}
+
+std::optional<int64_t> SizeSet::ceiling(int64_t value) const {
+  std::optional<int64_t> nearest;
+  for (const Progression& p : parts_) {
+    const Bounds above = meet(bounds_of(p), Bounds::at_least(value));
+    if (!above.is_empty() && above.low() && (!nearest || above.low() < nearest)) nearest = above.low();
+  }
+  return nearest;
+}
+
+std::optional<int64_t> SizeSet::floor(int64_t value) const {
+  std::optional<int64_t> nearest;
+  for (const Progression& p : parts_) {
+    const Bounds below = meet(bounds_of(p), Bounds::at_most(value));
+    if (!below.is_empty()) nearest = std::max(nearest, below.high());
+  }
+  return nearest;
+}
+
+std::optional<SizeSet> SizeSet::where(Cond condition, SymbolId /*symbol*/) const {
+  std::optional<std::vector<Progression>> pieces = pieces_where(parts_, condition);
+  return pieces ? std::optional(SizeSet(std::move(*pieces))) : std::nullopt;
+}
+
+std::optional<Bounds> SizeSet::image(Expr e, SymbolId /*symbol*/) const { return piecewise_image(parts_, e); }
+
+Cond SizeSet::describe(Expr symbol, const SizeSet* given) const {
+  if (is_empty()) return Cond(false);
+  const Bounds all = hull();
+  if (const auto only = all.constant()) return given && given->hull() == all ? Cond(true) : eq(symbol, *only);
+  if (!is_periodic(parts_, all)) {
+    SmallVector<Cond> cases;
+    for (const Progression& p : parts_) cases.push_back(SizeSet({p}).describe(symbol, given));
+    return any_of(cases);
+  }
+
+  const int64_t step = parts_[0].step;
+  std::vector<int64_t> residues;
+  for (const Progression& p : parts_) residues.push_back(floored_remainder(p.first, step));
+  std::ranges::sort(residues);
+  SmallVector<Cond> parts{ge(symbol, *all.low()), all.high() ? le(symbol, *all.high()) : Cond(true),
+                          has_residue(symbol, step, residues)};
+  if (given) {
+    // Leave out each part that the others imply within `given`.
+    for (Cond& part : parts) {
+      const Cond tried = std::exchange(part, Cond(true));
+      const auto excluded = pieces_where(given->parts_, all_of(parts) && !tried);
+      if (!excluded || !excluded->empty()) part = tried;
+    }
+  }
+  return all_of(parts);
+}
+
+}  // namespace sw
