@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cassert>
+#include <stdexcept>
+
+#include "graph/sort.h"
 
 namespace sw {
 namespace {
@@ -16,18 +19,6 @@ void append_nested(const Model& model, GraphId graph, std::vector<NodeId>& nodes
 
 bool waits_for(const Node& node, NodeId first) {
   return node.graph && std::ranges::find(node.after, first) != node.after.end();
-}
-
-/// The nodes of its own graph that must run before `id`.
-SmallVector<NodeId> predecessors(const Model& model, NodeId id) {
-  const Node& node = model[id];
-  SmallVector<NodeId> found(node.after.begin(), node.after.end());
-  const auto add = [&](ValueId value) {
-    if (value && model[value].producer && model[value].graph == node.graph) found.push_back(model[value].producer);
-  };
-  for (const ValueId input : node.inputs) add(input);
-  for (const ValueId captured : model.captures(id)) add(captured);
-  return found;
 }
 
 }  // namespace
@@ -47,10 +38,7 @@ void Rewriter::index(GraphId graph) {
   for (const ValueId input : model_[graph].inputs) values_[input].is_input = true;
   for (const NodeId id : model_[graph].nodes) {
     link(id);
-    const Node& node = model_[id];
-    // The graph is sorted, so an output that is read already is read over a back edge.
-    nodes_[id].closes_loop = std::ranges::any_of(node.outputs, [&](ValueId v) { return v && !uses(v).empty(); });
-    for (const GraphId subgraph : node.subgraphs()) index(subgraph);
+    for (const GraphId subgraph : model_[id].subgraphs()) index(subgraph);
   }
   for (const ValueId output : model_[graph].outputs)
     if (output) ++values_[output].returned;
@@ -288,58 +276,33 @@ void Rewriter::erase_unused() {
 }
 
 void Rewriter::commit() {
-  std::vector<bool> placed(model_.nodes.size());
-  commit(model_.main, placed);
-  constants_.clear();
-  if (std::exchange(names_may_clash_, false) && model_.dialect == Dialect::Onnx) rename_clashes(model_, names_);
-}
-
-void Rewriter::commit(GraphId id, std::vector<bool>& placed) {
-  Graph& graph = model_[id];
-  std::erase_if(graph.nodes, [&](NodeId node) { return model_[node].graph != id; });
-  std::erase_if(graph.initializers, [&](ValueId value) {
-    if (model_[value].graph == id && !is_used(value) && !is_input(value)) model_[value] = {};
-    return model_[value].graph != id;
-  });
-  for (const NodeId node : graph.nodes) {
+  std::vector<GraphId> graphs{model_.main};
+  for (const NodeId node : nested_nodes(model_, model_.main)) {
     for (Attribute& attribute : model_[node].attributes) {
       const auto* subgraph = std::get_if<GraphId>(&attribute.value);
       if (!subgraph) continue;
-      commit(*subgraph, placed);
+      graphs.push_back(*subgraph);
       attribute.source = {};
       model_[node].edited = true;
     }
   }
-  sort(id, placed);
+  for (const GraphId graph : graphs) drop_removed(graph);
+  if (const std::optional<NodeId> node = sort_nodes(model_, graphs))
+    throw std::logic_error(format("a rewrite made a cycle through {}", quote(model_.label(*node))));
+  for (const GraphId graph : graphs) {
+    uint32_t position = 0;
+    for (const NodeId node : model_[graph].nodes) model_[node].position = position++;
+  }
+  constants_.clear();
+  if (std::exchange(names_may_clash_, false) && model_.dialect == Dialect::Onnx) rename_clashes(model_, names_);
 }
 
-/// Keeps the order that there is, and pulls each node forward to just before the first that needs it.
-void Rewriter::sort(GraphId graph, std::vector<bool>& placed) {
-  struct Step {
-    NodeId node;
-    bool is_ready;
-  };
-  std::vector<NodeId> sorted;
-  sorted.reserve(model_[graph].nodes.size());
-  std::vector<Step> stack;
-  for (const NodeId root : model_[graph].nodes) {
-    stack.push_back({root, false});
-    while (!stack.empty()) {
-      const auto [node, is_ready] = stack.back();
-      stack.pop_back();
-      if (is_ready) {
-        model_[node].position = static_cast<uint32_t>(sorted.size());
-        sorted.push_back(node);
-      } else if (!placed[node.index()]) {
-        placed[node.index()] = true;
-        stack.push_back({node, true});
-        const SmallVector<NodeId> before = predecessors(model_, node);
-        for (auto first = before.rbegin(); first != before.rend(); ++first)
-          if (!placed[first->index()] && !nodes_[*first].closes_loop) stack.push_back({*first, false});
-      }
-    }
-  }
-  model_[graph].nodes = std::move(sorted);
+void Rewriter::drop_removed(GraphId graph) {
+  std::erase_if(model_[graph].nodes, [&](NodeId node) { return model_[node].graph != graph; });
+  std::erase_if(model_[graph].initializers, [&](ValueId value) {
+    if (model_[value].graph == graph && !is_used(value) && !is_input(value)) model_[value] = {};
+    return model_[value].graph != graph;
+  });
 }
 
 }  // namespace sw

@@ -100,7 +100,6 @@ class Rewriter {
   struct NodeState {
     SmallVector<uint32_t> slots;  ///< For each input, its place in that value's `uses`.
     uint32_t followers = 0;
-    bool closes_loop = false;  ///< The edges that leave it are a dataflow loop's back edges.
   };
 
   void index(GraphId graph);
@@ -110,8 +109,7 @@ class Rewriter {
   void release(ValueId value);
   void edit(NodeId node);
   bool is_orphan(NodeId node) const;
-  void commit(GraphId graph, std::vector<bool>& placed);
-  void sort(GraphId graph, std::vector<bool>& placed);
+  void drop_removed(GraphId graph);
 
   Model& model_;
   IdVector<ValueId, ValueState> values_;

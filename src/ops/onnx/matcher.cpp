@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "graph/attributes.h"
+#include "graph/axes.h"
 #include "support/hash_map.h"
 
 namespace sw {
@@ -58,12 +58,6 @@ int64_t integer(const Node& node, std::string_view name, int64_t fallback) {
 std::optional<int64_t> normalized(int64_t axis, int rank) {
   if (axis < -rank || axis >= rank) return std::nullopt;
   return axis < 0 ? axis + rank : axis;
-}
-
-Ints first_axes(size_t count) {
-  Ints axes(count);
-  std::iota(axes.begin(), axes.end(), 0);
-  return axes;
 }
 
 class OnnxMatcher final : public Matcher {

@@ -1,0 +1,116 @@
+#include "kernels/reduction.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "kernels/elementwise.h"
+#include "kernels/walk.h"
+
+namespace sw::kernels {
+namespace {
+
+/// About a tenth of a second.
+constexpr Wide kMostMultiplications = Wide{1} << 27U;
+
+double combine(Reduction reduction, double a, double b) {
+  switch (reduction) {
+    case Reduction::Product: return a * b;
+    case Reduction::Min: return least(a, b);
+    case Reduction::Max: return greatest(a, b);
+    default: return a + b;
+  }
+}
+
+int64_t combine(Reduction reduction, int64_t a, int64_t b) {
+  switch (reduction) {
+    case Reduction::Product: return wrapping_multiply(a, b);
+    case Reduction::Min: return std::min(a, b);
+    case Reduction::Max: return std::max(a, b);
+    default: return wrapping_add(a, b);
+  }
+}
+
+template <class T>
+void reduce_as(Evaluation& e, Reduction reduction, const Ints& kept) {
+  const std::vector<T> elements = e.elements<T>(0);
+  std::vector<T> result(static_cast<size_t>(count_from(kept, 0)));
+  Walk walk = Walk::broadcasting(kept, e.input(0).shape);
+  size_t started = 0;  // The walk meets the results for the first time in their own order.
+  for (const T element : elements) {
+    const size_t at = walk.next();
+    result[at] = at == started ? element : combine(reduction, result[at], element);
+    started = std::max(started, at + 1);
+  }
+  const auto terms = std::ssize(elements) / std::ssize(result);
+  if (reduction == Reduction::Mean)
+    for (T& total : result) total /= static_cast<T>(terms);
+  e.set(result);
+}
+
+template <class T>
+void accumulate_as(Evaluation& e, size_t axis, bool is_exclusive, bool is_reversed) {
+  std::vector<T> elements = e.elements<T>(0);
+  const int64_t size = e.input(0).shape[axis];
+  const int64_t stride = count_from(e.input(0).shape, axis + 1);
+  for (int64_t line = 0; line * size < std::ssize(elements); ++line) {
+    T total = 0;
+    for (int64_t i = 0; i < size; ++i) {
+      T& element = elements[(line / stride * size + (is_reversed ? size - 1 - i : i)) * stride + line % stride];
+      const T before = std::exchange(total, combine(Reduction::Sum, total, element));
+      element = is_exclusive ? before : total;
+    }
+  }
+  e.set(elements);
+}
+
+template <class T>
+void matmul_as(Evaluation& e) {
+  Ints left = e.input(0).shape;
+  Ints right = e.input(1).shape;
+  decline_unless(!left.empty() && !right.empty());
+  if (left.size() == 1) left.insert(left.begin(), 1);
+  if (right.size() == 1) right.push_back(1);
+  const int64_t rows = left[left.size() - 2];
+  const int64_t depth = left.back();
+  const int64_t columns = right.back();
+  decline_unless(depth == right[right.size() - 2] && Wide{e.output().count()} * depth <= kMostMultiplications);
+  left.resize(left.size() - 2);
+  right.resize(right.size() - 2);
+  const size_t batch_rank = std::max(left.size(), right.size());
+  decline_unless(batch_rank <= e.output().shape.size());
+  const Ints batch(e.output().shape.span().first(batch_rank));
+
+  const std::vector<T> a = e.elements<T>(0);
+  const std::vector<T> b = e.elements<T>(1);
+  Walk in_a = Walk::broadcasting(left, batch);
+  Walk in_b = Walk::broadcasting(right, batch);
+  std::vector<T> result(static_cast<size_t>(count_from(batch, 0) * rows * columns));
+  for (T* out = result.data(); out != result.data() + result.size(); out += rows * columns) {
+    const T* x = a.data() + in_a.next() * rows * depth;
+    const T* y = b.data() + in_b.next() * depth * columns;
+    for (int64_t i = 0; i < rows * depth; ++i) {
+      for (int64_t j = 0; j < columns; ++j) {
+        T& total = out[i / depth * columns + j];
+        total = combine(Reduction::Sum, total, combine(Reduction::Product, x[i], y[i % depth * columns + j]));
+      }
+    }
+  }
+  e.set(result);
+}
+
+}  // namespace
+
+void reduce(Evaluation& e, Reduction reduction, const Ints& axes) {
+  decline_unless(e.input(0).count() > 0);
+  Ints kept = e.input(0).shape;
+  for (const int64_t axis : axes) kept[e.axis(axis)] = 1;
+  is_float(e.input(0).dtype) ? reduce_as<double>(e, reduction, kept) : reduce_as<int64_t>(e, reduction, kept);
+}
+
+void cumulative_sum(Evaluation& e, size_t axis, bool is_exclusive, bool is_reversed) {
+  (is_float(e.input(0).dtype) ? accumulate_as<double> : accumulate_as<int64_t>)(e, axis, is_exclusive, is_reversed);
+}
+
+void matmul(Evaluation& e) { is_float(e.input(0).dtype) ? matmul_as<double>(e) : matmul_as<int64_t>(e); }
+
+}  // namespace sw::kernels
