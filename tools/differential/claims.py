@@ -46,19 +46,19 @@ def _outside(value: float, bounds: list[Any]) -> bool:
     return (low is not None and value < low) or (high is not None and value > high)
 
 
-def broken_requirement(report: Report, sizes: Sizes) -> str | None:
-    """The first requirement or range of a symbol that these sizes do not meet."""
+def broken_requirement(report: Report, sizes: Sizes) -> tuple[str, str] | None:
+    """The first requirement or range of a symbol that these sizes do not meet, after its node."""
     for requirement in report.get("requirements", []):
         try:
             if evaluate(requirement["condition"], sizes) is False:
-                return f"{requirement['condition']} (of {requirement['node']})"
+                return requirement["node"], requirement["condition"]
         except ZeroDivisionError:
-            return f"{requirement['condition']} (of {requirement['node']}), which divides by zero"
+            return requirement["node"], f"{requirement['condition']} divides by zero"
     for symbol, facts in report.get("symbols", {}).items():
         if symbol in sizes:
             for bounds in (facts["range"], [None, evaluate(facts.get("at_most"), sizes)]):
                 if _outside(sizes[symbol], bounds):
-                    return f"{symbol} in {bounds}"
+                    return facts.get("node", symbol), f"{symbol} in {bounds}"
     return None
 
 

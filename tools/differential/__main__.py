@@ -1,0 +1,107 @@
+"""Generates random graphs, and holds shapewright's facts and requirements against ONNX Runtime.
+
+Run it from tools/ as `python -m differential`. Each kind of fault is printed once, shrunken, as a
+text graph; `--seed N --graphs 1` repeats a case. The exit status is 1 if there was a fault.
+"""
+
+from __future__ import annotations
+
+import argparse
+import sys
+import tempfile
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import onnx
+
+from differential import command
+from differential.case import Case, generate
+from differential.oracle import Fault, Verdict, examine
+from differential.rewrites import compare_results
+from differential.runtime import Runtime
+from differential.text_graph import build_model
+
+
+@dataclass
+class Tester:
+    runtime: Runtime
+    folder: Path
+    simplifies: bool
+
+    def test(self, case: Case) -> Verdict:
+        model = build_model(case.text)
+        path = self.folder / "model.onnx"
+        path.write_bytes(model.SerializeToString())
+        done = command.run("infer", path, *case.options, "--json", "-", status=None)
+        if done.status not in (0, 1) or not done.stdout:
+            return Verdict(Fault("no report", "", f"exit {done.status}: {done.stderr[-220:]}"))
+        verdict = examine(self.runtime, model, done.report, case.distinct_points())
+        if self.simplifies and verdict.accepted and not verdict.fault:
+            verdict.fault = self._test_simplify(case, path, model, verdict)
+        return verdict
+
+    def _test_simplify(self, case: Case, path: Path, model: onnx.ModelProto, verdict: Verdict) -> Fault | None:
+        simplified = self.folder / "simplified.onnx"
+        done = command.run("simplify", path, *case.options, "-o", simplified, status=None)
+        if done.status != 0:
+            return Fault("no rewrite", "", f"exit {done.status}: {done.stderr[-220:]}")
+        return compare_results(self.runtime, model, onnx.load(simplified), verdict.accepted)
+
+    def shrink(self, case: Case, fault: Fault) -> tuple[Case, Fault]:
+        while True:
+            for smaller in case.smaller():
+                verdict = self.test(smaller) if smaller.statements else Verdict()
+                if verdict.fault and signature(verdict.fault) == signature(fault):
+                    case, fault = smaller, verdict.fault
+                    break
+            else:
+                return case, fault
+
+
+def signature(fault: Fault) -> str:
+    """The kind of fault and the operator, which starts a node's name."""
+    return f"{fault.kind} {fault.node.partition('_')[0]}".strip()
+
+
+def campaign(tester: Tester, seeds: range, examples: int) -> Counter[str]:
+    faults: Counter[str] = Counter()
+    accepted = rejected = unloadable = 0
+    for seed in seeds:
+        case = generate(seed, tester.runtime)
+        verdict = tester.test(case)
+        if verdict.fault:
+            tester.runtime.restart()
+            verdict = tester.test(case)
+        accepted += len(verdict.accepted)
+        rejected += verdict.rejected
+        unloadable += verdict.refusal is not None
+        if verdict.fault:
+            faults[signature(verdict.fault)] += 1
+            if faults[signature(verdict.fault)] <= examples:
+                case, fault = tester.shrink(case, verdict.fault)
+                print(f"## seed {seed}: {fault}\n{case.text}\nwith {' '.join(case.options)}\n", flush=True)
+    print(f"{len(seeds)} graphs, {unloadable} of which the runtime would not load")
+    print(f"{accepted} runs succeeded and {rejected} failed; {faults.total()} faults")
+    for kind, count in faults.most_common():
+        print(f"{count:6} {kind}")
+    return faults
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="differential", description=__doc__)
+    parser.add_argument("--graphs", type=int, default=1000, help="how many graphs to test (default: 1000)")
+    parser.add_argument("--seed", type=int, default=0, help="the seed of the first graph (default: 0)")
+    parser.add_argument("--examples", type=int, default=1, help="how many faults of each kind to print (default: 1)")
+    parser.add_argument("--simplify", action="store_true", help="also compare each graph with its simplified form")
+    arguments = parser.parse_args()
+    if not command.BINARY.is_file():
+        parser.error(f"{command.BINARY} does not exist: build it, or set SHAPEWRIGHT")
+    with tempfile.TemporaryDirectory() as folder:
+        tester = Tester(Runtime(), Path(folder), arguments.simplify)
+        faults = campaign(tester, range(arguments.seed, arguments.seed + arguments.graphs), arguments.examples)
+    return 1 if faults else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
