@@ -52,11 +52,14 @@ void Encoder::flush() {
 
 void Encoder::integer(wire::Key key, int64_t value) { head(key, static_cast<uint64_t>(value)); }
 
-void Encoder::real(wire::Key key, float value) {
+void Encoder::fixed(wire::Key key, const void* value, size_t size) {
   flush();
   buffer_ += Varints(key).bytes();
-  buffer_.append(reinterpret_cast<const char*>(&value), sizeof value);
+  buffer_.append(static_cast<const char*>(value), size);
 }
+
+void Encoder::real(wire::Key key, float value) { fixed(key, &value, sizeof value); }
+void Encoder::fixed64(wire::Key key, uint64_t value) { fixed(key, &value, sizeof value); }
 
 void Encoder::text(wire::Key key, std::string_view value) {
   head(key, value.size());

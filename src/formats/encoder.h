@@ -16,12 +16,16 @@ namespace sw {
 class AtomicFile;
 class MappedFile;
 
+/// The longest message that protobuf's own parsers accept.
+inline constexpr size_t kMaxMessageBytes = (size_t{1} << 31U) - 1;
+
 class Encoder {
  public:
   void reserve(size_t new_bytes) { buffer_.reserve(new_bytes); }
 
   void integer(wire::Key key, int64_t value);
   void real(wire::Key key, float value);
+  void fixed64(wire::Key key, uint64_t value);
   void text(wire::Key key, std::string_view value);
   /// Leaves out an empty value, which is the default.
   void optional_text(wire::Key key, std::string_view value);
@@ -48,6 +52,7 @@ class Encoder {
   };
 
   void head(wire::Key key, uint64_t number);
+  void fixed(wire::Key key, const void* value, size_t size);
   void flush();
 
   std::string buffer_;

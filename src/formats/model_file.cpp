@@ -7,6 +7,9 @@
 
 #include "formats/onnx/onnx.h"
 #include "formats/reading.h"
+#include "formats/tensorflow/tensorflow.h"
+#include "formats/tensorflow/text_format.h"
+#include "support/atomic_file.h"
 #include "support/mapped_file.h"
 
 namespace sw {
@@ -20,14 +23,23 @@ std::string lowercase(std::string_view text) {
   return lower;
 }
 
-FileFormat format_of(const std::string& path) {
-  std::error_code ignored;
-  if (fs::is_directory(path, ignored)) return FileFormat::SavedModel;
+/// Absent if the name does not tell.
+std::optional<FileFormat> format_of(const std::string& path) {
   const fs::path name = lowercase(fs::path(path).filename().string());
   if (name == "saved_model.pb" || name == "saved_model.pbtxt") return FileFormat::SavedModel;
   if (name.extension() == ".pb") return FileFormat::GraphDef;
   if (name.extension() == ".pbtxt") return FileFormat::GraphDefText;
-  return FileFormat::Onnx;
+  if (name.extension() == ".onnx") return FileFormat::Onnx;
+  return std::nullopt;
+}
+
+/// A folder stands for the SavedModel in it.
+std::string model_file_at(const std::string& path) {
+  std::error_code ignored;
+  if (!fs::is_directory(path, ignored)) return path;
+  for (const char* name : {"saved_model.pb", "saved_model.pbtxt"})
+    if (fs::exists(fs::path(path) / name, ignored)) return fs::path(path) / name;
+  refuse("cannot read {}: it is a folder, and holds no saved_model.pb", quote(path));
 }
 
 bool looks_like_text(std::string_view bytes) {
@@ -42,22 +54,56 @@ std::optional<std::string_view> mistaken_for_model(std::string_view bytes) {
   return std::nullopt;
 }
 
+void decode_as(Model& model, FileFormat format) {
+  const auto parse_text = [&](std::string_view type) {
+    model.source = model.storage.keep(tensorflow::text_to_binary(model.source, type));
+  };
+  switch (format) {
+    case FileFormat::Onnx: return onnx::read(model);
+    case FileFormat::GraphDefText: parse_text("GraphDef"); [[fallthrough]];
+    case FileFormat::GraphDef: return tensorflow::read_graph_def(model);
+    case FileFormat::SavedModel:
+      if (lowercase(model.path).ends_with(".pbtxt")) parse_text("SavedModel");
+      return tensorflow::read_saved_model(model);
+  }
+}
+
 void decode(Model& model, FileFormat format) {
   if (model.source.empty()) refuse("it is empty");
   if (model.source.starts_with("version https://git-lfs"))
     refuse("it is a Git LFS pointer, not the model itself: run 'git lfs pull'");
-  const auto explain = [&](std::string_view cause) { refuse("{}", mistaken_for_model(model.source).value_or(cause)); };
+  const bool is_binary = format != FileFormat::GraphDefText && !lowercase(model.path).ends_with(".pbtxt");
+  const std::optional<std::string_view> mistake = is_binary ? mistaken_for_model(model.source) : std::nullopt;
+  const auto explain = [&](std::string_view cause) { refuse("{}", mistake.value_or(cause)); };
   try {
-    if (format != FileFormat::Onnx) refuse("TensorFlow graphs cannot be read");
-    onnx::read(model);
+    decode_as(model, format);
   } catch (const protozero::end_of_buffer_exception&) {
     explain("it is truncated or damaged: a field runs past the end of its message");
   } catch (const protozero::exception&) {
     explain("it is damaged, or not a model: its bytes are no protobuf message");
   } catch (const InputError& error) {
-    if (format == FileFormat::GraphDefText) throw;
     explain(error.what());
   }
+}
+
+Encoder encode_graph_def(const Model& model, const Annotations& annotations) {
+  Encoder out = tensorflow::encode(model, annotations);
+  if (out.size() > kMaxMessageBytes) throw JobError("the graph is over 2 GB, which a GraphDef cannot hold");
+  return out;
+}
+
+void write_graph_def(const Model& model, const std::string& path, const Annotations& annotations, bool as_text) {
+  Encoder out = encode_graph_def(model, annotations);
+  AtomicFile file(path);
+  try {
+    if (as_text)
+      file.write(tensorflow::binary_to_text(out.str()));
+    else
+      write_pieces(file, out.pieces(), model.file.get());
+  } catch (const protozero::exception&) {
+    refuse("cannot write {} as text: a part of the graph is damaged", quote(path));
+  }
+  file.commit();
 }
 
 }  // namespace
@@ -72,13 +118,13 @@ FileFormat parse_file_format(std::string_view name) {
 }
 
 Model read_model(const std::string& path, std::optional<FileFormat> format) {
-  const auto file = std::make_shared<MappedFile>(path);
   Model model;
-  model.path = path;
-  model.source = file->bytes();
-  model.storage.hold(file);
+  model.path = model_file_at(path);
+  model.file = std::make_shared<MappedFile>(model.path);
+  model.source = model.file->bytes();
+  model.storage.hold(model.file);
   try {
-    decode(model, format ? *format : format_of(path));
+    decode(model, format ? *format : format_of(model.path).value_or(FileFormat::Onnx));
   } catch (const InputError& error) {
     refuse("cannot read {}: {}", quote(path), error.what());
   }
@@ -97,11 +143,16 @@ Model decode_model(std::string bytes, FileFormat format) {
 }
 
 void write_model(const Model& model, const std::string& path, const Annotations& annotations) {
-  onnx::write(model, path, annotations);
+  const std::optional<FileFormat> format = format_of(path);
+  if (model.dialect == Dialect::Onnx) return onnx::write(model, path, annotations);
+  if (format == FileFormat::Onnx || format == FileFormat::SavedModel)
+    refuse("cannot write {}: a TensorFlow graph is written as a GraphDef, to a .pb or .pbtxt file of another name",
+           quote(path));
+  write_graph_def(model, path, annotations, format == FileFormat::GraphDefText);
 }
 
 std::string encode_model(const Model& model, const Annotations& annotations) {
-  return onnx::encode(model, annotations);
+  return model.dialect == Dialect::Onnx ? onnx::encode(model, annotations) : encode_graph_def(model, annotations).str();
 }
 
 }  // namespace sw

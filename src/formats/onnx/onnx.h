@@ -4,12 +4,10 @@
 #include <cstdint>
 #include <string>
 
+#include "formats/encoder.h"
 #include "formats/model_file.h"
 
 namespace sw::onnx {
-
-/// The longest message that protobuf's own parsers accept.
-inline constexpr size_t kMaxMessageBytes = (size_t{1} << 31U) - 1;
 
 /// Fills in a model whose `source` is set. External data is looked for beside its `path`.
 void read(Model& model);

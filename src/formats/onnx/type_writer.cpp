@@ -89,11 +89,11 @@ void write_type(Encoder& out, const Annotation& type, std::string_view old, OldS
 
 void ValueInfoWriter::write(Key key, std::string_view name, const Annotation* type, std::string_view old,
                             OldShape old_shape) {
-  const std::string_view old_type = old.empty() ? old : wire::find(old, value_info_proto::kType).data;
+  const Field old_type = old.empty() ? Field() : wire::find(old, value_info_proto::kType);
   out_.message(key, [&] {
     out_.text(value_info_proto::kName, name);
-    if (type != nullptr && !old_type.empty()) {
-      out_.message(value_info_proto::kType, [&] { write_type(out_, *type, old_type, old_shape); });
+    if (type != nullptr && !old_type.data.empty()) {
+      out_.message(value_info_proto::kType, [&] { write_type(out_, *type, old_type.data, old_shape); });
     } else if (is_complete(type)) {
       std::string& encoded = encoded_[type];
       if (encoded.empty()) {
@@ -103,7 +103,7 @@ void ValueInfoWriter::write(Key key, std::string_view name, const Annotation* ty
       }
       out_.text(value_info_proto::kType, encoded);
     } else {
-      out_.optional_text(value_info_proto::kType, old_type);
+      out_.copy(old_type.whole);
     }
     if (!old.empty()) out_.copy_except(old, {value_info_proto::kName, value_info_proto::kType});
   });

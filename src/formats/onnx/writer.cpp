@@ -248,11 +248,11 @@ void write(const Model& model, const std::string& path, const Annotations& annot
   TensorWriter tensors(&placement);
   Encoder out = encode_with(model, annotations, tensors);
   if (out.size() > limit) {
-    tensors.spill(nullptr);
+    tensors.spill(model.file.get());
     out = encode_with(model, annotations, tensors);
   }
   if (out.size() > limit) refuse("cannot write {}: even without its weights the model is over 2 GB", quote(path));
-  write_pieces(file, out.pieces(), nullptr);
+  write_pieces(file, out.pieces(), model.file.get());
   file.commit();
   placement.keep();
 }

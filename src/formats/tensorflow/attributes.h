@@ -1,0 +1,24 @@
+// The entries of TensorFlow's attribute maps, as attributes and back.
+#pragma once
+
+#include <string_view>
+
+#include "formats/encoder.h"
+#include "graph/model.h"
+
+namespace sw::tensorflow {
+
+/// Of a TensorShapeProto.
+Annotation read_shape(std::string_view message);
+/// `owner` is for errors.
+Attribute read_attribute(std::string_view entry, std::string_view owner, Storage& storage);
+
+/// The fields of a TensorShapeProto. A null type has no known rank.
+void write_shape(Encoder& out, const Annotation* type);
+/// An integer without a source is written as an `int`: the two below make the other kinds.
+void write_attribute(Encoder& out, wire::Key key, const Attribute& attribute);
+
+Attribute type_attribute(std::string_view name, DType dtype, Storage& storage);
+Attribute bool_attribute(std::string_view name, bool value, Storage& storage);
+
+}  // namespace sw::tensorflow

@@ -1,0 +1,20 @@
+// Tables of TensorFlow's names are written as words between spaces.
+#pragma once
+
+#include <algorithm>
+#include <string_view>
+
+#include "support/small_vector.h"
+
+namespace sw::tensorflow {
+
+inline SmallVector<std::string_view, 8> words(std::string_view text) {
+  SmallVector<std::string_view, 8> found;
+  while (!text.empty()) {
+    found.push_back(text.substr(0, text.find(' ')));
+    text.remove_prefix(std::min(found.back().size() + 1, text.size()));
+  }
+  return found;
+}
+
+}  // namespace sw::tensorflow
