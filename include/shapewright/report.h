@@ -70,7 +70,7 @@ class Report {
   std::vector<Requirement> requirements() const;
   std::vector<std::string> assumptions() const;
   std::vector<Diagnostic> diagnostics() const;
-  /// The value of an expression or condition of this report. Absent if it needs a symbol that `sizes` lacks.
+  /// The value of an expression of this report. Absent if it needs a symbol that `sizes` lacks.
   std::optional<int64_t> evaluate(std::string_view expression, const Sizes& sizes) const;
 
   /// What the command prints on standard output, and on standard error.
@@ -80,10 +80,11 @@ class Report {
 
   /// For the library's own use.
   explicit Report(sw::Report report);
-  sw::Report& internal() const { return *report_; }
+  sw::Report& internal() const;
 
  private:
-  std::shared_ptr<sw::Report> report_;
+  struct State;
+  std::shared_ptr<State> state_;
 };
 
 }  // namespace shapewright

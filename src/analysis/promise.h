@@ -22,6 +22,7 @@ struct Promise {
   Premises premises;
   std::vector<StoredRequirement> requirements;
   std::vector<std::string> unchecked;
+  std::vector<std::string> data_conditions;
   std::vector<std::string> assumptions;
 };
 

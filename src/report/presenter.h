@@ -2,8 +2,10 @@
 #pragma once
 
 #include <deque>
+#include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "analysis/facts.h"
 #include "report/json_writer.h"
@@ -33,17 +35,30 @@ class Presenter {
   std::string shape_range(std::span<const Expr> sizes);
   /// `float32[batch, seq, 768]`, or what a container holds.
   std::string type(const Tensor& tensor);
-  /// `Concat 'decoder/skip3'`
+  /// `Concat 'decoder/skip3'`, or nothing for no node.
   std::string node(NodeId id) const;
+
+  /// The shape's range and the elements of a small tensor, where they add to `type`.
+  std::string details(const Tensor& tensor);
+
+  /// Whether an element is worth showing: it is not, if it only names an element that nobody knows.
+  bool is_known(Expr element);
+  /// The input symbols, and all others that the facts mention, oldest first.
+  std::vector<SymbolId> symbols();
 
   void write_shape(JsonWriter& json, std::span<const Expr> sizes);
   void write_shape_range(JsonWriter& json, std::span<const Expr> sizes);
 
  private:
+  const IdVector<SymbolId, uint8_t>& in_shapes();
+  void mark_sizes(const Tensor& tensor, IdVector<SymbolId, uint8_t>& marks);
+  void mark_ancestors(IdVector<SymbolId, uint8_t>& marks) const;
+
   const Model& model_;
   const Facts& facts_;
   HashMap<Expr, const ShownSize*> index_;
   std::deque<ShownSize> sizes_;
+  std::optional<IdVector<SymbolId, uint8_t>> in_shapes_;
 };
 
 }  // namespace sw

@@ -37,6 +37,7 @@ struct Diagnostic : Finding {
 struct Report {
   std::shared_ptr<const Analysis> analysis;
   Status status = Status::Done;
+  bool has_summary = false;  ///< Whether its text opens with a summary of the facts.
   std::vector<Diagnostic> diagnostics;
   std::vector<std::shared_ptr<const Section>> sections;
 

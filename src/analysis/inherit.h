@@ -1,0 +1,31 @@
+// Applies a rewritten model's promise to a new analysis of it.
+//
+// Where the user is silent, the stored premises stand in. Where the user speaks, they become requirements, since the
+// model is only known to match its original within them. The original's requirements always apply.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "analysis/input_symbols.h"
+#include "analysis/promise.h"
+
+namespace sw {
+
+class Inheritance {
+ public:
+  /// Warns of a promise that no longer fits the model's inputs, and then ignores it.
+  Inheritance(const Model& model, const Premises& premises, Facts& facts);
+
+  Premises with_defaults() const;
+  /// Call it once the inputs are bound.
+  void impose(InputSymbols& symbols) const;
+
+ private:
+  const Model& model_;
+  const Premises& premises_;
+  Facts& facts_;
+  std::optional<Promise> promise_;
+};
+
+}  // namespace sw

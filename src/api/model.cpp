@@ -1,0 +1,23 @@
+#include "shapewright/model.h"
+
+#include <utility>
+
+#include "formats/model_file.h"
+
+namespace shapewright {
+
+Model Model::load(const std::string& path, std::string_view format) {
+  const std::optional<sw::FileFormat> stated =
+      format.empty() ? std::nullopt : std::optional(sw::parse_file_format(format));
+  return Model(std::make_shared<const sw::Model>(sw::read_model(path, stated)));
+}
+
+Model Model::from_bytes(std::string bytes, std::string_view format) {
+  return Model(std::make_shared<const sw::Model>(sw::decode_model(std::move(bytes), sw::parse_file_format(format))));
+}
+
+void Model::save(const std::string& path) const { sw::write_model(*model_, path); }
+
+std::string Model::to_bytes() const { return sw::encode_model(*model_); }
+
+}  // namespace shapewright

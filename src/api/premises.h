@@ -1,0 +1,29 @@
+// Options as users spell them, parsed into a problem's premises. Mistakes are InputErrors that cite the option.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "report/analysis.h"
+#include "shapewright/options.h"
+
+namespace sw {
+
+/// Our own options. They override what `premises` says already.
+void add_options(const shapewright::Options& options, Premises& premises);
+
+/// `name:entry,entry`, where the name ends at the last colon.
+InputEntries parse_input(std::string_view flag, std::string_view text, char separator = ',');
+
+/// The settings of the profile that `options` names, with `options` laid over them.
+shapewright::Options with_profile(const shapewright::Options& options);
+
+/// These return whether the flags said anything.
+bool add_trtexec_flags(const shapewright::TrtexecFlags& flags, Problem& problem);
+bool add_atc_flags(const shapewright::AtcFlags& flags, Problem& problem);
+
+/// Assumes the equations that the model requires between axes of different inputs, which other tools' flags
+/// cannot state.
+void tie_axes(Problem& problem);
+
+}  // namespace sw

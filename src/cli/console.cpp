@@ -1,0 +1,34 @@
+#include "cli/console.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <system_error>
+
+#include "support/error.h"
+
+namespace sw::cli {
+namespace {
+
+std::string_view environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value ? value : "";
+}
+
+}  // namespace
+
+Stream::Stream(std::FILE* file) : file_(file), is_terminal_(isatty(fileno(file)) != 0) {}
+
+bool Stream::takes_colour() const {
+  return is_terminal_ && environment("NO_COLOR").empty() && environment("TERM") != "dumb";
+}
+
+void Stream::write(std::string_view text) const {
+  if (text.empty()) return;
+  const bool written = std::fwrite(text.data(), 1, text.size(), file_) == text.size() && std::fflush(file_) == 0;
+  if (written || errno == EPIPE || file_ == stderr) return;
+  throw InputError("cannot write to standard output: " + std::generic_category().message(errno));
+}
+
+}  // namespace sw::cli

@@ -1,0 +1,39 @@
+#include "cli/infer_command.h"
+
+#include "shapewright/infer.h"
+
+namespace sw::cli {
+namespace {
+
+class Infer final : public Command {
+ public:
+  Help help() const override {
+    return {"infer", "Derive each tensor's type, shape, bounds and values",
+            "  shapewright infer model.onnx\n"
+            "  shapewright infer model.onnx --dim batch=1..8 --dim seq=1..512 -o shaped.onnx\n"
+            "  shapewright infer model.onnx --input image:batch,3,height,width --json report.json\n"
+            "  shapewright infer models/*.onnx --json -\n"};
+  }
+
+  void declare(Flags& flags) override {
+    flags.add({"-o", "MODEL", "Write the model with the derived shapes", false, true}, path_);
+    flags.add({"--rename-outputs", "", "With -o, replace the file's names for output sizes by their expressions"},
+              annotate_.rename_outputs);
+  }
+
+  shapewright::Report run(const shapewright::Model& model, const shapewright::Options& options) const override {
+    shapewright::Report report = shapewright::infer(model, options);
+    if (!path_.empty() && report.status() == shapewright::Status::Done) save_annotated(report, path_, annotate_);
+    return report;
+  }
+
+ private:
+  std::string path_;
+  shapewright::AnnotateOptions annotate_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> infer_command() { return std::make_unique<Infer>(); }
+
+}  // namespace sw::cli
