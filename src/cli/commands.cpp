@@ -1,12 +1,16 @@
 #include "cli/commands.h"
 
 #include "cli/infer_command.h"
+#include "cli/rewrite_commands.h"
 
 namespace sw::cli {
 
 std::vector<std::unique_ptr<Command>> all_commands() {
   std::vector<std::unique_ptr<Command>> commands;
   commands.push_back(infer_command());
+  commands.push_back(simplify_command());
+  commands.push_back(specialize_command());
+  commands.push_back(generalize_command());
   return commands;
 }
 

@@ -294,6 +294,10 @@ void Rewriter::commit() {
     for (const NodeId node : model_[graph].nodes) model_[node].position = position++;
   }
   constants_.clear();
+  // Until version 4 of ONNX's format, every initializer had to be an input.
+  if (model_.dialect == Dialect::Onnx &&
+      !std::ranges::all_of(model_[model_.main].initializers, [&](ValueId v) { return is_input(v); }))
+    model_.ir_version = std::max<int64_t>(model_.ir_version, 4);
   if (std::exchange(names_may_clash_, false) && model_.dialect == Dialect::Onnx) rename_clashes(model_, names_);
 }
 

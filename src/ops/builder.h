@@ -50,6 +50,7 @@ class Builder {
   virtual ValueId unsqueeze(ValueId /*x*/, const Ints& /*axes*/) { return {}; }
   virtual ValueId transpose(ValueId /*x*/, const Ints& /*permutation*/) { return {}; }
   virtual ValueId expand(ValueId /*x*/, ValueId /*shape*/) { return {}; }
+  virtual ValueId tile(ValueId /*x*/, const Ints& /*repeats*/) { return {}; }
   virtual ValueId cast(ValueId /*x*/, DType) { return {}; }
   /// Every start and end is a number.
   virtual ValueId slice(ValueId /*x*/, std::span<const AxisSlice>) { return {}; }

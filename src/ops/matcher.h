@@ -4,6 +4,7 @@
 // only turns off the rewrites that ask it.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -19,6 +20,7 @@ enum class Form : uint8_t {
   Other,
   Literal,   ///< Holds a constant.
   Identity,  ///< Gives its input, and may be removed.
+  Inert,     ///< Output 0 is input 0, as in a Dropout at inference.
   Reshape,   ///< Input 1 is the target.
   Expand,    ///< Broadcasts to the shape in input 1.
   Fill,      ///< All its elements are equal.
@@ -64,6 +66,12 @@ struct Padding {
   Ints before;  ///< For every axis.
   Ints after;
   bool with_zeros = false;
+
+  bool crops() const {
+    const auto is_negative = [](int64_t amount) { return amount < 0; };
+    return std::ranges::any_of(before, is_negative) || std::ranges::any_of(after, is_negative);
+  }
+  bool adds_zeros() const { return with_zeros && !crops(); }
 };
 
 /// The operands of a Concat are its first `count` inputs.

@@ -7,9 +7,6 @@
 namespace sw {
 namespace {
 
-/// Before this IR version every initializer had to be an input.
-constexpr int64_t kPrivateInitializers = 4;
-
 Attribute list(std::string_view name, const Ints& values) {
   return {.name = name, .value = std::vector<int64_t>(values.begin(), values.end())};
 }
@@ -21,7 +18,6 @@ class OnnxBuilder final : public Builder {
   using Builder::Builder;
 
   ValueId literal(const Constant& constant) override {
-    model_.ir_version = std::max(model_.ir_version, kPrivateInitializers);
     const ValueId value = rewriter_.intern(constant, format("{}/constant", stem()));
     return holding(value, model_[value].initializer);
   }
@@ -51,6 +47,8 @@ class OnnxBuilder final : public Builder {
   }
 
   ValueId expand(ValueId x, ValueId shape) override { return version_ < 8 ? ValueId() : like(x, "Expand", {x, shape}); }
+
+  ValueId tile(ValueId x, const Ints& repeats) override { return like(x, "Tile", {x, integers(repeats)}); }
 
   ValueId cast(ValueId x, DType dtype) override {
     return version_ < 6 ? ValueId() : add("Cast", {x}, {number("to", static_cast<int64_t>(dtype))}, dtype);

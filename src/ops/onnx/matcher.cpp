@@ -20,7 +20,7 @@ const HashMap<std::string_view, Form>& forms() {
       {"Constant", Form::Literal},
       {"ConstantOfShape", Form::Fill},
       {"Div", Form::Div},
-      {"Dropout", Form::Identity},
+      {"Dropout", Form::Inert},
       {"Expand", Form::Expand},
       {"Identity", Form::Identity},
       {"MatMul", Form::MatMul},
@@ -127,7 +127,7 @@ class OnnxMatcher final : public Matcher {
 
   std::optional<Concatenation> concatenation(NodeId id) const override {
     const Node& node = model_[id];
-    const std::optional<int64_t> axis = axis_of(facts_[node.outputs[0]], integer(node, "axis", 0));
+    const std::optional<int64_t> axis = axis_of(operand(node, 0), integer(node, "axis", 0));
     return axis ? std::optional(Concatenation{*axis, node.inputs.size()}) : std::nullopt;
   }
 

@@ -1,0 +1,44 @@
+// Rewrites that the facts prove safe. Each gives a report on the new model, which `save_annotated` writes.
+//
+// If the job cannot be done, the report has errors and the status Failed, and there is nothing to write.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "shapewright/infer.h"
+
+namespace shapewright {
+
+struct SimplifyOptions {
+  std::vector<std::string> skip;      ///< Names of passes to leave out.
+  std::optional<int64_t> fold_limit;  ///< The bytes of the largest constant that folding may add. 1 MiB if absent.
+};
+
+/// The same model without the work that the facts make needless.
+Report simplify(const Model& model, const Options& options = {}, const SimplifyOptions& simplify = {});
+
+struct SpecializeOptions {
+  std::vector<std::string> gears;  ///< `batch=1,seq=128`. None, if ATC's flags give the gears.
+  bool single_file = false;
+  SimplifyOptions simplify;
+  unsigned jobs = 0;  ///< Gears to work on at once; 0 is one for each core.
+};
+
+struct Specialized {
+  /// Lists the gears. With `single_file`, its model is the one that holds them all.
+  Report report;
+  /// One on each gear's static model, in the order given.
+  std::vector<Report> gears;
+};
+
+Specialized specialize(const Model& model, const Options& options, const SpecializeOptions& specialize);
+/// Writes `gear-0.onnx`, `gear-1.onnx` and so on into a folder, which is made if need be. Returns their paths.
+std::vector<std::string> save_gears(const Specialized& specialized, const std::string& folder);
+
+/// A model that was exported at fixed sizes, repaired to take the shapes in `options.inputs`.
+Report generalize(const Model& model, const Options& options);
+
+}  // namespace shapewright

@@ -1,0 +1,41 @@
+#include "rewrite/generalize.h"
+
+#include "analysis/promise.h"
+#include "api/rewriting.h"
+#include "report/rewrites.h"
+
+namespace sw {
+namespace {
+
+/// A report on the model as it was exported, which is the one that has the node.
+Report refusal(Problem problem, Finding why) {
+  problem.premises = {};
+  Report report{.analysis = analyse(std::move(problem))};
+  report.add(std::move(why), {"nothing was written; export the model again with dynamic axes"});
+  return report;
+}
+
+}  // namespace
+}  // namespace sw
+
+namespace shapewright {
+
+Report generalize(const Model& model, const Options& options) {
+  sw::Problem problem = sw::pose(model, options);
+  sw::Generalized result = sw::generalize(*problem.model, *problem.table, problem.premises);
+  problem.model = result.model;
+  if (result.refusal) return Report(sw::refusal(std::move(problem), std::move(*result.refusal)));
+
+  sw::Report report = sw::start_report(sw::analyse(std::move(problem)));
+  if (report.status != Status::Done) return Report(std::move(report));
+  sw::store_promise(*result.model, *result.model, sw::for_writing(report.analysis)->facts);
+  report.has_summary = true;
+  report.sections.push_back(sw::repair_list(std::move(result.repairs)));
+  report.add({.severity = sw::Severity::Note,
+              .code = "inferred-repair",
+              .message = "the repair is inferred from the graph, and not proved: compare one run at a new size with "
+                         "runs of the original"});
+  return Report(std::move(report));
+}
+
+}  // namespace shapewright

@@ -1,0 +1,66 @@
+#include <algorithm>
+#include <cctype>
+
+#include "analysis/spelling.h"
+#include "api/rewriting.h"
+#include "report/rewrites.h"
+
+namespace sw {
+namespace {
+
+/// Whether the requirements leave room for every symbol without a stated range to be at least 1.
+bool may_be_positive(const Facts& facts) {
+  const Scope::Trial trial(facts.scope);
+  return std::ranges::all_of(facts.inputs, [&](const InputSymbol& input) {
+    return input.has_range || input.is_value || facts.scope.assume(ge(facts.scope.expr(input.symbol), 1));
+  });
+}
+
+}  // namespace
+
+SimplifySettings settings_of(const shapewright::SimplifyOptions& options) {
+  SimplifySettings settings{.fold_limit = options.fold_limit};
+  for (const std::string& list : options.skip) {
+    for (std::string& name : split_list(list, ',')) {
+      for (char& c : name) c = c == '_' ? '-' : static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+      settings.skipped.push_back(std::move(name));
+    }
+  }
+  check_settings(settings);
+  return settings;
+}
+
+std::shared_ptr<const Analysis> analyse_for_rewriting(Problem problem) {
+  Problem from_zero = problem;
+  from_zero.premises.least_size = 0;
+  std::shared_ptr<const Analysis> analysis = analyse(std::move(from_zero));
+  if (!analysis->facts.failed() && may_be_positive(analysis->facts)) return analysis;
+  const std::shared_ptr<const Analysis> as_stated = analyse(std::move(problem));
+  return as_stated->facts.failed() ? as_stated : analysis;
+}
+
+Report simplified(const Problem& problem, const SimplifySettings& settings) {
+  const std::shared_ptr<const Analysis> original = analyse_for_rewriting(problem);
+  if (original->facts.failed()) return start_report(original);
+  Rewritten result = simplify(*original->model, *original->table, original->premises, original->facts, settings);
+
+  Problem rewritten = static_cast<const Problem&>(*original);
+  rewritten.model = std::move(result.model);
+  Report report =
+      start_report(std::make_shared<const Analysis>(Analysis{std::move(rewritten), std::move(result.facts)}));
+  for (Finding& finding : result.findings) report.add(std::move(finding));
+  return report;
+}
+
+}  // namespace sw
+
+namespace shapewright {
+
+Report simplify(const Model& model, const Options& options, const SimplifyOptions& simplify) {
+  const sw::SimplifySettings settings = sw::settings_of(simplify);
+  sw::Report report = sw::simplified(sw::pose(model, options), settings);
+  if (report.status == Status::Done) report.sections.push_back(sw::operator_counts(*model.internal(), report.model()));
+  return Report(std::move(report));
+}
+
+}  // namespace shapewright

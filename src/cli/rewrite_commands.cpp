@@ -1,0 +1,127 @@
+#include "cli/rewrite_commands.h"
+
+#include "analysis/spelling.h"
+#include "rewrite/simplify.h"
+#include "shapewright/rewrite.h"
+#include "support/error.h"
+
+namespace sw::cli {
+namespace {
+
+using shapewright::Options;
+using shapewright::Report;
+
+bool is_done(const Report& report) { return report.status() == shapewright::Status::Done; }
+
+class PassFlags {
+ public:
+  void declare(Flags& flags) {
+    flags.add({"--skip", "PASS", skip_help_}, skip_);
+    flags.add({"--fold-limit", "BYTES", "The largest constant that folding may add (default: 1048576)"}, fold_limit_);
+  }
+
+  shapewright::SimplifyOptions options() const {
+    const std::optional<int64_t> limit = to_integer(trim(fold_limit_));
+    if (!fold_limit_.empty() && !limit)
+      throw InputError(format("--fold-limit takes a number of bytes, not {}", quote(fold_limit_)));
+    return {skip_, limit};
+  }
+
+ private:
+  std::string skip_help_ = format("Turn a pass off: {}", join(pass_names(), ", "));
+  std::vector<std::string> skip_;
+  std::string fold_limit_;
+};
+
+class Simplify final : public Command {
+ public:
+  Help help() const override {
+    return {"simplify", "Write the same model without the work that the facts make needless",
+            "  shapewright simplify model.onnx -o simple.onnx\n"
+            "  shapewright simplify model.onnx --dim batch=1..8 --dim seq=1..512 -o simple.onnx\n"
+            "  shapewright simplify model.onnx --skip fuse -o simple.onnx\n"};
+  }
+
+  void declare(Flags& flags) override {
+    flags.add({"-o", "MODEL", "Where to write the result; without it, only the table is printed", false, true}, path_);
+    passes_.declare(flags);
+  }
+
+  Report run(const shapewright::Model& model, const Options& options) const override {
+    Report report = shapewright::simplify(model, options, passes_.options());
+    if (is_done(report) && !path_.empty()) save_annotated(report, path_);
+    return report;
+  }
+
+ private:
+  std::string path_;
+  PassFlags passes_;
+};
+
+class Specialize final : public Command {
+ public:
+  Help help() const override {
+    return {"specialize", "Write one static model for each gear, that is, each choice of sizes",
+            "  shapewright specialize model.onnx --gear batch=1,seq=128 --gear batch=4,seq=512 -o gears\n"
+            "  shapewright specialize model.onnx --input_shape image:-1,3,224,224 --dynamic_batch_size 1,4,8 -o gears\n"
+            "  shapewright specialize model.onnx --gear batch=1 --gear batch=4 --single-file -o both.onnx\n"};
+  }
+
+  void declare(Flags& flags) override {
+    flags.add({"--gear", "S=N,S=N", "A size for each symbol; give it once for each gear"}, options_.gears);
+    flags.add(
+        {"-o", "FOLDER", "Where to write gear-0.onnx, gear-1.onnx, ...; with --single-file, the model", false, true},
+        path_);
+    flags.add({"--single-file", "", "Write one ONNX model that picks the gear by its input sizes"},
+              options_.single_file);
+    passes_.declare(flags);
+  }
+
+  Report run(const shapewright::Model& model, const Options& options) const override {
+    shapewright::SpecializeOptions wanted = options_;
+    wanted.simplify = passes_.options();
+    const shapewright::Specialized result = shapewright::specialize(model, options, wanted);
+    if (!is_done(result.report) || path_.empty()) return result.report;
+    if (wanted.single_file)
+      save_annotated(result.report, path_);
+    else
+      save_gears(result, path_);
+    return result.report;
+  }
+
+ private:
+  std::string path_;
+  shapewright::SpecializeOptions options_;
+  PassFlags passes_;
+};
+
+class Generalize final : public Command {
+ public:
+  Help help() const override {
+    return {"generalize", "Make a model that was exported at fixed sizes take the sizes of --input",
+            "  shapewright generalize fixed.onnx --input image:batch,3,224,224 -o dynamic.onnx\n"
+            "  shapewright generalize fixed.onnx --input ids:batch,128 --input mask:batch,128 -o dynamic.onnx\n"};
+  }
+
+  void declare(Flags& flags) override {
+    flags.add({"-o", "MODEL", "Where to write the result; without it, only the repairs are listed", false, true},
+              path_);
+  }
+
+  Report run(const shapewright::Model& model, const Options& options) const override {
+    Report report = shapewright::generalize(model, options);
+    if (is_done(report) && !path_.empty()) save_annotated(report, path_);
+    return report;
+  }
+
+ private:
+  std::string path_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> simplify_command() { return std::make_unique<Simplify>(); }
+std::unique_ptr<Command> specialize_command() { return std::make_unique<Specialize>(); }
+std::unique_ptr<Command> generalize_command() { return std::make_unique<Generalize>(); }
+
+}  // namespace sw::cli

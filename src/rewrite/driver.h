@@ -1,0 +1,19 @@
+// Runs passes over a model until none of them finds anything to do.
+#pragma once
+
+#include <span>
+
+#include "rewrite/passes.h"
+
+namespace sw {
+
+using NodePass = bool (*)(Workspace&, PassState&, NodeId);
+
+/// Offers each node, those of subgraphs included, to the passes in turn until one changes it. After
+/// that it visits only the nodes that were added, or whose inputs or readers changed. Dead nodes go at once.
+bool run_passes(Workspace& w, std::span<const NodePass> passes, FoldBudget& budget);
+
+/// The nodes that compute the conditions of Asserts from sizes. Their facts rest on those very Asserts.
+HashSet<NodeId> assert_conditions(const Workspace& w);
+
+}  // namespace sw

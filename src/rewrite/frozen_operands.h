@@ -1,0 +1,54 @@
+// Finds the operands of a node that were frozen at an exported size, other than a Reshape's target.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "rewrite/axis_trace.h"
+#include "rewrite/placement.h"
+#include "rewrite/uniform.h"
+
+namespace sw {
+
+/// Thrown at a node that cannot take the new sizes.
+struct Frozen {
+  NodeId node;
+  std::string why;
+};
+
+class FrozenOperands {
+ public:
+  FrozenOperands(const Model& model, const OpTable& table, const CurrentFacts& facts, const Matcher& match,
+                 const FreedSizes& freed)
+      : model_(model),
+        table_(table),
+        facts_(facts),
+        match_(match),
+        freed_(freed),
+        uniformity_(model, table, facts, match) {}
+
+  /// For a node whose inputs have their facts.
+  std::vector<Repair> repairs(NodeId node) const;
+
+ private:
+  /// Axes of several inputs that must agree.
+  struct Tie {
+    std::vector<InputAxis> axes;
+    bool broadcasts = false;
+  };
+
+  const Tensor& operand(NodeId node, size_t index) const { return facts_[model_[node].inputs[index]]; }
+  std::vector<Tie> ties(NodeId node) const;
+  std::vector<Tie> aligned_axes(NodeId node, size_t inputs, bool broadcasts) const;
+  void stretch(NodeId node, const Tie& tie, std::vector<Repair>& repairs) const;
+  std::vector<Repair> listed_sizes(NodeId node, size_t index, bool broadcasts) const;
+
+  const Model& model_;
+  const OpTable& table_;
+  const CurrentFacts& facts_;
+  const Matcher& match_;
+  const FreedSizes& freed_;
+  Uniformity uniformity_;
+};
+
+}  // namespace sw

@@ -1,0 +1,63 @@
+// The passes of `simplify`. Each looks at one node, in focus, and says whether it changed anything.
+//
+// A pass only reads facts, and keeps the meaning of every value that it leaves. Each change removes
+// work, or moves a node closer to the inputs, so that repeating them comes to an end.
+#pragma once
+
+#include <cstdint>
+
+#include "rewrite/workspace.h"
+
+namespace sw {
+
+/// How much folding may add to a model.
+struct FoldBudget {
+  /// A larger constant is made only in place of others that are at least as large.
+  int64_t each = int64_t{1} << 20U;
+  /// All new constants are held in memory until the model is written.
+  int64_t left = int64_t{1} << 30U;
+  bool ran_out = false;
+
+  /// Whether a new constant of `bytes` may be made, if it frees `freed`. If so, it is paid for.
+  bool spend(int64_t bytes, int64_t freed);
+};
+
+/// What passes share while they work on one model.
+struct PassState {
+  FoldBudget& budget;
+  HashMap<size_t, NodeId> first_with_hash;
+};
+
+/// Replaces a branching node by the branch that it always takes.
+bool inline_branch(Workspace& w, PassState& state, NodeId node);
+/// Replaces sequences of known length by their items.
+bool inline_sequence(Workspace& w, PassState& state, NodeId node);
+/// Replaces each output whose elements the facts know, such as the static part of a shape.
+bool fold_known_values(Workspace& w, PassState& state, NodeId node);
+/// Runs a node on constant inputs.
+bool fold_constants(Workspace& w, PassState& state, NodeId node);
+/// Bypasses a node that gives one of its inputs unchanged.
+bool remove_no_op(Workspace& w, PassState& state, NodeId node);
+/// Makes one node of two that reshape, transpose, cast, slice, pad, repeat or join in turn.
+bool merge_chain(Workspace& w, PassState& state, NodeId node);
+/// Gives a Reshape a constant target, with 0 and -1 for the sizes that vary.
+bool make_target_constant(Workspace& w, PassState& state, NodeId node);
+/// Moves a scale, a bias or padding into a convolution or a matrix product.
+bool fuse(Workspace& w, PassState& state, NodeId node);
+/// Replaces a node by an earlier one that computes the same.
+bool merge_duplicate(Workspace& w, PassState& state, NodeId node);
+
+// These work on the whole model.
+
+/// Replaces each call of one of the model's functions by its body, and drops the functions that are left unused.
+bool inline_calls(Workspace& w);
+/// Makes each constant of an ONNX model an initializer of the main graph, and equal ones the same.
+bool share_constants(Workspace& w);
+/// Computes each size that is still needed once, from its expression, if that takes fewer nodes. The graphs must be
+/// sorted.
+bool rebuild_sizes(Workspace& w);
+
+/// Whether output 0 has the elements of input 0 in the same order.
+bool is_view(const Workspace& w, NodeId node);
+
+}  // namespace sw
