@@ -1,0 +1,24 @@
+#include "api/deploy.h"
+
+#include "device/onnx_conversions.h"
+
+namespace sw {
+
+Target choose_target(const shapewright::DeviceOptions& device) {
+  Target target = load_target(device.target);
+  if (!device.precision.empty()) target.choose_precision(device.precision);
+  return target;
+}
+
+SharedDeployment deploy(std::shared_ptr<const Analysis> analysis, const Target& target,
+                        const shapewright::DeviceOptions& device, Purpose purpose) {
+  auto deployment = std::make_shared<Deployment>(std::move(analysis), target);
+  const Workload& work = deployment->work;
+  const auto obstacle = [&](ValueId value, const Placement& placement) {
+    return purpose == Purpose::OnnxModel ? onnx_obstacle(work, value, placement) : std::nullopt;
+  };
+  assign_layouts(work, device.io_layouts, obstacle, deployment->assignment);
+  return deployment;
+}
+
+}  // namespace sw

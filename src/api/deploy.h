@@ -1,0 +1,21 @@
+// The step that every device command starts with: an analysis and the user's options to an assignment of layouts.
+#pragma once
+
+#include <memory>
+
+#include "report/deployment.h"
+#include "shapewright/device.h"
+
+namespace sw {
+
+Target choose_target(const shapewright::DeviceOptions& device);
+
+enum class Purpose : uint8_t {
+  Report,
+  OnnxModel,  ///< Only conversions that the model's opset can express.
+};
+
+SharedDeployment deploy(std::shared_ptr<const Analysis> analysis, const Target& target,
+                        const shapewright::DeviceOptions& device, Purpose purpose = Purpose::Report);
+
+}  // namespace sw

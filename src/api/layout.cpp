@@ -1,0 +1,141 @@
+#include <algorithm>
+
+#include "analysis/annotate.h"
+#include "analysis/names.h"
+#include "analysis/promise.h"
+#include "api/analysis.h"
+#include "api/deploy.h"
+#include "device/device_model.h"
+#include "device/generalized_build.h"
+#include "report/device_views.h"
+#include "report/layout_section.h"
+#include "support/error.h"
+
+namespace sw {
+namespace {
+
+constexpr size_t kMostNames = 5;
+
+Report layout_report(const SharedDeployment& deployment) {
+  Report report = start_report(deployment->analysis);
+  report.sections.push_back(device_views_section(deployment));
+  if (report.status == Status::Failed) return report;
+  report.sections.push_back(layout_section(deployment));
+  report.sections.push_back(split_section(deployment));
+  return report;
+}
+
+/// One warning for each reason.
+void warn_of_refusals(const Deployment& deployment, Report& report) {
+  std::map<std::string_view, std::vector<std::string>> tensors;
+  for (const Refusal& refusal : deployment.assignment.refusals)
+    tensors[refusal.reason].push_back(quote(report.model()[refusal.value].name));
+  for (const auto& [reason, names] : tensors)
+    report.add({.code = "kept-origin-layout",
+                .message = format("{} left in the origin layout, since {}: {}", counted(std::ssize(names), "tensor"),
+                                  reason, some_of(names, kMostNames))});
+}
+
+bool has_device_inputs(const Deployment& deployment) {
+  return std::ranges::any_of(deployment.assignment.boundary, [&](const auto& fixed) {
+    return deployment.work.is_graph_input(fixed.first) && !fixed.second.is_plain();
+  });
+}
+
+Model written_model(const Deployment& deployment) {
+  const Workload& work = deployment.work;
+  Model model = device_model(work, deployment.assignment, annotate(work.model(), work.facts()));
+  // The stored assumptions speak of the inputs' origin shapes.
+  if (has_device_inputs(deployment))
+    erase_promise(model);
+  else
+    store_promise(model, work.model(), work.facts());
+  return model;
+}
+
+/// One error for each operator, at its first node.
+void report_obstacles(const KernelSurvey& survey, const Target& target, Report& report) {
+  if (survey.accelerated == 0)
+    report.add({Severity::Error,
+                "not-generalized",
+                {},
+                format("no operator runs on the accelerator of {}", quote(target.name))},
+               {"name a target that has one with --target"});
+  std::map<std::string_view, std::vector<NodeId>> by_operator;
+  for (const NodeId id : survey.blocking) by_operator[report.model()[id].op].push_back(id);
+  for (const auto& [op, nodes] : by_operator)
+    report.add({Severity::Error, "no-dynamic-kernel", nodes.front(),
+                format("{} has no kernel for dynamic shapes on {}, which blocks {}", printable(op), quote(target.name),
+                       counted(std::ssize(nodes), "node"))},
+               {"`generalize` without --unknown-rank, or `specialize`, needs no such kernel"});
+}
+
+class GeneralizedSection : public Section {
+ public:
+  explicit GeneralizedSection(int64_t accelerated) : accelerated_(accelerated) {}
+
+  void write_text(TextWriter& out, Presenter& /*show*/) const override {
+    out.line(format("Generalized: {} on the accelerator, all with kernels for dynamic shapes.",
+                    counted(accelerated_, "node")));
+    out.line("Only constants and variables keep a device shape.");
+  }
+
+ private:
+  int64_t accelerated_;
+};
+
+shapewright::DeviceBuild finish(Report report, std::optional<Model> model = std::nullopt) {
+  shapewright::DeviceBuild build{.report = shapewright::Report(std::move(report))};
+  if (model) build.model = shapewright::Model(std::make_shared<const Model>(std::move(*model)));
+  return build;
+}
+
+}  // namespace
+}  // namespace sw
+
+namespace shapewright {
+
+void add_device_views(Report& report, const DeviceOptions& device) {
+  sw::Report& inner = report.internal();
+  inner.sections.push_back(sw::device_views_section(sw::deploy(inner.analysis, sw::choose_target(device), device)));
+}
+
+Report layout(const Model& model, const Options& options, const DeviceOptions& device) {
+  const sw::Target target = sw::choose_target(device);
+  return Report(sw::layout_report(sw::deploy(sw::analyse(sw::pose(model, options)), target, device)));
+}
+
+DeviceBuild layout_model(const Model& model, const Options& options, const DeviceOptions& device) {
+  if (model.internal()->dialect != sw::Dialect::Onnx)
+    throw InputError("a model in device layouts can be written for ONNX only; leave out -o for the report");
+  const sw::Target target = sw::choose_target(device);
+  auto analysis = sw::analyse(sw::pose(model, options));
+  if (!analysis->facts.failed()) analysis = sw::for_writing(analysis);
+  const sw::SharedDeployment deployment = sw::deploy(analysis, target, device, sw::Purpose::OnnxModel);
+  sw::Report report = sw::layout_report(deployment);
+  if (report.status == Status::Failed) return sw::finish(std::move(report));
+  sw::warn_of_refusals(*deployment, report);
+  if (!target.precision.empty())
+    report.add({sw::Severity::Note,
+                "origin-dtypes",
+                {},
+                "the written model has the blocks of --precision, and the original dtypes"});
+  return sw::finish(std::move(report), sw::written_model(*deployment));
+}
+
+DeviceBuild generalize_unknown_rank(const Model& model, const Options& options, const DeviceOptions& device) {
+  const sw::Target target = sw::choose_target(device);
+  const sw::SharedDeployment deployment = sw::deploy(sw::analyse(sw::pose(model, options)), target, device);
+  sw::Report report = sw::start_report(deployment->analysis);
+  const sw::KernelSurvey survey = sw::survey_kernels(deployment->work);
+  if (report.status != Status::Failed) sw::report_obstacles(survey, target, report);
+  if (report.status == Status::Failed) {
+    report.sections.push_back(sw::device_views_section(deployment));
+    return sw::finish(std::move(report));
+  }
+  report.sections.push_back(sw::device_views_section(deployment, sw::BuildMode::Generalized));
+  report.sections.push_back(std::make_shared<sw::GeneralizedSection>(survey.accelerated));
+  return sw::finish(std::move(report), sw::without_shapes(deployment->work));
+}
+
+}  // namespace shapewright

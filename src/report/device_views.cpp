@@ -1,0 +1,65 @@
+#include "report/device_views.h"
+
+namespace sw {
+namespace {
+
+class DeviceViews : public Section {
+ public:
+  DeviceViews(SharedDeployment deployment, BuildMode mode)
+      : deployment_(std::move(deployment)),
+        work_(deployment_->work),
+        assignment_(deployment_->assignment),
+        mode_(mode) {}
+
+  void write_keys(JsonWriter& json, Presenter& /*show*/) const override {
+    json.key("target").string(work_.target().name);
+  }
+
+  void write_tensor_keys(JsonWriter& json, Presenter& show, ValueId value) const override {
+    const Placement placement = assignment_.named(value);
+    json.key("layout").string(assignment_.layout_name(value, placement));
+    json.key("origin_layout").string(to_string(assignment_.origin_of(value, placement)));
+    const DType dtype = work_.device_dtype(value);
+    json.key("device_dtype");
+    dtype == DType::Unknown || work_.facts()[value].contents ? json.null() : json.string(to_string(dtype));
+
+    const bool has_shape = mode_ == BuildMode::Precise || work_.lifespan(value) != Lifespan::Run;
+    if (const DeviceView* view = has_shape ? work_.view(value, placement) : nullptr) {
+      show.write_shape(json.key("device_shape"), view->shape);
+      show.write_shape_range(json.key("device_shape_range"), view->shape);
+      json.key("device_bytes").integer(view->most_bytes);
+    } else {
+      for (const std::string_view key : {"device_shape", "device_shape_range", "device_bytes"}) json.key(key).null();
+    }
+  }
+
+  std::string tensor_remark(Presenter& show, ValueId value) const override {
+    const Placement placement = assignment_.named(value);
+    const DeviceView* view = work_.view(value, placement);
+    if (!view || mode_ == BuildMode::Generalized) return {};
+    const std::string range = show.shape_range(view->shape);
+    return format("{}, on the device {}{}", to_string(assignment_.origin_of(value, placement)),
+                  describe_view(*deployment_, show, value, placement),
+                  range == show.shape(view->shape) ? "" : " " + range);
+  }
+
+ private:
+  SharedDeployment deployment_;
+  const Workload& work_;
+  const Assignment& assignment_;
+  BuildMode mode_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Section> device_views_section(SharedDeployment deployment, BuildMode mode) {
+  return std::make_shared<DeviceViews>(std::move(deployment), mode);
+}
+
+std::string describe_view(const Deployment& deployment, Presenter& show, ValueId value, const Placement& placement) {
+  const DeviceView* view = deployment.work.view(value, placement);
+  if (!view) return show.type(deployment.work.facts()[value]);
+  return format("{} {}{}", deployment.assignment.layout_name(value, placement), view->dtype, show.shape(view->shape));
+}
+
+}  // namespace sw

@@ -1,0 +1,14 @@
+// What `layout` found: conversions, wasted padding, and the static and dynamic clusters.
+#pragma once
+
+#include <memory>
+
+#include "report/deployment.h"
+#include "report/report.h"
+
+namespace sw {
+
+std::shared_ptr<const Section> layout_section(SharedDeployment deployment);
+std::shared_ptr<const Section> split_section(SharedDeployment deployment);
+
+}  // namespace sw

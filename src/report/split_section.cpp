@@ -1,0 +1,61 @@
+#include <algorithm>
+
+#include "device/split.h"
+#include "report/layout_section.h"
+
+namespace sw {
+namespace {
+
+constexpr size_t kMostRows = 8;
+
+class SplitSection : public Section {
+ public:
+  explicit SplitSection(SharedDeployment deployment)
+      : deployment_(std::move(deployment)), model_(deployment_->work.model()), clusters_(split(deployment_->work)) {}
+
+  void write_text(TextWriter& out, Presenter& show) const override {
+    const int64_t dynamic = std::ranges::count_if(clusters_, &Cluster::is_dynamic);
+    out.heading(format("Clusters: {} static, {} dynamic", grouped(std::ssize(clusters_) - dynamic), grouped(dynamic)));
+    std::vector<Row> rows;
+    for (const Cluster& cluster : clusters_)
+      if (cluster.is_dynamic())
+        rows.push_back({"dynamic", counted(std::ssize(cluster.nodes), "node"), why(show, cluster.cause)});
+    for (const Cluster& cluster : clusters_)
+      if (!cluster.is_dynamic())
+        rows.push_back(
+            {"static", counted(std::ssize(cluster.nodes), "node"), "from " + show.node(cluster.nodes.front())});
+    out.table(std::move(rows), kMostRows);
+  }
+
+  void write_keys(JsonWriter& json, Presenter& /*show*/) const override {
+    json.key("clusters").array(clusters_, [&](const Cluster& cluster) {
+      json.begin_object();
+      json.key("dynamic").boolean(cluster.is_dynamic());
+      if (const auto& [node, tensor] = cluster.cause; node) {
+        json.key("cause").string(model_.label(node));
+        tensor ? json.key("tensor").string(model_[tensor].name) : json.key("tensor").null();
+      }
+      json.key("nodes").array(cluster.nodes, [&](NodeId id) { json.string(model_.label(id)); });
+      json.end_object();
+    });
+  }
+
+ private:
+  std::string why(Presenter& show, const DynamicCause& cause) const {
+    if (!cause.tensor) return format("{} is forced to be", show.node(cause.node));
+    return format("at {}, {} is {}", show.node(cause.node), quote(model_[cause.tensor].name),
+                  show.type(show.facts()[cause.tensor]));
+  }
+
+  SharedDeployment deployment_;
+  const Model& model_;
+  std::vector<Cluster> clusters_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Section> split_section(SharedDeployment deployment) {
+  return std::make_shared<SplitSection>(std::move(deployment));
+}
+
+}  // namespace sw
