@@ -17,6 +17,22 @@ bool suppose(Context& cx, Cond guard, FunctionRef<void()> body);
 /// condition of sizes, and otherwise the hull. Symbols from `first_local` on belong to the branches.
 Tensor join(Context& cx, Cond condition, const Tensor& if_true, const Tensor& if_false, SymbolId first_local);
 
+/// A point in a ledger, from which on entries can be taken back.
+class LedgerMark {
+ public:
+  explicit LedgerMark(Ledger& ledger);
+
+  /// Whether some node has failed since.
+  const Finding* error() const;
+  /// Removes the requirements made since, and returns them.
+  std::vector<Requirement> take_requirements();
+  void take_back_all();
+
+ private:
+  Ledger& ledger_;
+  size_t requirements_, unchecked_, data_conditions_, findings_, assumptions_;
+};
+
 /// Runs exactly one of several branches: `run(i)` where `guards[i]` holds. The guards exclude each
 /// other and cover every case. `skip(i)` is called for each branch that no successful run takes.
 Tensors branch(Context& cx, std::span<const Cond> guards, FunctionRef<Tensors(int)> run, FunctionRef<void(int)> skip);

@@ -69,7 +69,7 @@ class Context {
   }
   template <class... Args>
   [[noreturn]] void fail(fmt::format_string<const Args&...> reason, const Args&... args) const {
-    throw Refuted(format(reason, args...));
+    throw Refuted(sw::format(reason, args...));
   }
   /// Records a requirement of another node, as control flow does for the nodes inside it.
   void require(Requirement requirement);

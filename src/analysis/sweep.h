@@ -58,8 +58,12 @@ class Sweep {
  private:
   struct State;
 
-  void apply(NodeId id, const OpDef* def, FunctionRef<void(Op&, Tensors&)> rule);
-  void store(Op& op, const OpDef* def, Tensors& outputs);
+  using Step = FunctionRef<void(Op&, Tensors&)>;
+
+  void apply(NodeId id, Trait traits, Step step);
+  void apply_by_cases(NodeId id, Op& op, Tensors& outputs, Step step, int cases);
+  void store(Op& op, Trait traits, Tensors& outputs);
+  int64_t version(std::string_view domain) const;
 
   const Model& model_;
   const OpTable& table_;

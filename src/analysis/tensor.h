@@ -17,6 +17,8 @@
 
 namespace sw {
 
+class Scope;
+
 using Shape = Exprs;
 
 /// Tensors of up to this many elements are followed element by element.
@@ -31,6 +33,7 @@ struct ElementRange {
   bool operator==(const ElementRange&) const = default;
 };
 
+struct Alternatives;
 struct Contents;
 
 struct Tensor {
@@ -39,11 +42,12 @@ struct Tensor {
   bool from_data = false;  ///< Its elements may depend on the inputs' elements, or on chance.
   NodeId cause;            ///< Where an unknown dtype or rank first appeared.
   std::optional<Shape> shape;
-  std::vector<Expr> values;                  ///< Every element of a small integer or bool tensor, row-major, or none.
-  std::vector<Real> reals;                   ///< Likewise for floats. Those of a `constant` are read on demand.
-  ElementRange range;                        ///< Of a tensor without `values`.
-  const Constant* constant = nullptr;        ///< Holds the same elements in the same order.
-  std::shared_ptr<const Contents> contents;  ///< Of a sequence, optional, map or handle.
+  std::vector<Expr> values;                    ///< Every element of a small integer or bool tensor, row-major, or none.
+  std::vector<Real> reals;                     ///< Likewise for floats. Those of a `constant` are read on demand.
+  ElementRange range;                          ///< Of a tensor without `values`.
+  const Constant* constant = nullptr;          ///< Holds the same elements in the same order.
+  std::shared_ptr<const Contents> contents;    ///< Of a sequence, optional, map or handle.
+  std::shared_ptr<const Alternatives> either;  ///< Of a tensor whose rank depends on a condition.
 
   Tensor() = default;
   Tensor(DType type, Shape sizes) : dtype(type), shape(std::move(sizes)) {}
@@ -84,6 +88,14 @@ struct Tensor {
 
 using Tensors = std::vector<Tensor>;
 
+/// Rules never see these: the sweep runs a rule once for each alternative.
+struct Alternatives {
+  Cond condition;
+  Tensor if_true;
+  Tensor if_false;
+  int count = 2;  ///< With those nested inside.
+};
+
 /// What is known of one axis across the items of a sequence.
 struct ItemAxis {
   std::optional<Expr> common;  ///< The size of every item.
@@ -104,6 +116,12 @@ struct Contents {
   /// For a sequence without `items`, if they all have one known rank.
   std::optional<std::vector<ItemAxis>> axes;
 };
+
+/// A sequence as `axes` describes it, whether or not its items are known.
+Contents summarized(const Contents& contents, Scope& scope);
+
+/// Calls `change` on each expression of a fact, those of what it holds included.
+void for_each_expr(Tensor& tensor, FunctionRef<void(Expr&)> change);
 
 /// `[batch, seq, 768]`
 std::string to_string(const Shape& shape);

@@ -1,18 +1,11 @@
-// What ends a command early. The message is one line that names the cause.
+// The public exceptions, under the names that internal code uses.
 #pragma once
 
-#include <stdexcept>
+#include "shapewright/error.h"
 
 namespace sw {
 
-/// Wrong usage, or a file that cannot be read or written.
-struct InputError : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
-/// The inputs are in order, but the job cannot be done on this model.
-struct JobError : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
+using shapewright::InputError;
+using shapewright::JobError;
 
 }  // namespace sw

@@ -29,13 +29,14 @@ Conds for_each_operand(const Atom& atom, const Make& make) {
   return parts;
 }
 
-/// `sign*atom + k` compared with 0, if the atom selects between two numbers.
+/// `sign*atom + k` compared with 0, if the atom is a select with a number for a branch.
 std::optional<Cond> compare_select(CondKind kind, const Atom& atom, int64_t sign, int64_t k) {
-  if (atom.kind != AtomKind::Select || !atom.operands[0].is_constant() || !atom.operands[1].is_constant())
+  if (atom.kind != AtomKind::Select || (!atom.operands[0].is_constant() && !atom.operands[1].is_constant()))
     return std::nullopt;
   const Conds cases = for_each_operand(atom, [&](Expr value) { return compare(kind, value * sign + k); });
-  if (cases[0] == cases[1]) return cases[0];
-  return cases[0].is_true() ? atom.condition : !atom.condition;
+  const size_t settled = atom.operands[0].is_constant() ? 0 : 1;
+  const Cond taken = settled == 0 ? atom.condition : !atom.condition;
+  return cases[settled].is_true() ? taken || cases[1 - settled] : !taken && cases[1 - settled];
 }
 
 /// `sign*atom + k >= 0` in terms of the atom's operands.

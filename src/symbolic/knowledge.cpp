@@ -76,6 +76,10 @@ Knowledge::Mark Knowledge::mark() {
   return {trail_.size(), epoch_};
 }
 
+void Knowledge::commit() {
+  if (--open_marks_ == 0) trail_.clear();
+}
+
 void Knowledge::undo(const Mark& mark) {
   for (; trail_.size() > mark.changes; trail_.pop_back()) trail_.back()();
   epoch_ = mark.epoch;

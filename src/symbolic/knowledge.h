@@ -54,6 +54,8 @@ class Knowledge {
   void keep_epoch(uint64_t epoch) { epoch_ = epoch; }
   Mark mark();
   void undo(const Mark& mark);
+  /// Keeps the changes since the last mark.
+  void commit();
 
  private:
   struct SymbolState {

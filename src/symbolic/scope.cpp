@@ -64,7 +64,13 @@ Expr Scope::expr(SymbolId id) const { return solver_->pool.expr(id); }
 IdRange<SymbolId> Scope::symbols() const { return {solver_->pool.symbol_count()}; }
 
 bool Scope::assume(Cond condition) {
-  return ask(*solver_, true, [&] { return solver_->assume(condition); });
+  const Knowledge::Mark mark = solver_->known.mark();
+  const bool consistent = ask(*solver_, true, [&] { return solver_->assume(condition); });
+  if (consistent)
+    solver_->known.commit();
+  else
+    solver_->known.undo(mark);
+  return consistent;
 }
 
 Scope::Trial::Trial(Scope& scope) : solver_(*scope.solver_) { solver_.trials.push_back(solver_.known.mark()); }

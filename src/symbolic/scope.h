@@ -38,8 +38,8 @@ class Scope {
   Expr expr(SymbolId id) const;
   IdRange<SymbolId> symbols() const;
 
-  /// Makes `condition` known from here on. Returns false if that is seen to leave no point at all;
-  /// the enclosing Trial should then end.
+  /// Makes `condition` known from here on. If that is seen to leave no point at all, it changes
+  /// nothing and returns false.
   bool assume(Cond condition);
 
   /// Forgets, when it ends, all that was assumed while it lived. Symbols stay declared.

@@ -1,0 +1,39 @@
+#include "analysis/analyse.h"
+
+#include "analysis/inputs.h"
+#include "analysis/settling.h"
+#include "analysis/sweep.h"
+#include "support/hash_map.h"
+
+namespace sw {
+namespace {
+
+/// One warning speaks for all the nodes of an operator that has no rule.
+void merge_repeated_warnings(std::vector<Finding>& findings) {
+  HashSet<std::string> seen;
+  std::erase_if(findings, [&](const Finding& f) { return f.code == "no-rule" && !seen.insert(f.message).second; });
+}
+
+}  // namespace
+
+Facts analyse(const Model& model, const OpTable& table, const Premises& premises) {
+  Facts facts;
+  facts.tensors.resize(model.values.size());
+  Sweep sweep(model, table, premises, facts);
+  bind_inputs(model, premises, facts);
+  Context cx(sweep, NodeId());
+  for (const auto& [input, given] : facts.given) settle(cx, facts.tensors[input]);
+  for (const Function& function : model.functions) sweep.skip(function.body);
+
+  sweep.run(model.main);
+
+  // A requirement holds on every successful run, so it also sharpens the facts before its node.
+  if (!facts.requirements.empty()) {
+    for (Tensor& tensor : facts.tensors) refresh(facts.scope, tensor);
+    for (auto& [node, trips] : facts.trips) trips = facts.scope.simplify(trips);
+  }
+  merge_repeated_warnings(facts.findings);
+  return facts;
+}
+
+}  // namespace sw

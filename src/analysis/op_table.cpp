@@ -1,0 +1,42 @@
+#include "analysis/op_table.h"
+
+#include <algorithm>
+
+namespace sw {
+
+void OpTable::Domain::add(std::string_view op, Since since, Tensor (*rule)(Op&), Trait traits) {
+  add(op, {.since = since.version, .traits = traits, .single_rule = rule});
+}
+
+void OpTable::Domain::add(std::string_view op, Since since, Tensors (*rule)(Op&), Trait traits) {
+  add(op, {.since = since.version, .traits = traits, .rule = rule});
+}
+
+void OpTable::Domain::add(std::string_view op, OpDef def) {
+  std::vector<OpDef>& versions = operators_[std::string(op)];
+  std::erase_if(versions, [&](const OpDef& other) { return other.since == def.since; });
+  const auto place = std::ranges::upper_bound(versions, def.since, {}, &OpDef::since);
+  versions.insert(place, std::move(def));
+}
+
+void OpTable::Domain::set_kernel(std::string_view op, Kernel kernel) {
+  if (const auto found = operators_.find(op); found != operators_.end())
+    for (OpDef& def : found->second) def.kernel = kernel;
+}
+
+OpTable::Domain OpTable::domain(std::string_view name) { return Domain(domains_[std::string(name)]); }
+
+const OpDef* OpTable::find(std::string_view domain, std::string_view op, int64_t version) const {
+  const auto operators = domains_.find(domain);
+  if (operators == domains_.end()) return nullptr;
+  const auto versions = operators->second.find(op);
+  if (versions == operators->second.end()) return nullptr;
+  const auto newer = std::ranges::upper_bound(versions->second, version, {}, &OpDef::since);
+  return newer == versions->second.begin() ? &*newer : &*std::prev(newer);
+}
+
+const OpDef* OpTable::find(const Model& model, NodeId node) const {
+  return find(model[node].domain, model[node].op, model.opset(model[node].domain));
+}
+
+}  // namespace sw

@@ -1,0 +1,21 @@
+// What happens to a rule's result before it becomes a fact.
+#pragma once
+
+#include "analysis/context.h"
+
+namespace sw {
+
+/// Simplifies a fact, names what has grown too large, and gives each unknown element of a small
+/// integer tensor a symbol, so that all who read the tensor speak of the same number.
+void settle(Context& cx, Tensor& tensor);
+
+/// Simplifies a fact under what has been learnt since it was made.
+void refresh(Scope& scope, Tensor& tensor);
+
+/// A new symbol for one element of an integer or bool tensor.
+Expr unknown_element(Context& cx, const Tensor& tensor);
+
+/// Whether some symbol stands for an element that nobody named.
+bool has_unnamed_element(const Scope& scope, std::span<const SymbolId> symbols);
+
+}  // namespace sw

@@ -1,0 +1,305 @@
+#include "analysis/sweep.h"
+
+#include <algorithm>
+#include <array>
+
+#include "analysis/branches.h"
+#include "analysis/calls.h"
+#include "analysis/settling.h"
+#include "analysis/shared_sizes.h"
+#include "analysis/trust.h"
+#include "support/error.h"
+#include "support/hash_map.h"
+
+namespace sw {
+namespace {
+
+/// Loop bodies may be visited again until there have been this many visits per node, plus a base.
+constexpr int64_t kVisitsPerNode = 24;
+constexpr int64_t kBaseVisits = 100'000;
+/// The most combinations of alternative ranks for which one node's rule is run.
+constexpr int kMaxCases = 16;
+
+bool has(Trait traits, Trait trait) { return OpDef{.traits = traits}.is(trait); }
+
+struct Frame {
+  const Function* function;
+  NodeId caller;
+};
+
+/// Runs `undo` however the scope is left.
+template <class Undo>
+struct Finally {
+  ~Finally() { undo(); }
+  Undo undo;
+};
+template <class Undo>
+Finally(Undo) -> Finally<Undo>;
+
+}  // namespace
+
+struct Sweep::State {
+  struct Lookup {
+    std::string_view domain;
+    int64_t version = -1;
+    const OpDef* def = nullptr;
+  };
+
+  FunctionIndex functions;
+  SharedSizes shared;
+  std::vector<Frame> frames;
+  HashSet<ValueId> omitted;
+  HashMap<std::string_view, Lookup> lookups;
+  std::vector<Tensors> spare;  ///< Output lists to use again.
+  int64_t visits = 0;
+};
+
+Sweep::Sweep(const Model& model, const OpTable& table, const Premises& premises, Facts& facts)
+    : model_(model),
+      table_(table),
+      premises_(premises),
+      facts_(facts),
+      state_(new State{FunctionIndex(model), SharedSizes(model, table, facts)}) {}
+
+Sweep::~Sweep() = default;
+
+void Sweep::run(GraphId graph) {
+  for (const ValueId id : model_[graph].initializers) {
+    // An input that the user names overrides its initializer.
+    const bool overridden = graph == model_.main && facts_[id].dtype != DType::Unknown;
+    if (!overridden && model_[id].initializer) facts_.tensors[id] = Tensor::of(*model_[id].initializer);
+  }
+  if (table_.schedule) return table_.schedule(*this, graph);
+  for (const NodeId node : model_[graph].nodes) visit(node);
+}
+
+Tensors Sweep::run(GraphId graph, Tensors inputs) {
+  const Graph& body = model_[graph];
+  Context cx(*this, state_->frames.empty() ? body.owner : state_->frames.back().caller);
+  size_t next = 0;
+  for (const ValueId input : body.inputs) {
+    if (model_[input].initializer) continue;
+    cx.expect(next < inputs.size(), "a subgraph has more than the {} inputs that it is given", inputs.size());
+    settle(cx, inputs[next]);
+    facts_.tensors[input] = std::move(inputs[next++]);
+  }
+  cx.expect(next == inputs.size(), "a subgraph has {} inputs but is given {}", next, inputs.size());
+  run(graph);
+
+  Tensors outputs;
+  for (const ValueId output : body.outputs)
+    refresh(facts_.scope, outputs.emplace_back(output ? facts_[output] : Tensor()));
+  return outputs;
+}
+
+Tensors Sweep::call(const Function& function, NodeId caller, Tensors arguments) {
+  if (std::ssize(state_->frames) >= kMaxNesting)
+    throw InputError(format("function calls nest deeper than the limit of {}", kMaxNesting));
+  const std::vector<ValueId>& parameters = model_[function.body].inputs;
+  Context(*this, caller)
+      .expect(arguments.size() <= parameters.size(), "the function has only {} inputs", parameters.size());
+  arguments.resize(parameters.size(), Tensor::unreached());
+  for (size_t i = 0; i < parameters.size(); ++i)
+    if (!arguments[i].reached) state_->omitted.insert(parameters[i]);
+
+  state_->frames.push_back({&function, caller});
+  const Finally leave{[&] {
+    state_->frames.pop_back();
+    for (const ValueId parameter : parameters) state_->omitted.erase(parameter);
+    skip(function.body);
+  }};
+  Tensors results;
+  isolated([&] { results = run(function.body, std::move(arguments)); });
+  return results;
+}
+
+const Function* Sweep::find_function(std::string_view domain, std::string_view name, std::string_view overload) const {
+  return state_->functions.find(domain, name, overload);
+}
+
+int64_t Sweep::version(std::string_view domain) const {
+  if (!state_->frames.empty())
+    for (const Opset& opset : state_->frames.back().function->opsets)
+      if (opset.domain == domain) return opset.version;
+  return model_.opset(domain);
+}
+
+void Sweep::visit(NodeId id) {
+  const Node& node = model_[id];
+  State::Lookup& lookup = state_->lookups[node.op];
+  if (const int64_t imported = version(node.domain); lookup.version != imported || lookup.domain != node.domain)
+    lookup = {node.domain, imported, table_.find(node.domain, node.op, imported)};
+  const OpDef* def = lookup.def;
+
+  if (def) {
+    return apply(id, def->traits, [&](Op& op, Tensors& outputs) {
+      if (def->single_rule)
+        outputs.push_back(def->single_rule(op));
+      else
+        outputs = def->rule(op);
+    });
+  }
+  if (const Function* function = find_function(node.domain, node.op, node.overload)) {
+    return apply(id, Trait::ControlFlow, [&](Op& op, Tensors& outputs) {
+      Tensors arguments;
+      for (int i = 0; i < op.input_count(); ++i)
+        arguments.push_back(op.optional_input(i) ? op.input(i) : Tensor::unreached());
+      outputs = call(*function, id, std::move(arguments));
+    });
+  }
+  apply(id, Trait::Impure, [&](Op& op, Tensors& /*outputs*/) {
+    const std::string name = node.domain.empty() ? std::string(node.op) : format("{}::{}", node.domain, node.op);
+    op.unchecked(format("there is no rule for {}", printable(name)));
+    op.warn("no-rule", format("there is no rule for {}, so its outputs are unknown; --rules FILE can give it one",
+                              printable(name)));
+  });
+}
+
+void Sweep::visit(NodeId node, FunctionRef<Tensors(Op&)> rule) {
+  apply(node, Trait::ControlFlow | Trait::TakesUnreached, [&](Op& op, Tensors& outputs) { outputs = rule(op); });
+}
+
+void Sweep::apply(NodeId id, Trait traits, Step step) {
+  const Node& node = model_[id];
+  ++state_->visits;
+  const auto is_dead = [&](ValueId input) { return input && !facts_[input].reached && !is_omitted(input); };
+  if (!has(traits, Trait::TakesUnreached) && std::ranges::any_of(node.inputs.span(), is_dead)) {
+    for (const ValueId output : node.outputs)
+      if (output) facts_.tensors[output] = Tensor::unreached();
+    for (const GraphId graph : node.subgraphs()) skip(graph);
+    return;
+  }
+
+  Tensors outputs;
+  if (!state_->spare.empty()) {
+    outputs = std::move(state_->spare.back());
+    state_->spare.pop_back();
+  }
+  Op op(*this, id, version(node.domain));
+  const auto give_up = [&] {
+    outputs.clear();
+    store(op, traits, outputs);
+    for (const GraphId graph : node.subgraphs()) skip(graph);
+  };
+  const auto record_failure = [&](const Refuted& why) {
+    const std::string place =
+        credited(id) == id ? "" : format(" (at {} {} in the function)", printable(node.op), quote(model_.label(id)));
+    facts_.findings.push_back({Severity::Error, "invalid-node", credited(id), why.what() + place, why.sides});
+    give_up();
+  };
+  try {
+    const uint64_t float_fits = facts_.scope.float_fits_assumed();
+    apply_by_cases(id, op, outputs, step, has(traits, Trait::ControlFlow) ? 0 : kMaxCases);
+    store(op, traits, outputs);
+    if (facts_.scope.float_fits_assumed() != float_fits)
+      op.assume("unbounded sizes stay small enough for exact float arithmetic");
+  } catch (const Refuted& why) {
+    record_failure(why);
+  } catch (const DivisionByZero& why) {
+    record_failure(Refuted(why.what()));
+  } catch (const Overflow& why) {
+    op.unchecked(why.what());
+    give_up();
+  }
+  outputs.clear();
+  state_->spare.push_back(std::move(outputs));
+}
+
+/// Runs a rule once for each rank that its inputs can have.
+void Sweep::apply_by_cases(NodeId id, Op& op, Tensors& outputs, Step step, int cases) {
+  const std::span<const ValueId> inputs = model_[id].inputs;
+  const auto open = std::ranges::find_if(inputs, [&](ValueId input) { return input && facts_[input].either; });
+  if (open == inputs.end()) return step(op, outputs);
+
+  Tensor& fact = facts_.tensors[*open];
+  const Tensor whole = fact;
+  const Finally restore{[&] { fact = whole; }};
+  refresh(facts_.scope, fact);
+  if (!fact.either) return apply_by_cases(id, op, outputs, step, cases);
+  if (cases <= 1) return step(op, outputs);
+
+  const std::shared_ptr<const Alternatives> either = fact.either;
+  const auto run_case = [&](int which) {
+    fact = which == 0 ? either->if_true : either->if_false;
+    fact.from_data = fact.from_data || whole.from_data;
+    Tensors results;
+    apply_by_cases(id, op, results, step, cases / 2);
+    return results;
+  };
+  outputs = branch(op, std::array{either->condition, !either->condition}, run_case, [](int) {});
+  facts_.decided.erase(id);
+}
+
+void Sweep::store(Op& op, Trait traits, Tensors& outputs) {
+  const Node& node = op.node();
+  bool from_data = has(traits, Trait::Impure);
+  NodeId cause = credited(op.node_id());
+  for (auto input = node.inputs.rbegin(); input != node.inputs.rend(); ++input) {
+    if (!*input) continue;
+    const Tensor& fact = facts_[*input];
+    from_data = from_data || fact.from_data;
+    if (fact.cause) cause = fact.cause;
+  }
+  if (has(traits, Trait::ShapeQuery | Trait::ControlFlow) && !outputs.empty()) from_data = false;
+
+  outputs.resize(std::max(outputs.size(), node.outputs.size()));
+  for (size_t i = 0; i < node.outputs.size(); ++i) {
+    if (!node.outputs[i]) continue;
+    Tensor& tensor = outputs[i];
+    if (const Annotation* declared = premises_.trust_annotations ? model_[node.outputs[i]].declared : nullptr)
+      if (tensor.reached) trust(op, *declared, tensor);
+    tensor.from_data = tensor.from_data || from_data;
+    settle(op, tensor);
+    const bool is_known = !tensor.reached || tensor.contents || (tensor.dtype != DType::Unknown && tensor.ranked());
+    tensor.cause = is_known ? NodeId() : tensor.cause ? tensor.cause : cause;
+    facts_.tensors[node.outputs[i]] = std::move(tensor);
+  }
+}
+
+void Sweep::skip(GraphId graph) {
+  const auto forget = [&](ValueId value) {
+    if (value) facts_.tensors[value] = Tensor::unreached();
+  };
+  std::ranges::for_each(model_[graph].inputs, forget);
+  std::ranges::for_each(model_[graph].initializers, forget);
+  for (const NodeId node : model_[graph].nodes) {
+    std::ranges::for_each(model_[node].outputs.span(), forget);
+    facts_.decided.erase(node);
+    facts_.trips.erase(node);
+    for (const GraphId inner : model_[node].subgraphs()) skip(inner);
+  }
+}
+
+bool Sweep::is_exhausted() const {
+  return state_->visits > kBaseVisits + kVisitsPerNode * static_cast<int64_t>(model_.nodes.size());
+}
+
+NodeId Sweep::credited(NodeId node) const { return state_->frames.empty() ? node : state_->frames[0].caller; }
+
+const AttributeValue* Sweep::attribute(const Node& node, std::string_view name) const {
+  const Attribute* found = node.find(name);
+  // The default of the outermost function through which the reference passed.
+  const AttributeValue* fallback = nullptr;
+  for (size_t level = state_->frames.size(); found; --level) {
+    const auto* reference = std::get_if<AttributeRef>(&found->value);
+    if (!reference) return std::holds_alternative<std::monostate>(found->value) ? fallback : &found->value;
+    if (level == 0) break;
+    const Frame& frame = state_->frames[level - 1];
+    const std::vector<Attribute>& defaults = frame.function->attributes;
+    const auto own = std::ranges::find(defaults, reference->name, &Attribute::name);
+    if (own != defaults.end() && !std::holds_alternative<std::monostate>(own->value)) fallback = &own->value;
+    found = model_[frame.caller].find(reference->name);
+  }
+  return fallback;
+}
+
+bool Sweep::is_omitted(ValueId value) const { return !state_->omitted.empty() && state_->omitted.contains(value); }
+
+std::optional<Expr>& Sweep::shared_size(NodeId node, int index) { return state_->shared.slot(node, index); }
+
+void Sweep::isolated(FunctionRef<void()> body) {
+  const Finally forget{[this, mark = state_->shared.mark()] { state_->shared.forget(mark); }};
+  body();
+}
+
+}  // namespace sw

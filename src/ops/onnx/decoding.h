@@ -1,0 +1,49 @@
+// Reading ONNX's attributes, and the inputs that later versions put in their place.
+#pragma once
+
+#include "analysis/op_table.h"
+#include "ops/rules/windows.h"
+
+namespace sw::onnx {
+
+/// Each adds one family of default-domain operators.
+void add_math_ops(OpTable::Domain onnx);
+void add_tensor_ops(OpTable::Domain onnx);
+void add_indexing_ops(OpTable::Domain onnx);
+void add_network_ops(OpTable::Domain onnx);
+void add_resizing_ops(OpTable::Domain onnx);
+void add_quantization_ops(OpTable::Domain onnx);
+void add_container_ops(OpTable::Domain onnx);
+void add_control_flow_ops(OpTable::Domain onnx);
+
+/// A list of integers that is the attribute `name` in older versions and input `index` in newer ones.
+struct IntegerList {
+  bool is_given = false;
+  std::optional<Exprs> elements;  ///< Absent if not given, or if even their number is unknown.
+
+  /// The elements, if each is a known number.
+  std::optional<Ints> numbers() const;
+};
+IntegerList integer_list(Op& op, std::string_view name, int index);
+/// The elements of an input that must be a vector of integers.
+std::optional<Exprs> integer_vector(Op& op, int index);
+
+/// The dtype that an attribute names, or `fallback` if there is none.
+DType dtype_attribute(const Op& op, std::string_view name, DType fallback);
+
+/// `kernel_shape`, `strides`, `dilations`, `pads` and `auto_pad`, for a convolution and for a pool.
+rules::Sliding convolution_attributes(const Op& op);
+rules::Sliding pool_attributes(const Op& op);
+
+/// Rules that other domains use as they are.
+Tensor same_as_input(Op& op);
+Tensor gemm(Op& op);
+Tensor pad(Op& op);
+Tensor slice(Op& op);
+Tensor gather_nd(Op& op);
+Tensor quantize_linear(Op& op);
+Tensor dequantize_linear(Op& op);
+/// The result, and the mean and inverse deviation, which have size 1 on the normalized axes.
+Tensors layer_normalization(Op& op);
+
+}  // namespace sw::onnx
