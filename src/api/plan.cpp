@@ -4,6 +4,7 @@
 #include "analysis/names.h"
 #include "api/analysis.h"
 #include "api/deploy.h"
+#include "device/instances.h"
 #include "report/byte_size.h"
 #include "report/device_views.h"
 #include "report/plan_section.h"
@@ -57,6 +58,8 @@ class PlanJob {
  public:
   PlanJob(Problem problem, const DeviceOptions& device, const PlanOptions& options)
       : problem_(std::move(problem)), device_(device), options_(options), target_(choose_target(device)) {
+    if (!problem_.model->functions.empty())
+      problem_.model = std::make_shared<const Model>(with_private_functions(*problem_.model));
     for (const std::string& text : options.limits) limits_.push_back(parse_limit(text));
     if (!options.budget.empty()) budget_ = parse_byte_size(options.budget);
     if (!options.budget.empty() && !budget_)

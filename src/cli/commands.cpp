@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 
+#include "cli/device_commands.h"
 #include "cli/infer_command.h"
 #include "cli/rewrite_commands.h"
 
@@ -11,11 +12,14 @@ std::vector<std::unique_ptr<Command>> all_commands() {
   commands.push_back(simplify_command());
   commands.push_back(specialize_command());
   commands.push_back(generalize_command());
+  commands.push_back(layout_command());
+  commands.push_back(plan_command());
   return commands;
 }
 
 std::vector<std::unique_ptr<Extension>> all_extensions() {
   std::vector<std::unique_ptr<Extension>> extensions;
+  extensions.push_back(device_extension());
   return extensions;
 }
 

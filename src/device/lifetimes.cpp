@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "device/dataflow.h"
+#include "device/instances.h"
 
 namespace sw {
 namespace {
@@ -11,6 +12,7 @@ namespace {
 struct Event {
   NodeId node;
   BufferId filled;
+  BufferId source;  ///< What that gets its elements from, where it is one buffer.
   Tick tick = 0;
 };
 
@@ -48,9 +50,11 @@ class Tracer {
 
   void walk(GraphId graph, std::span<const NodeId> nodes) {
     const bool is_main = graph == model_.main;
-    for (const ValueId input : model_[graph].inputs) {
-      define(as_written(input));
-      if (!is_main) events_.push_back({.filled = as_written(input), .tick = now_});
+    for (size_t i = 0; i < model_[graph].inputs.size() && !is_main; ++i) {
+      const BufferId input = as_written(model_[graph].inputs[i]);
+      const ValueId argument = argument_for(model_, graph, i);
+      define(input);
+      events_.push_back({.filled = input, .source = argument ? buffer(argument, {}) : BufferId(), .tick = now_});
     }
     for (const ValueId input : model_[graph].inputs)
       if (!model_[input].producer) convert(input);
@@ -101,7 +105,7 @@ class Tracer {
     if (work_.is_constant(value)) return;
     for (const Conversion& conversion : assignment_.conversions_of(value)) {
       const BufferId id = buffer(value, conversion.to);
-      events_.push_back({.filled = id, .tick = ++now_});
+      events_.push_back({.filled = id, .source = as_written(value), .tick = ++now_});
       define(id);
       use(as_written(value), model_[value].graph);
     }
@@ -144,10 +148,8 @@ class Tracer {
   }
 
   void allocate(const Event& event) {
-    if (event.filled) {
-      const BufferId source = as_written(buffers_[event.filled].value);
-      return place(event.filled, source != event.filled && agree(source, event.filled) ? source : BufferId());
-    }
+    if (event.filled)
+      return place(event.filled, event.source && agree(event.source, event.filled) ? event.source : BufferId());
     const Node& node = model_[event.node];
     for (size_t port = 0; port < node.outputs.size(); ++port) {
       if (!node.outputs[port]) continue;

@@ -53,7 +53,7 @@ class Planner {
     for (size_t i = 0; i < lifetimes.blocks.size(); ++i) plan.offsets[lifetimes.blocks[i].owner] = arena.offsets[i];
     add_up_outside(plan);
     plan.has_skipped_contents = footprints_.has_skipped_contents();
-    plan.opaque_calls = count_calls();
+
     return plan;
   }
 
@@ -110,19 +110,6 @@ class Planner {
     }
     plan.total_bytes =
         checked_narrow(Wide{plan.arena_bytes} + plan.weight_bytes + plan.variable_bytes + plan.input_bytes);
-  }
-
-  int64_t count_calls() const {
-    HashSet<std::string_view> functions;
-    for (const Function& function : model_.functions) functions.insert(function.name);
-    if (functions.empty()) return 0;
-    const auto names_function = [&](const Attribute& attribute) {
-      const auto* text = std::get_if<std::string_view>(&attribute.value);
-      return text && model_.dialect == Dialect::TensorFlow && functions.contains(*text);
-    };
-    return std::ranges::count_if(work_.nodes(), [&](NodeId id) {
-      return functions.contains(model_[id].op) || std::ranges::any_of(model_[id].attributes, names_function);
-    });
   }
 
   const MemoryRules& rules() const { return work_.target().memory; }

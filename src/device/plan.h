@@ -18,7 +18,6 @@ struct Plan {
   int64_t input_bytes = 0;
   int64_t total_bytes = 0;  ///< These three and the arena.
   bool has_skipped_contents = false;
-  int64_t opaque_calls = 0;  ///< Calls of functions, whose inner tensors have no facts.
 
   int64_t offset(const Buffer& buffer) const { return buffer.owner ? offsets[buffer.owner] : 0; }
 };

@@ -84,8 +84,6 @@ class PlanSection : public Section {
   std::vector<std::string> not_counted() const {
     std::vector<std::string> items{"what a vendor's compiler saves by fusion", "kernels' workspace"};
     if (plan_.has_skipped_contents) items.emplace_back("the contents of strings and maps");
-    if (plan_.opaque_calls > 0)
-      items.push_back(format("tensors inside {} of functions", counted(plan_.opaque_calls, "call")));
     return items;
   }
 

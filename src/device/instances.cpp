@@ -1,0 +1,138 @@
+#include "device/instances.h"
+
+#include <map>
+#include <tuple>
+
+#include "support/error.h"
+#include "support/hash_map.h"
+#include "support/text.h"
+
+namespace sw {
+namespace {
+
+/// The attribute under which a node that is itself a call holds the body.
+constexpr std::string_view kBody = "function";
+
+class Instantiator {
+ public:
+  explicit Instantiator(const Model& model) : original_(model), model_(model) {
+    for (const Function& function : model.functions)
+      functions_.emplace(std::tuple(function.domain, function.name, function.overload), &function);
+  }
+
+  Model run() {
+    instantiate_calls(model_.main, 0);
+    return std::move(model_);
+  }
+
+ private:
+  using Copies = HashMap<ValueId, ValueId>;
+
+  void instantiate_calls(GraphId graph, int depth) {
+    if (depth > kMaxNesting)
+      throw JobError(format("calls and subgraphs nest deeper than the limit of {}", kMaxNesting));
+    for (const NodeId id : std::vector(model_[graph].nodes)) {
+      Node node = model_[id];
+      const size_t attributes = node.attributes.size();
+      if (const Function* function = find(node.domain, node.op, node.overload)) {
+        Function& copy = instantiate(*function, id, node, kBody);
+        node.overload = copy.overload = model_.storage.keep(format("{}#{}", copy.overload, copy.body.index()));
+      }
+      if (model_.dialect == Dialect::TensorFlow)
+        for (size_t i = 0; i < attributes; ++i) redirect(id, node, i);
+      const SmallVector<GraphId, 2> subgraphs = node.subgraphs();
+      model_[id] = std::move(node);
+      for (const GraphId subgraph : subgraphs) instantiate_calls(subgraph, depth + 1);
+    }
+  }
+
+  const Function* find(std::string_view domain, std::string_view name, std::string_view overload) const {
+    const auto found = functions_.find(std::tuple(domain, name, overload));
+    return found == functions_.end() ? nullptr : found->second;
+  }
+
+  /// TensorFlow's control flow names its functions in attributes.
+  void redirect(NodeId id, Node& node, size_t index) {
+    Attribute attribute = node.attributes[index];
+    const auto rename = [&](std::string_view& name) {
+      if (const Function* function = find({}, name, {})) {
+        Function& copy = instantiate(*function, id, node, attribute.name);
+        name = copy.name = model_.storage.keep(format("{}#{}", name, copy.body.index()));
+      }
+    };
+    if (auto* name = std::get_if<std::string_view>(&attribute.value)) rename(*name);
+    if (auto* names = std::get_if<std::vector<std::string_view>>(&attribute.value))
+      for (std::string_view& name : *names) rename(name);
+    node.attributes[index] = std::move(attribute);
+  }
+
+  /// A lookup by name finds the first attribute, so one that is added last hides none.
+  Function& instantiate(const Function& function, NodeId id, Node& caller, std::string_view attribute) {
+    Copies copies;
+    const GraphId body = copy_graph(function.body, id, copies);
+    caller.attributes.push_back({attribute, body});
+    Function& copy = model_.functions.emplace_back(function);
+    copy.body = body;
+    return copy;
+  }
+
+  GraphId copy_graph(GraphId from, NodeId owner, Copies& copies) {
+    Graph graph = original_[from];
+    graph.owner = owner;
+    if (model_.nodes.size() + graph.nodes.size() > original_.nodes.size() + kMaxInstantiatedNodes)
+      throw JobError(format("the model's calls expand to more than the limit of {} nodes", kMaxInstantiatedNodes));
+    const GraphId id = model_.graphs.add({});
+    const auto define = [&](ValueId old, NodeId producer) {
+      if (!old || copies.contains(old)) return;
+      Value value = original_[old];
+      value.graph = id;
+      value.producer = producer;
+      copies.emplace(old, model_.values.add(value));
+    };
+    const auto translate = [&](auto& values) {
+      for (ValueId& value : values)
+        if (const auto found = copies.find(value); found != copies.end()) value = found->second;
+    };
+
+    HashMap<NodeId, NodeId> nodes;
+    for (const NodeId old : graph.nodes) {
+      const NodeId copy = nodes[old] = model_.nodes.add({});
+      for (const ValueId output : original_[old].outputs) define(output, copy);
+    }
+    for (const std::vector<ValueId>* values : {&graph.inputs, &graph.initializers})
+      for (const ValueId value : *values) define(value, NodeId());
+    for (NodeId& listed : graph.nodes) {
+      Node node = original_[listed];
+      listed = nodes[listed];
+      node.graph = id;
+      translate(node.inputs);
+      translate(node.outputs);
+      for (NodeId& earlier : node.after) earlier = nodes[earlier];
+      for (Attribute& attribute : node.attributes)
+        if (auto* subgraph = std::get_if<GraphId>(&attribute.value)) *subgraph = copy_graph(*subgraph, listed, copies);
+      model_[listed] = std::move(node);
+    }
+    for (std::vector<ValueId>* values : {&graph.inputs, &graph.initializers, &graph.outputs}) translate(*values);
+    model_[id] = std::move(graph);
+    return id;
+  }
+
+  const Model& original_;
+  Model model_;
+  std::map<std::tuple<std::string_view, std::string_view, std::string_view>, const Function*> functions_;
+};
+
+}  // namespace
+
+Model with_private_functions(const Model& model) { return Instantiator(model).run(); }
+
+ValueId argument_for(const Model& model, GraphId body, size_t parameter) {
+  if (!model[body].owner) return {};
+  const Node& call = model[model[body].owner];
+  const bool is_branch = call.op == "If" || call.op == "StatelessIf" || call.op == "Case" || call.op == "StatelessCase";
+  if (!is_branch && !call.op.ends_with("PartitionedCall") && !call.find(kBody)) return {};
+  const size_t port = parameter + (is_branch ? 1 : 0);
+  return port < call.inputs.size() ? call.inputs[port] : ValueId();
+}
+
+}  // namespace sw

@@ -1,0 +1,21 @@
+// A function's body keeps no facts, since they differ from call to call. A memory plan needs them, so it is made for
+// a model in which each call has its own copy of the function, and holds that copy's body as a subgraph.
+#pragma once
+
+#include <cstdint>
+
+#include "graph/model.h"
+
+namespace sw {
+
+/// The most nodes that copies may add. A model that needs more is refused with a JobError.
+inline constexpr int64_t kMaxInstantiatedNodes = 2'000'000;
+
+/// For analysis only: it cannot be written. The main graph's nodes and values keep their ids.
+Model with_private_functions(const Model& model);
+
+/// The value that a parameter of such a body stands for. None for a loop's, which changes from trip to trip, and for
+/// the input of any other graph.
+ValueId argument_for(const Model& model, GraphId body, size_t parameter);
+
+}  // namespace sw
