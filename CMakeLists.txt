@@ -38,6 +38,9 @@ if(cli_sources)
   endif()
 endif()
 
+add_executable(time_packing EXCLUDE_FROM_ALL bench/time_packing.cpp)
+target_link_libraries(time_packing PRIVATE shapewright_library shapewright_internals)
+
 if(SHAPEWRIGHT_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)

@@ -106,7 +106,8 @@ Tensors Sweep::call(const Function& function, NodeId caller, Tensors arguments) 
   const Finally leave{[&] {
     state_->frames.pop_back();
     for (const ValueId parameter : parameters) state_->omitted.erase(parameter);
-    skip(function.body);
+    // A body with an owner has no other caller, so its facts stand as a subgraph's do.
+    if (!model_[function.body].owner) skip(function.body);
   }};
   Tensors results;
   isolated([&] { results = run(function.body, std::move(arguments)); });

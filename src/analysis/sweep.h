@@ -22,6 +22,7 @@ class Sweep {
 
   const Model& model() const { return model_; }
   const OpTable& table() const { return table_; }
+  const Premises& premises() const { return premises_; }
   Facts& facts() const { return facts_; }
 
   /// Visits a graph whose inputs have their facts.

@@ -24,6 +24,9 @@ Tensor drawn_from(Context& cx, const Tensor& x, std::optional<Shape> shape, Keep
 Tensor drawn_from(Context& cx, const Tensor& x, Shape shape, Keeps keeps,
                   FunctionRef<std::optional<int64_t>(const Ints& source, Index)> place);
 
+/// `x` under a shape that it broadcasts to.
+Tensor spread_to(Context& cx, const Tensor& x, Shape shape);
+
 /// A range that holds the elements of both.
 ElementRange hull(Context& cx, const ElementRange& a, const ElementRange& b);
 Bounds bounds_of(Context& cx, const ElementRange& range);

@@ -11,8 +11,9 @@ namespace sw::rules {
 enum class AutoPad : uint8_t { Explicit, Valid, SameUpper, SameLower };
 
 /// How a last, partial window counts. Truncate rounds toward zero, so that a window which exceeds the
-/// input by less than a stride still counts. Ceil drops a window that would start in the padding.
-enum class Rounding : uint8_t { Floor, Truncate, Ceil };
+/// input by less than a stride still counts. TruncateCount rounds the count itself toward zero.
+/// Ceil drops a window that would start in the padding.
+enum class Rounding : uint8_t { Floor, Truncate, TruncateCount, Ceil };
 
 /// One spatial axis of a window.
 struct Window {

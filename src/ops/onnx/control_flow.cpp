@@ -1,0 +1,196 @@
+// If, Loop, Scan and SequenceMap, as uses of the shared branches and loops.
+#include <array>
+
+#include "analysis/branches.h"
+#include "analysis/loops.h"
+#include "analysis/sweep.h"
+#include "ops/onnx/decoding.h"
+#include "ops/rules/elements.h"
+#include "ops/rules/sequences.h"
+
+namespace sw::onnx {
+namespace {
+
+Tensors copies(std::span<const Tensor* const> tensors) {
+  Tensors result;
+  for (const Tensor* tensor : tensors) result.push_back(*tensor);
+  return result;
+}
+
+Cond truth(Op& op, const Tensor& tensor) { return ne(op.element(tensor, "the condition"), 0); }
+
+/// Splits what a body returns, from `first` on, into what it carries and what it emits.
+Trip trip_of(Op& op, Cond again, const Tensors& outputs, size_t first, size_t carried) {
+  op.expect(outputs.size() >= first + carried, "the body must return each carried value");
+  const auto middle = outputs.begin() + static_cast<std::ptrdiff_t>(first + carried);
+  return {again, Tensors(outputs.begin() + static_cast<std::ptrdiff_t>(first), middle), Tensors(middle, outputs.end())};
+}
+
+Tensors if_(Op& op) {
+  const Cond condition = truth(op, op.input(0));
+  const std::array bodies{op.attr<GraphId>("then_branch"), op.attr<GraphId>("else_branch")};
+  return branch(
+      op, std::array{condition, !condition}, [&](int i) { return op.sweep().run(bodies[i], {}); },
+      [&](int i) { op.sweep().skip(bodies[i]); });
+}
+
+Tensor stacked(Op& op, const Tensor& emitted, Expr trips, int64_t axis) {
+  Tensor result = emitted.like();
+  result.from_data = emitted.from_data;
+  if (result.shape) result.shape->insert(result.shape->begin() + op.normalize_axis(axis, emitted.rank() + 1), trips);
+  return result;
+}
+
+/// With no trips, ONNX Runtime takes a scan output's sizes from the body's declared type, or from its
+/// own inference, and 0 for those that it lacks. Without a rank the output is a vector.
+Tensor stacked_after_no_trips(Op& op, ValueId output, DType dtype) {
+  const Annotation* declared = op.model()[output].declared;
+  if (declared && dtype == DType::Unknown) dtype = declared->dtype;
+  if (!declared || !declared->shape) return Tensor::unranked(dtype);
+  Shape shape{0};
+  for (const DeclaredSize& size : *declared->shape) shape.push_back(size.value ? *size.value : op.unknown_size());
+  return {dtype, shape};
+}
+
+Tensor scan_output_of_loop(Op& op, ValueId output, const Tensor* emitted, Expr trips) {
+  if (emitted && op.provably(ge(trips, 1))) return stacked(op, *emitted, trips, 0);
+  const SymbolId first_local(op.scope().symbols().count);
+  Tensor none = stacked_after_no_trips(op, output, emitted ? emitted->dtype : DType::Unknown);
+  if (!emitted) return none;
+  const Tensor some = stacked(op, *emitted, trips, 0);
+  // A size that the file does not state is 0, unless the runtime derives it, and it derives only numbers.
+  for (int axis = 1; none.ranked() && some.ranked() && none.rank() == some.rank() && axis < none.rank(); ++axis) {
+    Expr& size = (*none.shape)[axis];
+    if (!size.is_constant()) op.scope().assume(eq(size, 0) || eq(size, some.size(axis)));
+    if (!size.is_constant()) op.scope().assume(le(size, some.size(axis)));
+  }
+  return join(op, ge(trips, 1), some, none, first_local);
+}
+
+Tensors loop(Op& op) {
+  const auto body = op.attr<GraphId>("body");
+  const Tensor* limit = op.optional_input(0);
+  const Tensor* enter = op.optional_input(1);
+  const Tensors initial = copies(op.inputs(2));
+  const std::vector<ValueId>& parameters = op.model()[body].inputs;
+  // The trip number and the condition are scalars, or vectors of one element if the body says so.
+  const auto parameter = [&](size_t index, DType dtype, Expr value) {
+    const Annotation* declared = index < parameters.size() ? op.model()[parameters[index]].declared : nullptr;
+    const bool is_vector = declared && declared->shape && !declared->shape->empty();
+    return is_vector ? Tensor::vector(dtype, std::span(&value, 1)) : Tensor::scalar(dtype, value);
+  };
+  const auto run_body = [&](Expr index, Tensors carried) {
+    carried.insert(carried.begin(), {parameter(0, DType::Int64, index), parameter(1, DType::Bool, 1)});
+    const Tensors outputs = op.sweep().run(body, std::move(carried));
+    op.expect(!outputs.empty(), "the body must return a condition");
+    return trip_of(op, truth(op, outputs[0]), outputs, 1, initial.size());
+  };
+  LoopResult result =
+      solve_loop(op, {enter ? truth(op, *enter) : Cond(true),
+                      limit ? std::optional(op.element(*limit, "the trip count")) : std::nullopt, initial, run_body});
+  if (!result.emitted) op.sweep().skip(body);
+
+  const std::vector<ValueId>& returned = op.model()[body].outputs;
+  for (size_t i = 1 + initial.size(), k = 0; i < returned.size(); ++i, ++k)
+    result.carried.push_back(
+        scan_output_of_loop(op, returned[i], result.emitted ? &(*result.emitted)[k] : nullptr, result.trips));
+  return result.carried;
+}
+
+/// Scan without a batch axis: the states, then the tensors that are sliced.
+Tensors scan(Op& op, Tensors inputs) {
+  const auto body = op.attr<GraphId>("body");
+  const auto sliced = op.attr<int64_t>("num_scan_inputs");
+  op.expect(sliced >= 1 && sliced <= std::ssize(inputs), "num_scan_inputs cannot be {}", sliced);
+  const auto axis_of = [&](std::string_view name, size_t i) {
+    return i < op.integers(name).size() ? op.integers(name)[i] : 0;
+  };
+
+  const Tensors states(inputs.begin(), inputs.end() - sliced);
+  std::optional<Expr> length;
+  Tensors slices;
+  for (const Tensor& input : std::span(inputs).last(static_cast<size_t>(sliced))) {
+    Tensor slice = rules::drawn_from(op, input, input.shape, rules::Keeps::Some);
+    slice.from_data = input.from_data;
+    if (input.ranked()) {
+      const int axis = op.normalize_axis(axis_of("scan_input_axes", slices.size()), input.rank());
+      length =
+          op.require_equal(length.value_or(input.size(axis)), input.size(axis), "scanned inputs must have one length");
+      slice.shape->erase(slice.shape->begin() + axis);
+    } else {
+      op.unchecked("an input's rank is unknown");
+    }
+    slices.push_back(std::move(slice));
+  }
+  if (!length) length = op.unknown_size();
+  op.require(ge(*length, 1), "the scanned axis must not be empty");
+
+  const auto run_body = [&](Expr /*index*/, Tensors carried) {
+    carried.insert(carried.end(), slices.begin(), slices.end());
+    Trip trip = trip_of(op, Cond(true), op.sweep().run(body, std::move(carried)), 0, states.size());
+    for (size_t i = 0; i < states.size(); ++i)
+      if (states[i].ranked()) op.require_shape(&trip.carried[i], states[i].sizes(), "a state");
+    return trip;
+  };
+  LoopResult result = solve_loop(op, {Cond(true), length, states, run_body});
+  for (size_t k = 0; result.emitted && k < result.emitted->size(); ++k)
+    result.carried.push_back(stacked(op, (*result.emitted)[k], result.trips, axis_of("scan_output_axes", k)));
+  return result.carried;
+}
+
+Tensors batched_scan(Op& op) {
+  Tensors inputs = copies(op.inputs(1));
+  std::optional<Expr> batch;
+  for (Tensor& input : inputs) {
+    if (!input.ranked()) continue;
+    op.expect(input.rank() >= 1, "each input needs a batch axis");
+    batch = op.require_equal(batch.value_or(input.size(0)), input.size(0), "inputs must have one batch size");
+    input = Tensor(input.dtype, Shape(input.sizes().span().subspan(1)));
+    input.from_data = true;
+  }
+  if (!batch) batch = op.unknown_size();
+  if (op.optional_input(0)) op.unchecked("the sequence lengths are not followed");
+  Tensors outputs = scan(op, std::move(inputs));
+  for (Tensor& output : outputs) output = stacked(op, output, *batch, 0);
+  return outputs;
+}
+
+/// A loop that appends each result to a sequence.
+Tensors sequence_map(Op& op) {
+  const auto body = op.attr<GraphId>("body");
+  const Expr length = rules::contents_of(op, op.input(0)).length;
+  for (const Tensor* input : op.inputs(1))
+    if (input->contents) op.require_equal(input->contents->length, length, "the sequences must have one length");
+
+  const auto run_body = [&](Expr index, Tensors results) {
+    Tensors arguments;
+    for (const Tensor* input : op.inputs()) {
+      arguments.push_back(input->contents ? rules::sequence_at(op, *input, index) : *input);
+      arguments.back().from_data = input->from_data;
+    }
+    const Tensors outputs = op.sweep().run(body, std::move(arguments));
+    op.expect(outputs.size() == results.size(), "the body must return an item for each output");
+    for (size_t i = 0; i < results.size(); ++i) {
+      results[i] = rules::sequence_insert(op, results[i], outputs[i], std::nullopt);
+      results[i].from_data = outputs[i].from_data;
+    }
+    return Trip{Cond(true), results, {}};
+  };
+  const Tensors empty(static_cast<size_t>(op.output_count()), rules::make_sequence(op, DType::Unknown, {}));
+  const LoopResult result = solve_loop(op, {Cond(true), length, empty, run_body});
+  if (!result.emitted) op.sweep().skip(body);
+  return result.carried;
+}
+
+}  // namespace
+
+void add_control_flow_ops(OpTable::Domain onnx) {
+  onnx.add("If", Since{1}, if_, Trait::ControlFlow);
+  onnx.add("Loop", Since{1}, loop, Trait::ControlFlow);
+  onnx.add("Scan", Since{8}, batched_scan, Trait::ControlFlow);
+  const auto plain_scan = [](Op& op) { return scan(op, copies(op.inputs())); };
+  onnx.add("Scan", Since{9}, plain_scan, Trait::ControlFlow);
+  onnx.add("SequenceMap", Since{17}, sequence_map, Trait::ControlFlow);
+}
+
+}  // namespace sw::onnx

@@ -1,0 +1,103 @@
+// Operators that pick elements by place or by value.
+#include "ops/rules/indexing.h"
+
+#include <limits>
+
+#include "ops/onnx/decoding.h"
+#include "ops/rules/selecting.h"
+
+namespace sw::onnx {
+namespace {
+
+constexpr rules::NegativeIndex kFromEnd = rules::NegativeIndex::CountsFromEnd;
+
+Tensor scatter_elements(Op& op) {
+  return rules::scatter_elements(op, op.input(0), op.input(1), op.input(2), op.integer("axis", 0));
+}
+
+Tensor scatter_nd(Op& op) {
+  const auto update = op.text("reduction", "none") == "none" ? rules::Update::Replaces : rules::Update::Combines;
+  return rules::scatter_nd(op, op.input(0), op.input(1), op.input(2), update, kFromEnd);
+}
+
+Tensors top_k(Op& op) {
+  const Expr k = op.optional_input(1) ? op.element(op.input(1), "k") : op.attr<int64_t>("k");
+  return rules::top_k(op, op.input(0), k, op.integer("axis", -1), DType::Int64);
+}
+
+Tensor non_max_suppression(Op& op) {
+  const Shape boxes = op.sizes(op.input(0), 3, "the boxes");
+  const Shape scores = op.sizes(op.input(1), 3, "the scores");
+  op.require_equal(boxes[2], 4, "a box must have 4 coordinates");
+  const Expr batch = op.require_equal(boxes[0], scores[0], "boxes and scores must have one batch size");
+  const Expr count = op.require_equal(boxes[1], scores[2], "each box must have a score");
+  const Expr limit = op.optional_input(2) ? op.element(op.input(2), "the limit") : 0;
+  Tensor result(DType::Int64, {rules::count_kept_boxes(op, batch * scores[1], count, limit), 3});
+  result.range = {0, max(max(batch, scores[1]), count) - 1};
+  return result;
+}
+
+}  // namespace
+
+Tensor slice(Op& op) {
+  const Tensor& x = op.input(0);
+  const IntegerList starts = integer_list(op, "starts", 1);
+  const IntegerList ends = integer_list(op, "ends", 2);
+  const IntegerList named = integer_list(op, "axes", 3);
+  const IntegerList steps = integer_list(op, "steps", 4);
+  op.expect(starts.is_given && ends.is_given, "the starts or ends are missing");
+  const std::optional<Ints> axes = named.numbers();
+  if (!starts.elements || !ends.elements || (named.is_given && !axes) || (steps.is_given && !steps.elements)) {
+    if (!x.ranked()) return op.unranked(x.dtype);
+    Shape shape;
+    for (const Expr size : x.sizes()) shape.push_back(op.data_size("slice", size));
+    return op.unchecked({x.dtype, shape}, "the sliced axes are unknown");
+  }
+
+  const size_t count = starts.elements->size();
+  op.expect(ends.elements->size() == count && (!axes || axes->size() == count) &&
+                (!steps.is_given || steps.elements->size() == count),
+            "starts, ends, axes and steps must be equally many");
+  SmallVector<rules::SliceAxis> slices;
+  for (size_t i = 0; i < count; ++i) {
+    // ONNX Runtime reads the largest integer as "to the end" in either direction.
+    const Expr end = (*ends.elements)[i];
+    const bool is_open = end == std::numeric_limits<int64_t>::max() || end == std::numeric_limits<int32_t>::max();
+    slices.push_back({.axis = axes ? (*axes)[i] : static_cast<int64_t>(i),
+                      .start = (*starts.elements)[i],
+                      .end = is_open ? std::nullopt : std::optional(end),
+                      .step = steps.is_given ? (*steps.elements)[i] : 1,
+                      .clamps_start_inside = true});
+    if (is_open && op.provably(lt(slices.back().step, 0)))
+      op.warn("runtime-differs",
+              "a backward slice to the largest integer takes the whole axis in ONNX Runtime, and nothing in the "
+              "specification");
+  }
+  return rules::slice(op, x, slices);
+}
+
+Tensor gather_nd(Op& op) {
+  return rules::gather_nd(op, op.input(0), op.input(1), op.integer("batch_dims", 0), kFromEnd);
+}
+
+void add_indexing_ops(OpTable::Domain onnx) {
+  onnx.add("Slice", Since{1}, slice);
+  onnx.add("Gather", Since{1},
+           [](Op& op) { return rules::gather(op, op.input(0), op.input(1), op.integer("axis", 0), kFromEnd); });
+  onnx.add("GatherElements", Since{11},
+           [](Op& op) { return rules::gather_elements(op, op.input(0), op.input(1), op.integer("axis", 0)); });
+  onnx.add("GatherND", Since{11}, gather_nd);
+  onnx.add("Scatter", Since{9}, scatter_elements);
+  onnx.add("ScatterElements", Since{11}, scatter_elements);
+  onnx.add("ScatterND", Since{11}, scatter_nd);
+
+  onnx.add("Compress", Since{9},
+           [](Op& op) { return rules::compress(op, op.input(0), op.input(1), op.find<int64_t>("axis")); });
+  onnx.add("NonMaxSuppression", Since{10}, non_max_suppression);
+  onnx.add("NonZero", Since{9}, [](Op& op) { return rules::nonzero(op, op.input(0)); });
+  onnx.add("TopK", Since{1}, top_k);
+  onnx.add("Unique", Since{11},
+           [](Op& op) { return rules::unique(op, op.input(0), op.find<int64_t>("axis"), DType::Int64); });
+}
+
+}  // namespace sw::onnx

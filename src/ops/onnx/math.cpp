@@ -1,0 +1,184 @@
+// Elementwise arithmetic, reductions, matrix products and random numbers.
+#include <algorithm>
+
+#include "ops/onnx/decoding.h"
+#include "ops/rules/elements.h"
+#include "ops/rules/elementwise.h"
+#include "ops/rules/linear.h"
+#include "ops/rules/reducing.h"
+
+namespace sw::onnx {
+namespace {
+
+using rules::Binary;
+using rules::Reduction;
+using rules::Unary;
+
+constexpr Trait kElementwise = Trait::Elementwise;
+constexpr Trait kCommutative = Trait::Elementwise | Trait::Commutative;
+
+template <Binary kOp>
+Tensor binary(Op& op) {
+  return rules::binary(op, kOp, op.input(0), op.input(1));
+}
+
+template <Binary kOp>
+Tensor variadic(Op& op) {
+  return rules::variadic(op, kOp, op.inputs());
+}
+
+template <Unary kOp>
+Tensor unary(Op& op) {
+  return rules::unary(op, kOp, op.input(0));
+}
+
+Tensor predicate(Op& op) { return op.input(0).like(DType::Bool); }
+
+Tensor clip(Op& op) {
+  if (op.version() < 11 && op.input_count() == 1) return op.input(0).like();
+  return rules::clip(op, op.input(0), op.optional_input(1), op.optional_input(2));
+}
+
+Tensor reduce(Op& op, Reduction how) {
+  const Tensor& x = op.input(0);
+  const bool keep_axes = op.flag("keepdims", true);
+  const IntegerList list = integer_list(op, "axes", 1);
+  const std::optional<Ints> axes = list.is_given ? list.numbers() : Ints();
+  if (!axes)
+    return rules::reduce_unknown_axes(op, x, list.elements ? std::optional(std::ssize(*list.elements)) : std::nullopt,
+                                      keep_axes);
+  if (axes->empty() && !op.flag("noop_with_empty_axes")) return rules::reduce(op, how, x, std::nullopt, keep_axes);
+
+  const bool is_misread = axes->empty() || std::ranges::min(axes->span()) < 0;
+  if (is_misread && x.ranked() && op.possibly(rules::is_empty(x.sizes())))
+    op.warn("runtime-differs",
+            "on an empty input ONNX Runtime reduces other axes than these; the facts follow the specification");
+  return rules::reduce(op, how, x, *axes, keep_axes);
+}
+
+template <Reduction kHow>
+Tensor reduce(Op& op) {
+  return reduce(op, kHow);
+}
+
+Tensor arg_extreme(Op& op) {
+  return rules::arg_extreme(op, op.input(0), op.integer("axis", 0), op.flag("keepdims", true), DType::Int64);
+}
+
+/// For an operator that keeps the shape and works along one axis.
+Tensor along_axis(Op& op, int64_t axis) {
+  const Tensor& x = op.input(0);
+  if (!x.ranked()) return op.unranked(x.dtype);
+  op.normalize_axis(axis, x.rank());
+  return x.like();
+}
+
+Tensor cumulative(Op& op, bool is_sum) {
+  const std::optional<int64_t> axis = op.element(op.input(1), "the axis").constant();
+  if (!axis) return op.unchecked(op.input(0).like(), "the axis is unknown");
+  return is_sum ? rules::cumulative_sum(op, op.input(0), *axis, op.flag("exclusive"), op.flag("reverse"))
+                : along_axis(op, *axis);
+}
+
+Tensor random(Op& op) {
+  const IntList shape = op.attr<IntList>("shape");
+  return {dtype_attribute(op, "dtype", DType::Float32), Shape(shape.begin(), shape.end())};
+}
+
+Tensor random_like(Op& op) { return op.input(0).like(dtype_attribute(op, "dtype", op.input(0).dtype)); }
+
+void add_elementwise(OpTable::Domain onnx) {
+  for (const char* name :
+       {"Acos",      "Acosh",     "Asin",     "Asinh",    "Atan",  "Atanh", "BitwiseNot", "Celu",
+        "Cos",       "Cosh",      "Elu",      "Erf",      "Exp",   "Expm1", "Gelu",       "HardSigmoid",
+        "HardSwish", "LeakyRelu", "Log",      "Log1p",    "Mish",  "Selu",  "Shrink",     "Sigmoid",
+        "Sin",       "Sinh",      "Softplus", "Softsign", "Swish", "Tan",   "Tanh",       "ThresholdedRelu"})
+    onnx.add(name, Since{1}, same_as_input, kElementwise);
+  for (const char* name : {"IsInf", "IsNaN", "RegexFullMatch"}) onnx.add(name, Since{1}, predicate, kElementwise);
+  for (const char* name : {"BitwiseAnd", "BitwiseOr", "BitwiseXor"})
+    onnx.add(name, Since{18}, binary<Binary::Opaque>, kCommutative);
+  for (const char* name : {"BitShift", "PRelu", "StringConcat"})
+    onnx.add(name, Since{1}, binary<Binary::Opaque>, kElementwise);
+
+  onnx.add("Abs", Since{1}, unary<Unary::Abs>, kElementwise);
+  onnx.add("Ceil", Since{1}, unary<Unary::Ceil>, kElementwise);
+  onnx.add("Floor", Since{1}, unary<Unary::Floor>, kElementwise);
+  onnx.add("Neg", Since{1}, unary<Unary::Neg>, kElementwise);
+  onnx.add("Not", Since{1}, unary<Unary::Not>, kElementwise);
+  onnx.add("Reciprocal", Since{1}, unary<Unary::Reciprocal>, kElementwise);
+  onnx.add("Relu", Since{1}, unary<Unary::Relu>, kElementwise);
+  onnx.add("Round", Since{11}, unary<Unary::Round>, kElementwise);
+  onnx.add("Sign", Since{9}, unary<Unary::Sign>, kElementwise);
+  onnx.add("Sqrt", Since{1}, unary<Unary::Sqrt>, kElementwise);
+
+  onnx.add("Add", Since{7}, binary<Binary::Add>, kCommutative);
+  onnx.add("And", Since{7}, binary<Binary::And>, kCommutative);
+  onnx.add("Div", Since{7}, binary<Binary::TruncDiv>, kElementwise);
+  onnx.add("Equal", Since{7}, binary<Binary::Equal>, kCommutative);
+  onnx.add("Greater", Since{7}, binary<Binary::Greater>, kElementwise);
+  onnx.add("GreaterOrEqual", Since{12}, binary<Binary::GreaterEqual>, kElementwise);
+  onnx.add("Less", Since{7}, binary<Binary::Less>, kElementwise);
+  onnx.add("LessOrEqual", Since{12}, binary<Binary::LessEqual>, kElementwise);
+  onnx.add("Mul", Since{7}, binary<Binary::Mul>, kCommutative);
+  onnx.add("Or", Since{7}, binary<Binary::Or>, kCommutative);
+  onnx.add("Sub", Since{7}, binary<Binary::Sub>, kElementwise);
+  onnx.add("Xor", Since{7}, binary<Binary::Xor>, kCommutative);
+  onnx.add("Max", Since{6}, variadic<Binary::Max>, kElementwise);
+  onnx.add("Mean", Since{6}, variadic<Binary::Opaque>, kElementwise);
+  onnx.add("Min", Since{6}, variadic<Binary::Min>, kElementwise);
+  onnx.add("Sum", Since{6}, variadic<Binary::Add>, kElementwise);
+
+  const auto mod = [](Op& op) { return op.flag("fmod") ? binary<Binary::TruncMod>(op) : binary<Binary::FloorMod>(op); };
+  const auto pow = [](Op& op) { return rules::power(op, op.input(0), op.input(1)); };
+  const auto where = [](Op& op) { return rules::where(op, op.input(0), op.input(1), op.input(2)); };
+  const auto cast = [](Op& op) { return rules::cast(op, op.input(0), dtype_from_onnx(op.attr<int64_t>("to"))); };
+  onnx.add("Mod", Since{10}, mod, kElementwise);
+  onnx.add("Pow", Since{7}, pow, kElementwise);
+  onnx.add("Where", Since{9}, where, kElementwise);
+  onnx.add("Clip", Since{6}, clip, kElementwise);
+  onnx.add("Cast", Since{6}, cast, kElementwise);
+  onnx.add("CastLike", Since{15}, [](Op& op) { return rules::cast(op, op.input(0), op.input(1).dtype); });
+}
+
+void add_reductions(OpTable::Domain onnx) {
+  for (const char* name : {"ReduceL1", "ReduceL2", "ReduceLogSum", "ReduceLogSumExp", "ReduceMean", "ReduceSumSquare"})
+    onnx.add(name, Since{1}, reduce<Reduction::Opaque>);
+  onnx.add("ReduceMax", Since{1}, reduce<Reduction::Max>);
+  onnx.add("ReduceMin", Since{1}, reduce<Reduction::Min>);
+  onnx.add("ReduceProd", Since{1}, reduce<Reduction::Product>);
+  onnx.add("ReduceSum", Since{1}, reduce<Reduction::Sum>);
+  onnx.add("ArgMax", Since{1}, arg_extreme);
+  onnx.add("ArgMin", Since{1}, arg_extreme);
+  onnx.add("CumSum", Since{11}, [](Op& op) { return cumulative(op, true); });
+  onnx.add("CumProd", Since{26}, [](Op& op) { return cumulative(op, false); });
+  onnx.add("LogCumSumExp", Since{29}, [](Op& op) { return along_axis(op, op.integer("axis", 0)); });
+  onnx.add("LpNormalization", Since{1}, [](Op& op) { return along_axis(op, op.integer("axis", -1)); });
+  for (const char* name : {"Hardmax", "LogSoftmax", "Softmax"}) {
+    onnx.add(name, Since{1}, [](Op& op) { return along_axis(op, op.integer("axis", 1)); });
+    onnx.add(name, Since{13}, [](Op& op) { return along_axis(op, op.integer("axis", -1)); });
+  }
+}
+
+}  // namespace
+
+Tensor gemm(Op& op) {
+  const DType dtype = op.common_type(op.input(0), op.input(1));
+  return rules::gemm(op, op.input(0), op.input(1), op.optional_input(2), dtype, {op.flag("transA"), op.flag("transB")});
+}
+
+void add_math_ops(OpTable::Domain onnx) {
+  add_elementwise(onnx);
+  add_reductions(onnx);
+  onnx.add("Gemm", Since{7}, gemm);
+  onnx.add("MatMul", Since{1}, [](Op& op) {
+    return rules::matmul(op, op.input(0), op.input(1), op.common_type(op.input(0), op.input(1)));
+  });
+  onnx.add("Einsum", Since{12}, [](Op& op) {
+    return rules::einsum(op, op.attr<std::string_view>("equation"), op.inputs(), rules::Labels::Broadcast);
+  });
+  for (const char* name : {"RandomNormal", "RandomUniform"}) onnx.add(name, Since{1}, random, Trait::Impure);
+  for (const char* name : {"Bernoulli", "RandomNormalLike", "RandomUniformLike"})
+    onnx.add(name, Since{1}, random_like, Trait::Impure);
+}
+
+}  // namespace sw::onnx

@@ -1,0 +1,122 @@
+// Convolutions, pools and normalizations.
+#include "ops/onnx/decoding.h"
+#include "ops/rules/elements.h"
+#include "ops/rules/elementwise.h"
+
+namespace sw::onnx {
+namespace {
+
+Tensor conv(Op& op) {
+  return rules::convolution(op, op.input(0), op.input(1), op.optional_input(2), convolution_attributes(op),
+                            op.integer("group", 1), op.common_type(op.input(0), op.input(1)));
+}
+
+Tensor conv_transpose(Op& op) {
+  return rules::transposed_convolution(op, op.input(0), op.input(1), op.optional_input(2), convolution_attributes(op),
+                                       op.integer("group", 1), op.integers("output_padding"),
+                                       op.integers("output_shape"));
+}
+
+/// ONNX Runtime pools an empty tensor only if it is the batch that is empty.
+const Tensor& pooled_input(Op& op) {
+  const Tensor& x = op.input(0);
+  if (x.ranked() && x.rank() > 0)
+    op.require(eq(x.size(0), 0) || !rules::is_empty(x.sizes().span().subspan(1)), "only the batch may be empty");
+  return x;
+}
+
+Tensor pool(Op& op) { return rules::pool(op, pooled_input(op), pool_attributes(op)); }
+Tensor global_pool(Op& op) { return rules::global_pool(op, pooled_input(op)); }
+
+Tensors max_pool(Op& op) {
+  const Tensor result = pool(op);
+  return {result, result.like(DType::Int64)};
+}
+
+/// The channels of `[N, C, ...]`, which must have at least `least_rank` axes.
+std::optional<Expr> channels(Op& op, int least_rank) {
+  const Tensor& x = op.input(0);
+  if (!x.ranked()) {
+    op.unchecked("an input's rank is unknown");
+    return std::nullopt;
+  }
+  op.expect(x.rank() >= least_rank, "the input must have rank {} or more", least_rank);
+  return x.rank() == 1 ? 1 : x.size(1);
+}
+
+void require_parameters(Op& op, const Shape& shape) {
+  for (int i = 1; i < op.input_count(); ++i) op.require_shape(&op.input(i), shape, "each parameter");
+}
+
+Tensors batch_normalization(Op& op) {
+  const Tensor& x = op.input(0);
+  if (const std::optional<Expr> count = channels(op, 1))
+    require_parameters(op, op.flag("spatial", true) ? Shape{*count} : Shape(x.sizes().span().subspan(1)));
+  Tensors outputs(5, op.input(3).like());
+  outputs[0] = x.like();
+  return outputs;
+}
+
+Tensor instance_normalization(Op& op) {
+  if (const std::optional<Expr> count = channels(op, 3)) require_parameters(op, {*count});
+  return op.input(0).like();
+}
+
+Tensor group_normalization(Op& op) {
+  const auto groups = op.attr<int64_t>("num_groups");
+  op.expect(groups >= 1, "there must be at least one group");
+  if (const std::optional<Expr> count = channels(op, 2)) {
+    op.require_of(*count, groups, divisible(*count, groups), "the groups must divide the channels");
+    require_parameters(op, {op.version() < 21 ? groups : *count});
+  }
+  return op.input(0).like();
+}
+
+Tensor mean_variance_normalization(Op& op) {
+  const Tensor& x = op.input(0);
+  if (!x.ranked()) return op.unranked(x.dtype);
+  const Ints usual{0, 2, 3};
+  rules::mark_axes(op, op.find<IntList>("axes").value_or(usual), x.rank(), true);
+  return x.like();
+}
+
+}  // namespace
+
+Tensors layer_normalization(Op& op) {
+  const Tensor& x = op.input(0);
+  const DType stash = dtype_attribute(op, "stash_type", DType::Float32);
+  if (!x.ranked()) return {op.unranked(x.dtype), Tensor::unranked(stash), Tensor::unranked(stash)};
+  const int first = op.normalize_axis(op.integer("axis", -1), x.rank());
+  const std::span<const Expr> normalized = x.sizes().span().subspan(first);
+  op.require(!rules::is_empty(normalized), "the normalized axes must not be empty");
+  for (const Tensor* parameter : {&op.input(1), op.optional_input(2)}) {
+    // ONNX Runtime takes any shape that has the right number of elements.
+    const bool has_count =
+        parameter && parameter->ranked() && op.provably_equal(parameter->count(), product(normalized));
+    if (!has_count) rules::require_broadcasts_to(op, parameter, x.sizes(), "a scale or bias");
+  }
+  Shape statistics(x.sizes().span().first(first));
+  statistics.resize(x.sizes().size(), 1);
+  return {x.like(), {stash, statistics}, {stash, statistics}};
+}
+
+void add_network_ops(OpTable::Domain onnx) {
+  onnx.add("Conv", Since{1}, conv);
+  onnx.add("ConvTranspose", Since{1}, conv_transpose);
+  onnx.add("MaxPool", Since{1}, max_pool);
+  for (const char* name : {"AveragePool", "LpPool"}) onnx.add(name, Since{1}, pool);
+  for (const char* name : {"GlobalAveragePool", "GlobalLpPool", "GlobalMaxPool"}) onnx.add(name, Since{1}, global_pool);
+
+  onnx.add("BatchNormalization", Since{7}, batch_normalization);
+  onnx.add("GroupNormalization", Since{18}, group_normalization);
+  onnx.add("InstanceNormalization", Since{6}, instance_normalization);
+  onnx.add("LayerNormalization", Since{1}, layer_normalization);
+  onnx.add("MeanVarianceNormalization", Since{9}, mean_variance_normalization);
+  onnx.add("RMSNormalization", Since{23}, [](Op& op) { return layer_normalization(op)[0].like(op.input(1).dtype); });
+  onnx.add("LRN", Since{1}, [](Op& op) {
+    channels(op, 3);
+    return op.input(0).like();
+  });
+}
+
+}  // namespace sw::onnx

@@ -1,0 +1,64 @@
+// Quantizing, dequantizing, and the operators that work on quantized tensors.
+#include "ops/onnx/decoding.h"
+#include "ops/rules/linear.h"
+
+namespace sw::onnx {
+namespace {
+
+/// A scale or zero point is one number, one per place on an axis, or one per block along it.
+void require_parameter(Op& op, const Tensor* parameter) {
+  const Tensor& x = op.input(0);
+  if (!parameter) return;
+  const int64_t block = op.integer("block_size", 0);
+  if (block <= 0 && parameter->static_count() == 1 && parameter->rank() <= 1) return;
+  if (!x.ranked() || !parameter->ranked()) return op.unchecked("an input's rank is unknown");
+
+  const int axis = op.normalize_axis(op.integer("axis", 1), x.rank());
+  if (block > 0) {
+    Shape blocks = x.sizes();
+    blocks[axis] = ceil_div(blocks[axis], block);
+    return op.require_shape(parameter, blocks, "a scale or zero point");
+  }
+  const Expr count = op.sizes(*parameter, 1, "a scale or zero point")[0];
+  op.require_of(count, x.size(axis), eq(count, x.size(axis)) || eq(count, 1),
+                "there must be a scale for each place on axis {}", axis);
+}
+
+Tensor quantized_convolution(Op& op, int filter, const Tensor* bias, DType dtype) {
+  return rules::convolution(op, op.input(0), op.input(filter), bias, convolution_attributes(op), op.integer("group", 1),
+                            dtype);
+}
+
+}  // namespace
+
+Tensor quantize_linear(Op& op) {
+  const Tensor* zero_point = op.optional_input(2);
+  require_parameter(op, &op.input(1));
+  require_parameter(op, zero_point);
+  return op.input(0).like(zero_point ? zero_point->dtype : dtype_attribute(op, "output_dtype", DType::UInt8));
+}
+
+Tensor dequantize_linear(Op& op) {
+  require_parameter(op, &op.input(1));
+  require_parameter(op, op.optional_input(2));
+  return op.input(0).like(dtype_attribute(op, "output_dtype", op.input(1).dtype));
+}
+
+void add_quantization_ops(OpTable::Domain onnx) {
+  onnx.add("QuantizeLinear", Since{10}, quantize_linear, Trait::Quantization);
+  onnx.add("DequantizeLinear", Since{10}, dequantize_linear, Trait::Quantization);
+  const auto dynamic = [](Op& op) -> Tensors {
+    return {op.input(0).like(DType::UInt8), {DType::Float32, {}}, {DType::UInt8, {}}};
+  };
+  onnx.add("DynamicQuantizeLinear", Since{11}, dynamic, Trait::Quantization);
+
+  onnx.add("ConvInteger", Since{10}, [](Op& op) { return quantized_convolution(op, 1, nullptr, DType::Int32); });
+  onnx.add("QLinearConv", Since{10},
+           [](Op& op) { return quantized_convolution(op, 3, op.optional_input(8), op.input(7).dtype); });
+  onnx.add("MatMulInteger", Since{10},
+           [](Op& op) { return rules::matmul(op, op.input(0), op.input(1), DType::Int32); });
+  onnx.add("QLinearMatMul", Since{10},
+           [](Op& op) { return rules::matmul(op, op.input(0), op.input(3), op.input(7).dtype); });
+}
+
+}  // namespace sw::onnx

@@ -1,0 +1,121 @@
+// Resize and Upsample. ONNX Runtime multiplies a size by its scale in float32, and ignores the region.
+#include <algorithm>
+
+#include "ops/onnx/decoding.h"
+#include "ops/rules/arithmetic.h"
+#include "ops/rules/elements.h"
+
+namespace sw::onnx {
+namespace {
+
+using rules::Binary;
+
+constexpr Precision kPrecision = Precision::Single;
+
+/// An empty tensor stands for an omitted input.
+const Tensor* given(const Op& op, int index) {
+  const Tensor* input = op.optional_input(index);
+  return input && input->static_count() != 0 ? input : nullptr;
+}
+
+class Resizer {
+ public:
+  /// `length` is the number of scales or sizes, which gives the rank if nothing else does.
+  Resizer(Op& op, std::optional<int64_t> length) : op_(op), x_(op.input(0)) {
+    const IntList named = op.integers("axes");
+    if (!x_.ranked() && (!length || !named.empty())) return;
+    shape_ = x_.ranked() ? x_.sizes()
+                         : op.sizes(x_, static_cast<int>(std::min<int64_t>(*length, kMaxRank + 1)), "the input");
+    const auto rank = static_cast<int>(shape_->size());
+    for (const int64_t axis : named) axes_.push_back(op.normalize_axis(axis, rank));
+    for (int axis = 0; named.empty() && axis < rank; ++axis) axes_.push_back(axis);
+    op.expect(!length || length == std::ssize(axes_), "there must be a scale or size for each of {} axes",
+              axes_.size());
+  }
+
+  Tensor by_scales(const std::optional<std::vector<Real>>& scales) {
+    if (!shape_ || !scales) return unknown();
+    for (size_t i = 0; i < axes_.size(); ++i) {
+      const RealBounds bounds = op_.scope().bounds((*scales)[i]);
+      op_.expect(bounds.high > 0, "a scale must be positive");
+      if (!(bounds.low > 0)) op_.unchecked("a scale may not be positive");
+      Expr& size = (*shape_)[axes_[i]];
+      size = rules::scaled_size(op_, size, (*scales)[i], kPrecision);
+    }
+    return {x_.dtype, *shape_};
+  }
+
+  Tensor to_sizes(const std::optional<Exprs>& sizes) {
+    if (!shape_ || !sizes) return unknown();
+    for (size_t i = 0; i < axes_.size(); ++i) {
+      const Expr from = (*shape_)[axes_[i]];
+      const Expr to = (*sizes)[i];
+      op_.require_of(from, to, (ge(from, 1) && ge(to, 1)) || (eq(from, 0) && eq(to, 0)),
+                     "axis {} must be empty both before and after, or neither", axes_[i]);
+    }
+    const std::string_view policy = op_.text("keep_aspect_ratio_policy", "stretch");
+    if (policy != "stretch") return keeping_ratio(*sizes, policy == "not_larger" ? Binary::Min : Binary::Max);
+    for (size_t i = 0; i < axes_.size(); ++i) (*shape_)[axes_[i]] = (*sizes)[i];
+    return {x_.dtype, *shape_};
+  }
+
+ private:
+  Tensor unknown() {
+    if (!shape_) return op_.unranked(x_.dtype);
+    for (const int axis : axes_) (*shape_)[axis] = op_.data_size("resized", std::nullopt);
+    return op_.unchecked({x_.dtype, *shape_}, "the scales or sizes are unknown");
+  }
+
+  Tensor keeping_ratio(const Exprs& sizes, Binary pick) {
+    std::optional<Real> scale;
+    for (size_t i = 0; i < axes_.size(); ++i) {
+      const auto own = rules::apply(op_, Binary::TruncDiv, to_real(sizes[i], kPrecision),
+                                    to_real((*shape_)[axes_[i]], kPrecision), kPrecision);
+      scale = own && i > 0 ? rules::apply(op_, pick, *scale, *own, kPrecision) : own;
+      if (!scale) return unknown();
+    }
+    for (const int axis : axes_) {
+      const Real exact = apply(RealOp::Mul, *scale, to_real((*shape_)[axis], kPrecision), kPrecision);
+      const std::optional<Expr> rounded = op_.scope().floor(apply(RealOp::Add, exact, Real(0.5), Precision::Double));
+      if (!rounded) return unknown();
+      (*shape_)[axis] = *rounded;
+    }
+    return {x_.dtype, *shape_};
+  }
+
+  Op& op_;
+  const Tensor& x_;
+  std::optional<Shape> shape_;
+  SmallVector<int> axes_;
+};
+
+Tensor by_scales(Op& op, const Tensor& scales) {
+  return Resizer(op, scales.static_count()).by_scales(scales.real_values());
+}
+
+Tensor resize(Op& op) {
+  const Tensor* scales = given(op, 2);
+  const Tensor* sizes = given(op, 3);
+  op.expect(scales || sizes, "there must be scales or sizes");
+  if (!sizes || (scales && scales->static_count() && !sizes->static_count())) return by_scales(op, *scales);
+  // If both are there and the length of the sizes is unknown, either may be the empty one.
+  if (scales && !sizes->static_count()) return Resizer(op, std::nullopt).to_sizes(std::nullopt);
+  op.expect(!scales || !scales->static_count(), "there cannot be both scales and sizes");
+  return Resizer(op, sizes->static_count()).to_sizes(op.elements(*sizes));
+}
+
+Tensor upsample(Op& op) {
+  if (const Tensor* scales = op.optional_input(1)) return by_scales(op, *scales);
+  const auto scales = op.attr<FloatList>("scales");
+  return Resizer(op, std::ssize(scales)).by_scales(std::vector<Real>(scales.begin(), scales.end()));
+}
+
+}  // namespace
+
+void add_resizing_ops(OpTable::Domain onnx) {
+  onnx.add("Upsample", Since{7}, upsample);
+  onnx.add("Resize", Since{10}, upsample);
+  onnx.add("Resize", Since{11}, resize);
+}
+
+}  // namespace sw::onnx

@@ -1,0 +1,207 @@
+// Operators that make, reshape, join and split tensors.
+#include <algorithm>
+#include <cmath>
+
+#include "ops/onnx/decoding.h"
+#include "ops/rules/arithmetic.h"
+#include "ops/rules/assembling.h"
+#include "ops/rules/elements.h"
+#include "ops/rules/indexing.h"
+#include "ops/rules/reshaping.h"
+
+namespace sw::onnx {
+namespace {
+
+Tensor floats(Shape shape, FloatList numbers) {
+  Tensor result(DType::Float32, std::move(shape));
+  if (std::ranges::all_of(numbers, [](float x) { return std::isfinite(x); }) &&
+      std::ssize(numbers) <= kMaxTrackedElements)
+    for (const float number : numbers) result.reals.emplace_back(number);
+  return result;
+}
+
+Tensor integers(IntList numbers) {
+  Tensor result = Tensor::vector(DType::Int64, Exprs(numbers.begin(), numbers.end()));
+  if (!result.has_values()) result.range = {std::ranges::min(numbers), std::ranges::max(numbers), true};
+  return result;
+}
+
+Tensor constant(Op& op) {
+  for (const char* name : {"value", "sparse_value"})
+    if (const auto value = op.find<const Constant*>(name)) return Tensor::of(**value);
+  if (const auto value = op.find<int64_t>("value_int")) return Tensor::scalar(DType::Int64, *value);
+  if (const auto values = op.find<IntList>("value_ints")) return integers(*values);
+  if (const auto value = op.find<float>("value_float")) return floats({}, std::span(&*value, 1));
+  if (const auto values = op.find<FloatList>("value_floats")) return floats({std::ssize(*values)}, *values);
+  if (op.find<std::string_view>("value_string")) return {DType::String, {}};
+  if (const auto values = op.find<StringList>("value_strings")) return {DType::String, {std::ssize(*values)}};
+  op.fail("the attribute 'value' is missing");
+}
+
+Tensor constant_of_shape(Op& op) {
+  const auto value = op.find<const Constant*>("value");
+  const float zero = 0;
+  op.expect(!value || (*value)->count() == 1, "the value must have one element");
+  return rules::fill(op, integer_vector(op, 0), value ? Tensor::of(**value) : floats({}, std::span(&zero, 1)));
+}
+
+Tensor reshape(Op& op) {
+  return rules::reshape(op, op.input(0), integer_vector(op, 1),
+                        op.flag("allowzero") ? rules::Zero::IsZero : rules::Zero::CopiesInput,
+                        rules::WildcardOverZero::Fails);
+}
+
+/// For axes that are not known numbers: the rank follows from how many there are.
+Tensor with_unknown_axes(Op& op, const IntegerList& axes, int sign) {
+  const Tensor& x = op.input(0);
+  op.unchecked("the axes are unknown");
+  // Squeeze may name an axis twice.
+  if (!x.ranked() || !axes.elements || (sign < 0 && axes.elements->size() > 1)) return x.reshaped(std::nullopt);
+  return x.reshaped(op.unknown_shape(x.rank() + sign * static_cast<int>(axes.elements->size())));
+}
+
+Tensor squeeze(Op& op) {
+  const IntegerList list = integer_list(op, "axes", 1);
+  const std::optional<Ints> axes = list.is_given ? list.numbers() : Ints();
+  if (!axes) return with_unknown_axes(op, list, -1);
+  return axes->empty() ? rules::squeeze_all(op, op.input(0)) : rules::squeeze(op, op.input(0), *axes);
+}
+
+Tensor unsqueeze(Op& op) {
+  const IntegerList list = integer_list(op, "axes", 1);
+  op.expect(list.is_given, "the axes are missing");
+  const std::optional<Ints> axes = list.numbers();
+  return axes ? rules::unsqueeze(op, op.input(0), *axes) : with_unknown_axes(op, list, 1);
+}
+
+Tensors split(Op& op) {
+  const Tensor& x = op.input(0);
+  const int64_t axis = op.integer("axis", 0);
+  const IntegerList list = integer_list(op, "split", 1);
+  if (!list.is_given || (list.elements && list.elements->empty())) {
+    const std::optional<int64_t> pieces = op.find<int64_t>("num_outputs");
+    op.expect(!pieces || pieces == op.output_count(), "num_outputs must be the number of outputs");
+    return rules::split_evenly(op, x, axis, op.output_count(),
+                               pieces ? rules::LastPiece::MayBeShorter : rules::LastPiece::Equal);
+  }
+  Exprs sizes = list.elements.value_or(Exprs());
+  if (!list.elements) op.unchecked("the number of sizes is unknown");
+  while (!list.elements && std::ssize(sizes) < op.output_count()) sizes.push_back(op.unknown_size());
+  op.expect(std::ssize(sizes) == op.output_count(), "there are {} sizes for {} outputs", sizes.size(),
+            op.output_count());
+  return rules::split(op, x, axis, sizes);
+}
+
+Tensor one_hot(Op& op) {
+  const Tensor& depth = op.input(1);
+  const Tensor& values = op.input(2);
+  op.require_shape(&values, {2}, "the values");
+  std::optional<Expr> size;
+  if (!is_float(depth.dtype)) size = op.element(depth, "the depth");
+  if (const auto reals = depth.real_values(); reals && reals->size() == 1) size = rules::truncated(op, (*reals)[0]);
+  if (!size) size = op.data_size("depth", std::nullopt);
+  op.require(ge(*size, 1), "the depth must be positive");
+  const Tensor result = rules::one_hot(op, op.input(0), *size, op.integer("axis", -1), values.dtype);
+  return rules::drawn_from(op, values, result.shape, rules::Keeps::Some);
+}
+
+Tensor trilu(Op& op) {
+  const Tensor& x = op.input(0);
+  if (const Tensor* k = op.optional_input(1)) op.element(*k, "k");
+  if (!x.ranked()) return op.unranked(x.dtype);
+  op.expect(x.rank() >= 2, "the input must have rank 2 or more");
+  Tensor result = x.like();
+  if (is_integer(x.dtype)) result.range = rules::hull(op, op.range(x), {0, 0});
+  return result;
+}
+
+Tensor reverse_sequence(Op& op) {
+  const Tensor& x = op.input(0);
+  if (!x.ranked()) return op.unranked(x.dtype);
+  const Expr batch = x.size(op.normalize_axis(op.integer("batch_axis", 1), x.rank()));
+  const Expr time = x.size(op.normalize_axis(op.integer("time_axis", 0), x.rank()));
+  op.require_shape(&op.input(1), {batch}, "the lengths");
+  rules::require_indices(op, op.input(1), time + 1, rules::NegativeIndex::Fails);
+  return rules::drawn_from(op, x, x.shape, rules::Keeps::All);
+}
+
+Tensors dropout(Op& op) {
+  const Tensor& x = op.input(0);
+  return {x.like(), x.like(op.version() < 10 ? x.dtype : DType::Bool)};
+}
+
+rules::PadMode pad_mode(Op& op) {
+  const std::string_view mode = op.text("mode", "constant");
+  if (mode == "edge") return rules::PadMode::Edge;
+  if (mode == "reflect") return rules::PadMode::Reflect;
+  if (mode == "wrap") return rules::PadMode::Wrap;
+  op.expect(mode == "constant", "the mode cannot be {}", quote(mode));
+  return rules::PadMode::Constant;
+}
+
+}  // namespace
+
+Tensor pad(Op& op) {
+  const Tensor& x = op.input(0);
+  const IntegerList pads = integer_list(op, "pads", 1);
+  const IntegerList named = integer_list(op, "axes", 3);
+  op.expect(pads.is_given, "the pads are missing");
+  if (!x.ranked() && (named.is_given || !pads.elements)) return op.unranked(x.dtype);
+  const int rank = x.ranked() ? x.rank() : static_cast<int>(pads.elements->size() / 2);
+  if (!pads.elements || (named.is_given && !named.numbers()))
+    return op.unchecked({x.dtype, op.unknown_shape(rank)}, "the pads or their axes are unknown");
+
+  const Ints axes = named.numbers().value_or(Ints());
+  const size_t count = named.is_given ? axes.size() : static_cast<size_t>(rank);
+  op.expect(pads.elements->size() == 2 * count, "there must be {} pads, not {}", 2 * count, pads.elements->size());
+  SmallVector<rules::Padding> paddings(static_cast<size_t>(rank));
+  for (size_t i = 0; i < count; ++i)
+    paddings[named.is_given ? op.normalize_axis(axes[i], rank) : i] = {(*pads.elements)[i],
+                                                                       (*pads.elements)[count + i]};
+  const Tensor unknown_fill;
+  return rules::pad(op, x, paddings, pad_mode(op), op.raw_attribute("value") ? &unknown_fill : op.optional_input(2));
+}
+
+void add_tensor_ops(OpTable::Domain onnx) {
+  onnx.add("Constant", Since{1}, constant);
+  onnx.add("ConstantOfShape", Since{9}, constant_of_shape);
+  onnx.add("Range", Since{11}, [](Op& op) { return rules::range(op, op.input(0), op.input(1), op.input(2)); });
+  onnx.add("OneHot", Since{9}, one_hot);
+  onnx.add("EyeLike", Since{9}, [](Op& op) {
+    return Tensor(dtype_attribute(op, "dtype", op.input(0).dtype), op.sizes(op.input(0), 2, "the input"));
+  });
+
+  const auto shape = [](Op& op) {
+    return rules::shape_of(op, op.input(0), DType::Int64, op.integer("start", 0), op.find<int64_t>("end"));
+  };
+  const auto size = [](Op& op) { return rules::count_of(op, op.input(0), DType::Int64); };
+  onnx.add("Shape", Since{1}, shape, Trait::ShapeQuery);
+  onnx.add("Size", Since{1}, size, Trait::ShapeQuery);
+
+  const auto identity = [](Op& op) { return op.input(0); };
+  const auto flatten = [](Op& op) { return rules::flatten(op, op.input(0), op.integer("axis", 1)); };
+  onnx.add("Identity", Since{1}, identity, Trait::View | Trait::Elementwise);
+  onnx.add("Flatten", Since{1}, flatten, Trait::View);
+  onnx.add("Reshape", Since{5}, reshape, Trait::View);
+  onnx.add("Squeeze", Since{1}, squeeze, Trait::View);
+  onnx.add("Unsqueeze", Since{1}, unsqueeze, Trait::View);
+  onnx.add("Dropout", Since{7}, dropout, Trait::Impure);
+
+  onnx.add("Transpose", Since{1}, [](Op& op) { return rules::transpose(op, op.input(0), op.find<IntList>("perm")); });
+  onnx.add("DepthToSpace", Since{1},
+           [](Op& op) { return rules::depth_to_space(op, op.input(0), op.attr<int64_t>("blocksize"), 1); });
+  onnx.add("SpaceToDepth", Since{1},
+           [](Op& op) { return rules::space_to_depth(op, op.input(0), op.attr<int64_t>("blocksize"), 1); });
+  onnx.add("ReverseSequence", Since{10}, reverse_sequence);
+  onnx.add("Trilu", Since{14}, trilu);
+
+  onnx.add("Concat", Since{4}, [](Op& op) {
+    return rules::concat(op, op.inputs(), op.attr<int64_t>("axis"), rules::EmptyInputs::AreExempt);
+  });
+  onnx.add("Split", Since{2}, split);
+  onnx.add("Expand", Since{8}, [](Op& op) { return rules::expand(op, op.input(0), integer_vector(op, 1)); });
+  onnx.add("Tile", Since{6}, [](Op& op) { return rules::tile(op, op.input(0), integer_vector(op, 1)); });
+  onnx.add("Pad", Since{2}, pad);
+}
+
+}  // namespace sw::onnx

@@ -1,0 +1,20 @@
+#include "ops/tables.h"
+
+#include "ops/onnx/decoding.h"
+#include "ops/onnx/kernels.h"
+
+namespace sw {
+
+OpTable builtin_table(Dialect dialect) {
+  OpTable table;
+  if (dialect == Dialect::TensorFlow) return table;
+
+  for (const auto add :
+       {onnx::add_math_ops, onnx::add_tensor_ops, onnx::add_indexing_ops, onnx::add_network_ops, onnx::add_resizing_ops,
+        onnx::add_quantization_ops, onnx::add_container_ops, onnx::add_control_flow_ops})
+    add(table.domain(""));
+  add_onnx_kernels(table);
+  return table;
+}
+
+}  // namespace sw
