@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "analysis/analyse.h"
+#include "api/diagnose.h"
 #include "api/premises.h"
 #include "ops/tables.h"
 
@@ -34,9 +35,15 @@ std::shared_ptr<const Analysis> for_writing(const std::shared_ptr<const Analysis
   return analyse(std::move(problem));
 }
 
-Report start_report(std::shared_ptr<const Analysis> analysis) {
-  Report report{.analysis = std::move(analysis)};
-  for (const Finding& finding : report.facts().findings) report.add(finding);
+Report start_report(const std::shared_ptr<const Analysis>& analysis) {
+  const Validity validity(analysis->facts, Effort::Glance);
+  Report report = report_findings(analysis, validity);
+  if (report.status == Status::Failed || validity.demands().empty()) return report;
+  if (const std::optional<Violation> violation = validity.probe().violation) {
+    const auto& [condition, source] = violation->demand;
+    report.add({Severity::Warning, "some-sizes-invalid", source->node,
+                format("needs {}, so some allowed sizes fail; `shapewright check` gives the valid ones", condition)});
+  }
   return report;
 }
 

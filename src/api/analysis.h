@@ -19,6 +19,6 @@ std::shared_ptr<const Analysis> analyse(Problem problem);
 std::shared_ptr<const Analysis> for_writing(const std::shared_ptr<const Analysis>& analysis);
 
 /// A report with the analysis's errors and warnings, and no section yet. It has failed if the model cannot run.
-Report start_report(std::shared_ptr<const Analysis> analysis);
+Report start_report(const std::shared_ptr<const Analysis>& analysis);
 
 }  // namespace sw

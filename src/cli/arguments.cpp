@@ -135,7 +135,7 @@ std::variant<Invocation, Notice> parse_command(std::unique_ptr<Command> command,
   for (const auto& extension : call.extensions) extension->declare(parser, help.name);
   parser.add({"--json", "FILE", "Write the report; - is standard output"}, call.json);
   parser.add({"--all", "", "List everything, and cut no list short"}, call.all);
-  parser.add({"-j,--jobs", "N", "How many models to work on at once (default: one for each core)"}, jobs);
+  parser.add({"-j,--jobs", "N", "How many models or gears to work on at once (default: one for each core)"}, jobs);
   declare_inputs(parser, call);
 
   try {
@@ -146,6 +146,7 @@ std::variant<Invocation, Notice> parse_command(std::unique_ptr<Command> command,
     throw InputError(format("{} (see `shapewright {} --help`)", printable(error.what()), help.name));
   }
   if (!jobs.empty()) call.jobs = parse_jobs(jobs);
+  call.command->allow_threads(call.models.size() == 1 ? call.jobs : 1);
   return call;
 }
 

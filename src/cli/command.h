@@ -45,6 +45,8 @@ class Command {
 
   virtual Help help() const = 0;
   virtual void declare(Flags& flags) = 0;
+  /// How many threads one run may use; 0 is one for each core.
+  virtual void allow_threads(unsigned /*count*/) {}
   /// Does the job, files included. It may run on several threads at once, and prints nothing.
   virtual shapewright::Report run(const shapewright::Model& model, const shapewright::Options& options) const = 0;
 };

@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 
+#include "cli/check_command.h"
 #include "cli/device_commands.h"
 #include "cli/infer_command.h"
 #include "cli/rewrite_commands.h"
@@ -9,6 +10,8 @@ namespace sw::cli {
 std::vector<std::unique_ptr<Command>> all_commands() {
   std::vector<std::unique_ptr<Command>> commands;
   commands.push_back(infer_command());
+  commands.push_back(check_command());
+  commands.push_back(explain_command());
   commands.push_back(simplify_command());
   commands.push_back(specialize_command());
   commands.push_back(generalize_command());

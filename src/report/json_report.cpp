@@ -113,14 +113,21 @@ class JsonReport {
     if (diagnostic.node) json_.key("op").string(model_[diagnostic.node].op);
     json_.key("message").string(diagnostic.message);
     if (!diagnostic.notes.empty()) json_.key("notes").strings(diagnostic.notes);
-    if (shows_inputs(diagnostic))
-      json_.key("inputs").array(shown_inputs(model_, diagnostic.node), [&](ValueId input) {
-        json_.begin_object();
-        json_.key("name").string(model_[input].name);
-        write_value(input);
-        json_.end_object();
-      });
+    if (shows_inputs(diagnostic)) write_inputs(diagnostic);
     json_.end_object();
+  }
+
+  void write_inputs(const Diagnostic& diagnostic) {
+    const bool has_own_facts = diagnostic.witness && diagnostic.witness != report_.analysis;
+    const Report witness{.analysis = has_own_facts ? diagnostic.witness : report_.analysis};
+    JsonReport other(witness, json_);
+    json_.key("inputs").array(shown_inputs(model_, diagnostic.node), [&](ValueId input) {
+      json_.begin_object();
+      json_.key("name").string(model_[input].name);
+      (has_own_facts ? other : *this).write_fact(witness.facts()[input]);
+      for (const auto& section : report_.sections) section->write_tensor_keys(json_, show_, input);
+      json_.end_object();
+    });
   }
 
   void write_subgraphs(GraphId graph) {

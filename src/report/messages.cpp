@@ -18,10 +18,14 @@ void write_message(const Report& report, const Diagnostic& diagnostic, Presenter
   const std::string place = diagnostic.node ? show.node(diagnostic.node) + ": " : "";
   out.line(format("{} {}{}", label, place, diagnostic.message));
   if (shows_inputs(diagnostic)) {
+    Presenter witness(report.model(), diagnostic.witness ? diagnostic.witness->facts : report.facts());
     std::vector<Row> rows;
     for (const ValueId input : shown_inputs(report.model(), diagnostic.node)) {
       Row& row = rows.emplace_back(tensor_row(report, show, input));
+      const Tensor& tensor = witness.facts()[input];
       row[0] = quote(report.model()[input].name);
+      row[1] = witness.type(tensor);
+      row[2] = witness.details(tensor);
     }
     out.table(std::move(rows), kShownInputs);
   }

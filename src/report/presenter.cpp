@@ -15,6 +15,13 @@ void mark(std::span<const SymbolId> symbols, IdVector<SymbolId, uint8_t>& marks)
   for (const SymbolId symbol : symbols) marks[symbol] = 1;
 }
 
+std::vector<SymbolId> marked(const IdVector<SymbolId, uint8_t>& marks) {
+  std::vector<SymbolId> symbols;
+  for (const SymbolId symbol : marks.ids())
+    if (marks[symbol] != 0) symbols.push_back(symbol);
+  return symbols;
+}
+
 }  // namespace
 
 const ShownSize& Presenter::size(Expr e) {
@@ -71,12 +78,10 @@ std::vector<SymbolId> Presenter::symbols() {
     for (const Expr element : tensor.values)
       if (!element.is_constant() && is_known(element)) mark(size(element).expr.symbols(), marks);
   mark_ancestors(marks);
-
-  std::vector<SymbolId> marked;
-  for (const SymbolId symbol : marks.ids())
-    if (marks[symbol] != 0) marked.push_back(symbol);
-  return marked;
+  return marked(marks);
 }
+
+std::vector<SymbolId> Presenter::size_symbols() { return marked(in_shapes()); }
 
 const IdVector<SymbolId, uint8_t>& Presenter::in_shapes() {
   if (!in_shapes_) {

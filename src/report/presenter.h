@@ -43,6 +43,8 @@ class Presenter {
 
   /// Whether an element is worth showing: it is not, if it only names an element that nobody knows.
   bool is_known(Expr element);
+  /// The symbols that sizes mention, oldest first.
+  std::vector<SymbolId> size_symbols();
   /// The input symbols, and all others that the facts mention, oldest first.
   std::vector<SymbolId> symbols();
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -32,6 +33,8 @@ class Section {
 
 struct Diagnostic : Finding {
   std::vector<std::string> notes;  ///< Where the sizes came from, and the way out.
+  /// Whose facts show the node's inputs, if not the report's: those of one size that fails.
+  std::shared_ptr<const Analysis> witness;
 };
 
 struct Report {
@@ -40,6 +43,7 @@ struct Report {
   bool has_summary = false;  ///< Whether its text opens with a summary of the facts.
   std::vector<Diagnostic> diagnostics;
   std::vector<std::shared_ptr<const Section>> sections;
+  std::optional<std::string> bare_text;  ///< Text for another program, in place of all that is meant for a person.
 
   const Model& model() const { return *analysis->model; }
   const Facts& facts() const { return analysis->facts; }

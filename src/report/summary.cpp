@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/names.h"
+#include "analysis/spelling.h"
 #include "check/causes.h"
 #include "report/messages.h"
 
@@ -157,6 +158,7 @@ class Summary {
 }  // namespace
 
 void write_text(const Report& report, TextWriter& out) {
+  if (report.bare_text) return out.line(trim(*report.bare_text));
   Presenter show(report.model(), report.facts());
   if (report.has_summary) Summary(report, out, show).write();
   for (const auto& section : report.sections) section->write_text(out, show);

@@ -1,0 +1,178 @@
+#include "api/diagnose.h"
+
+#include <algorithm>
+
+#include "analysis/names.h"
+#include "analysis/spelling.h"
+#include "api/analysis.h"
+#include "check/answer.h"
+#include "check/warnings.h"
+#include "report/wording.h"
+#include "support/error.h"
+
+namespace sw {
+namespace {
+
+/// A trace can cross the whole graph, so only this many errors get one.
+constexpr size_t kMostTraced = 20;
+
+/// A number that the file itself declares stays.
+std::string lifted(const std::string& entry, const Annotation* declared, size_t axis) {
+  const std::optional<int64_t> number = to_integer(entry);
+  const std::optional<RangeEnds> range = to_range(entry);
+  const bool has_axis = declared && declared->shape && axis < declared->shape->size();
+  if (number && has_axis && (*declared->shape)[axis].value == number) return entry;
+  if (number == 0 || (range && to_integer(range->low).value_or(0) == 0)) return "0..";
+  return number || range ? "?" : entry;
+}
+
+/// Absent if there is nothing to lift.
+std::optional<Problem> lift(const Analysis& analysis) {
+  const Model& model = *analysis.model;
+  Problem problem{analysis.model, analysis.table, analysis.premises};
+  Premises& premises = problem.premises;
+  bool differs = !premises.ranges.empty() || !premises.conditions.empty();
+  premises.conditions.clear();
+  for (SymbolRange& range : premises.ranges) range = {range.symbol, std::min<int64_t>(range.low, 1)};
+  const ValueNames inputs(model, model[model.main].inputs, "input");
+  for (InputEntries& shape : premises.shapes) {
+    for (size_t axis = 0; std::string & entry : shape.entries) {
+      std::string open = lifted(entry, model[inputs.at(shape.input)].declared, axis++);
+      differs = differs || open != entry;
+      entry = std::move(open);
+    }
+  }
+  return differs ? std::optional(std::move(problem)) : std::nullopt;
+}
+
+std::string origin_in_words(const Model& model, const Tracer& tracer, const Place& place) {
+  const Place origin = tracer.origin(place);
+  const std::string name = quote(model[origin.value].name);
+  if (tracer.is_input(origin.value)) return origin == place ? ", an input" : ", from the input " + name;
+  if (tracer.is_constant(origin.value)) return origin == place ? ", a constant" : ", from the constant " + name;
+  const NodeId maker = model[origin.value].producer;
+  return maker ? ", made by " + describe(model, maker) : "";
+}
+
+std::vector<std::string> origins_of_sides(const Analysis& analysis, const Finding& finding) {
+  std::vector<std::string> notes;
+  if (!finding.sides || !finding.node) return notes;
+  const Tracer tracer(*analysis.model, analysis.facts);
+  std::vector<std::vector<Place>> places;
+  for (const Expr side : {finding.sides->first, finding.sides->second})
+    places.push_back(tracer.find(finding.node, analysis.facts.scope.simplify(side)));
+
+  // Sizes that a rule compares tend to lie in different inputs, on the same axis or on neighbouring ones.
+  const auto distance = [](const Place& a, const Place& b) {
+    return std::pair(a.value == b.value, std::abs(a.index - b.index));
+  };
+  for (size_t side = 0; side < 2; ++side) {
+    std::vector<Place>& own = places[side];
+    const std::vector<Place>& other = places[1 - side];
+    const auto closest = [&](const Place& place) {
+      std::pair best(true, int{kMaxTrackedElements});
+      for (const Place& each : std::span(other).first(std::min<size_t>(other.size(), kMaxRank)))
+        best = std::min(best, distance(place, each));
+      return best;
+    };
+    if (own.empty()) continue;
+    own = {*std::ranges::min_element(own, {}, closest)};
+    notes.push_back(format("{} is {}{}", analysis.facts.scope.present(tracer.size_at(own[0])),
+                           in_words(*analysis.model, own[0]), origin_in_words(*analysis.model, tracer, own[0])));
+  }
+  return notes;
+}
+
+/// Where no one requirement is refuted, yet no size meets them all.
+Diagnostic conflict_among(const Model& model, const Validity& validity) {
+  constexpr size_t kMostNamed = 4;
+  Space space = validity.allowed();
+  Budget steps = validity.budget();
+  const std::vector<Demand>& demands = validity.demands();
+  auto last = demands.begin();
+  for (; last + 1 < demands.end() && steps.steps > 0; ++last) {
+    space.narrow(last->condition);
+    steps.steps -= std::ssize(validity.facts().inputs);
+    if (space.search(space.lowest(), steps).proves_empty()) break;
+  }
+  Diagnostic error{{Severity::Error, "no-valid-size", last->source->node, last->source->reason}};
+  error.notes.push_back(
+      format("it needs {}, which no allowed size meets along with the other requirements", last->condition));
+  for (auto other = demands.begin(); other < last && error.notes.size() <= kMostNamed; ++other)
+    if (std::ranges::any_of(other->condition.symbols(), [&](SymbolId s) { return last->condition.mentions(s); }))
+      error.notes.push_back(
+          format("{} is needed by {}", other->condition, in_words(model, other->source->node, other->source->reason)));
+  return error;
+}
+
+}  // namespace
+
+Relaxation::Relaxation(const std::shared_ptr<const Analysis>& analysis) : original_(analysis), relaxed_(analysis) {
+  try {
+    if (std::optional<Problem> problem = lift(*analysis)) relaxed_ = analyse(std::move(*problem));
+  } catch (const InputError&) {
+    // Other options lean on the sizes that were lifted, so the user's own ranges must do.
+    relaxed_ = analysis;
+  }
+  if (relaxed_->facts.failed()) relaxed_ = analysis;
+  if (!relaxed_->facts.failed()) validity_.emplace(relaxed_->facts, Effort::Thorough);
+}
+
+std::optional<Point> Relaxation::translate(const Point& point) const {
+  if (relaxed_ == original_) return point;
+  HashMap<ValueId, const Tensor*> given;
+  for (const auto& [input, tensor] : original_->facts.given) given.emplace(input, &tensor);
+  Point translated(relaxed_->facts.inputs.size());
+  for (const InputSymbol& input : relaxed_->facts.inputs) {
+    const Tensor& tensor = *given.at(input.input);
+    const std::optional<SymbolId> same = original_->facts.scope.find(relaxed_->facts.scope.symbol(input.symbol).name);
+    std::optional<int64_t> value = same && point.has(*same) ? std::optional(point[*same]) : std::nullopt;
+    if (!input.is_named && !input.is_value && tensor.ranked()) value = value_at(tensor.size(input.axis), point);
+    if (!value) return std::nullopt;
+    translated[input.symbol] = *value;
+  }
+  return translated;
+}
+
+WayOut Relaxation::way_out(const Point& point) const {
+  const std::optional<Point> at = validity_ ? translate(point) : std::nullopt;
+  if (!at || !validity_->broken_at(*at)) return {};
+  const Facts& facts = relaxed_->facts;
+  const Repair ways = repair(*validity_, *at);
+  WayOut way{in_words(facts, *at, ways)};
+  if (ways.nearest)
+    for (const SymbolId symbol : at->ids())
+      way.nearest.emplace_back(facts.scope.symbol(symbol).name, (*ways.nearest)[symbol]);
+  return way;
+}
+
+std::vector<Diagnostic> errors_of(const std::shared_ptr<const Analysis>& analysis) {
+  std::vector<Diagnostic> errors;
+  for (const Finding& finding : analysis->facts.findings) {
+    if (finding.severity != Severity::Error) continue;
+    errors.push_back({finding, {}, analysis});
+    if (errors.size() <= kMostTraced) errors.back().notes = origins_of_sides(*analysis, finding);
+  }
+  return errors;
+}
+
+Report report_findings(const std::shared_ptr<const Analysis>& analysis, const Validity& validity) {
+  Report report{.analysis = analysis, .diagnostics = errors_of(analysis)};
+  if (report.diagnostics.empty() && validity.least_valid().proves_empty()) {
+    if (validity.demands().empty() || !validity.sample()) throw InputError("the options together allow no size at all");
+    report.diagnostics.push_back(conflict_among(report.model(), validity));
+  }
+  if (!report.diagnostics.empty()) {
+    report.status = Status::Failed;
+    if (const std::optional<Point> point = validity.sample())
+      for (std::string& note : Relaxation(analysis).way_out(*point).notes)
+        report.diagnostics.front().notes.push_back(std::move(note));
+  }
+  for (const Finding& finding : report.facts().findings)
+    if (finding.severity != Severity::Error) report.add(finding);
+  if (report.status != Status::Failed)
+    for (Finding& hazard : find_hazards(report.model(), report.facts())) report.add(std::move(hazard));
+  return report;
+}
+
+}  // namespace sw

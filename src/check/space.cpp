@@ -1,0 +1,289 @@
+#include "check/space.h"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "support/hash_map.h"
+
+namespace sw {
+namespace {
+
+constexpr int64_t kLeast = std::numeric_limits<int64_t>::min();
+constexpr int64_t kGreatest = std::numeric_limits<int64_t>::max();
+
+/// Stands in for the far end of a set that has none.
+constexpr int64_t kFar = int64_t{1} << 16U;
+
+/// Absent if the result overflows, which says nothing about the condition.
+std::optional<Cond> with_values(Cond condition, Replacement values) {
+  try {
+    return substitute(condition, values);
+  } catch (const DivisionByZero&) {
+    return Cond(false);
+  } catch (const Overflow&) {
+    return std::nullopt;
+  }
+}
+
+/// What a choice among cases says of one symbol alone.
+Cond project(Cond choice, SymbolId symbol) {
+  SmallVector<Cond> cases;
+  for (const Cond each : choice.disjuncts()) {
+    SmallVector<Cond> own;
+    for (const Cond part : each.conjuncts())
+      if (part.symbols().size() == 1 && part.mentions(symbol)) own.push_back(part);
+    cases.push_back(all_of(own));
+  }
+  return any_of(cases);
+}
+
+struct Candidates {
+  std::vector<int64_t> values;
+  bool is_all = false;
+};
+
+/// Up to `most` members of a set that is not empty: those around `hint`, the two ends, and then the rest upward.
+Candidates candidates(const SizeSet& set, int64_t hint, size_t most) {
+  const std::optional<int64_t> above = set.ceiling(hint);
+  const std::optional<int64_t> below = set.floor(hint);
+  const bool below_is_nearer = below && (!above || Wide{hint} - *below < Wide{*above} - hint);
+  const std::optional<int64_t> last = set.hull().high() ? set.hull().high() : set.ceiling(kFar);
+
+  std::vector<int64_t> values;
+  for (const auto& value : {below_is_nearer ? below : above, below_is_nearer ? above : below, last})
+    if (value && values.size() < most && std::ranges::find(values, *value) == values.end()) values.push_back(*value);
+  const std::vector<int64_t> favoured = values;
+  for (auto next = set.ceiling(kLeast); next; next = *next == kGreatest ? std::nullopt : set.ceiling(*next + 1)) {
+    if (std::ranges::find(favoured, *next) != favoured.end()) continue;
+    if (values.size() == most) return {std::move(values), false};
+    values.push_back(*next);
+  }
+  return {std::move(values), set.hull().high().has_value()};
+}
+
+}  // namespace
+
+/// The search over one group of related symbols.
+class Backtracker {
+ public:
+  Backtracker(const Space& space, std::vector<SymbolId> group, Cond goal, Budget& budget)
+      : group_(std::move(group)), budget_(budget), watchers_(group_.size()) {
+    HashSet<size_t> taken;
+    for (const SymbolId symbol : group_) {
+      slots_.emplace(symbol, sets_.size());
+      sets_.push_back(space.values_[symbol]);
+    }
+    watch(goal);
+    for (const SymbolId symbol : group_)
+      for (const size_t relation : space.mentions_[symbol])
+        if (taken.insert(relation).second) watch(space.relations_[relation]);
+  }
+
+  /// Sets the group's symbols in `point`, which also gives the hints. Each round tries more values of each symbol.
+  bool run(Point& point) {
+    for (size_t index = 0; index < residues_.size(); ++index)
+      if (!propagate(index)) return false;
+    if (std::ranges::any_of(sets_, &SizeSet::is_empty)) return false;
+    constexpr size_t kWidest = size_t{1} << 16U;
+    for (size_t width = 3; width < kWidest && budget_.steps > 0; width *= 6) {
+      is_complete_ = true;
+      if (descend(point, width)) return true;
+      if (is_complete_) return false;
+    }
+    is_complete_ = false;
+    return false;
+  }
+
+  bool is_complete() const { return is_complete_; }
+
+ private:
+  struct Frame {
+    std::vector<int64_t> values;
+    size_t tried = 0;
+    size_t set_mark = 0;
+    size_t residue_mark = 0;
+  };
+
+  void watch(Cond condition) {
+    for (const Cond part : condition.conjuncts()) {
+      for (const SymbolId symbol : part.symbols()) watchers_[slots_.at(symbol)].push_back(residues_.size());
+      residues_.push_back(part);
+    }
+  }
+
+  Frame frame_for(size_t slot, const Point& hint, size_t width) {
+    Candidates found = candidates(sets_[slot], hint[group_[slot]], width);
+    is_complete_ = is_complete_ && found.is_all;
+    return {std::move(found.values), 0, old_sets_.size(), old_residues_.size()};
+  }
+
+  bool descend(Point& point, size_t width) {
+    std::vector<Frame> frames;
+    frames.push_back(frame_for(0, point, width));
+    while (!frames.empty()) {
+      Frame& frame = frames.back();
+      undo(frame);
+      // A first choice is free, so that a search that never goes back always ends, however many symbols there are.
+      const bool may_try = frame.tried == 0 || budget_.steps > 0;
+      if (frame.tried == frame.values.size() || !may_try) {
+        is_complete_ = is_complete_ && frame.tried == frame.values.size();
+        frames.pop_back();
+      } else if (assign(frames.size() - 1, frame.values[frame.tried++])) {
+        if (frames.size() == group_.size()) break;
+        frames.push_back(frame_for(frames.size(), point, width));
+      }
+    }
+    for (size_t slot = 0; slot < frames.size(); ++slot)
+      point[group_[slot]] = frames[slot].values[frames[slot].tried - 1];
+    return !frames.empty();
+  }
+
+  bool assign(size_t slot, int64_t value) {
+    const auto chosen = [&](SymbolId s) { return s == group_[slot] ? std::optional<Expr>(value) : std::nullopt; };
+    --budget_.steps;
+    for (const size_t index : watchers_[slot]) {
+      if (!residues_[index].mentions(group_[slot])) continue;
+      const std::optional<Cond> rest = with_values(residues_[index], chosen);
+      if (!rest) return is_complete_ = false;
+      old_residues_.emplace_back(index, std::exchange(residues_[index], *rest));
+      if (!propagate(index)) return false;
+    }
+    return true;
+  }
+
+  /// Whether the relation can still hold.
+  bool propagate(size_t index) {
+    const Cond residue = residues_[index];
+    budget_.steps -= 1 + residue.weight() / 16;
+    if (residue.symbols().size() != 1) return !residue.is_false();
+    const size_t slot = slots_.at(residue.symbols()[0]);
+    std::optional<SizeSet> left = sets_[slot].where(residue, group_[slot]);
+    if (!left) {
+      constexpr int64_t kCostOfGivingUp = 200;
+      budget_.steps -= kCostOfGivingUp;
+      return true;
+    }
+    budget_.steps -= std::ssize(left->parts());
+    old_sets_.emplace_back(slot, std::exchange(sets_[slot], std::move(*left)));
+    old_residues_.emplace_back(index, std::exchange(residues_[index], Cond(true)));
+    return !sets_[slot].is_empty();
+  }
+
+  void undo(const Frame& frame) {
+    for (; old_sets_.size() > frame.set_mark; old_sets_.pop_back())
+      sets_[old_sets_.back().first] = std::move(old_sets_.back().second);
+    for (; old_residues_.size() > frame.residue_mark; old_residues_.pop_back())
+      residues_[old_residues_.back().first] = old_residues_.back().second;
+  }
+
+  std::vector<SymbolId> group_;
+  Budget& budget_;
+  HashMap<SymbolId, size_t> slots_;
+  std::vector<SizeSet> sets_;
+  std::vector<Cond> residues_;  ///< What is left of each relation after the choices so far.
+  std::vector<std::vector<size_t>> watchers_;
+  std::vector<std::pair<size_t, SizeSet>> old_sets_;
+  std::vector<std::pair<size_t, Cond>> old_residues_;
+  bool is_complete_ = true;
+};
+
+bool holds_at(Cond condition, const Point& point) {
+  return evaluate(condition, [&](SymbolId s) { return point.has(s) ? std::optional(point[s]) : std::nullopt; })
+      .value_or(false);
+}
+
+std::optional<int64_t> value_at(Expr e, const Point& point) {
+  return evaluate(e, [&](SymbolId s) { return point.has(s) ? std::optional(point[s]) : std::nullopt; });
+}
+
+Space::Space(IdVector<SymbolId, SizeSet> values) : values_(std::move(values)), mentions_(values_.size()) {}
+
+void Space::narrow(Cond condition) {
+  is_void_ = is_void_ || condition.is_false();
+  for (const Cond part : condition.conjuncts()) {
+    const std::span<const SymbolId> symbols = part.symbols();
+    std::optional<SizeSet> left = symbols.size() == 1 ? values_[symbols[0]].where(part, symbols[0]) : std::nullopt;
+    if (left)
+      values_[symbols[0]] = std::move(*left);
+    else if (!symbols.empty())
+      relate(part);
+  }
+}
+
+void Space::relate(Cond relation) {
+  for (const SymbolId symbol : relation.symbols()) {
+    mentions_[symbol].push_back(relations_.size());
+    const Cond own = relation.symbols().size() > 1 ? project(relation, symbol) : Cond(true);
+    if (own.is_true()) continue;
+    if (std::optional<SizeSet> left = values_[symbol].where(own, symbol)) values_[symbol] = std::move(*left);
+  }
+  relations_.push_back(relation);
+}
+
+Point Space::lowest() const {
+  Point point(values_.size());
+  for (const SymbolId symbol : symbols()) {
+    // An element that may be negative is most at home near 0.
+    const SizeSet& set = values_[symbol];
+    point[symbol] = set.ceiling(0).value_or(set.floor(0).value_or(0));
+  }
+  return point;
+}
+
+std::optional<SizeSet> Space::line(const Point& point, SymbolId symbol) const {
+  const auto others = [&](SymbolId s) { return s == symbol ? std::nullopt : std::optional<Expr>(point[s]); };
+  std::optional<SizeSet> set = values_[symbol];
+  for (const size_t relation : mentions_[symbol]) {
+    const std::optional<Cond> own = with_values(relations_[relation], others);
+    if (own && own->is_false()) return SizeSet();
+    if (own && own->is_true()) continue;
+    set = own ? set->where(*own, symbol) : std::nullopt;
+    if (!set) break;
+  }
+  return set;
+}
+
+void Space::extend(std::vector<SymbolId>& group) const {
+  const auto given = std::ssize(group);
+  HashSet<SymbolId> members(group.begin(), group.end());
+  HashSet<size_t> followed;
+  for (size_t next = 0; next < group.size(); ++next)
+    for (const size_t relation : mentions_[group[next]])
+      if (followed.insert(relation).second)
+        for (const SymbolId other : relations_[relation].symbols())
+          if (members.insert(other).second) group.push_back(other);
+  std::sort(group.begin() + given, group.end());
+}
+
+Search Space::search(const Point& hint, Budget& budget) const {
+  if (is_void_) return {.is_complete = true};
+  Point point = hint;
+  IdVector<SymbolId, uint8_t> done(values_.size());
+  for (const SymbolId first : symbols()) {
+    if (done[first] != 0) continue;
+    std::vector<SymbolId> group{first};
+    extend(group);
+    for (const SymbolId member : group) done[member] = 1;
+    // Groups are independent, so one that is hard does not starve the others.
+    Budget own = budget;
+    Backtracker backtracker(*this, std::move(group), Cond(true), own);
+    if (backtracker.run(point)) continue;
+    budget = own;
+    return {.is_complete = backtracker.is_complete()};
+  }
+  return {std::move(point)};
+}
+
+Search Space::search_from(const Point& start, Cond goal, Budget& budget) const {
+  if (goal.symbols().empty()) return {goal.is_true() ? std::optional(start) : std::nullopt, true};
+  if (budget.steps <= 0) return {};
+  std::vector<SymbolId> group(goal.symbols().begin(), goal.symbols().end());
+  extend(group);
+  Backtracker backtracker(*this, std::move(group), goal, budget);
+  Point point = start;
+  if (backtracker.run(point)) return {std::move(point)};
+  return {.is_complete = backtracker.is_complete()};
+}
+
+}  // namespace sw

@@ -1,0 +1,60 @@
+// Follows a size back to the node that made it, and on to the inputs and constants that it was made from.
+//
+// A node passes a size on if one of its inputs has the same expression, as an axis or as an element. That needs no
+// knowledge of operators. Two equal numbers may have different origins, so for a number the trace is a best account.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "analysis/facts.h"
+
+namespace sw {
+
+/// An axis or an element of a value.
+struct Place {
+  ValueId value;
+  int index = 0;
+  bool is_element = false;
+
+  bool operator==(const Place&) const = default;
+  size_t hash() const { return (value.hash() * kMaxTrackedElements + index) * 2 + (is_element ? 1 : 0); }
+};
+
+struct TraceStep {
+  Place place;  ///< Where the size first appears.
+  Expr size;
+  std::vector<size_t> sources;     ///< The steps that it is made from.
+  std::vector<ValueId> constants;  ///< Small constants that its node reads.
+};
+
+class Tracer {
+ public:
+  Tracer(const Model& model, const Facts& facts) : model_(model), facts_(facts) {}
+
+  Expr size_at(const Place& place) const;
+  /// An initializer, or the result of a node without inputs whose elements are fixed.
+  bool is_constant(ValueId value) const;
+  bool is_input(ValueId value) const;
+
+  /// The places among a node's inputs that have this size, the likeliest first.
+  std::vector<Place> find(NodeId node, Expr size, std::optional<Place> like = std::nullopt) const;
+  /// Where the size at `place` first appears.
+  Place origin(Place place) const;
+  /// The origin of `place` first, and then its sources. It stops after `most` steps.
+  std::vector<TraceStep> trace(const Place& place, size_t most) const;
+  /// The constant behind a node's inputs that most likely holds one of these numbers in place. None if there is none.
+  ValueId constant_behind(NodeId node, std::span<const int64_t> numbers) const;
+
+ private:
+  /// The node that gives a value, which for a subgraph's input is the subgraph's owner.
+  NodeId maker(ValueId value) const;
+  std::vector<Place> places_read_by(NodeId node, bool with_results) const;
+  std::optional<Place> earlier(const Place& place) const;
+  std::vector<Place> sources(const Place& place) const;
+
+  const Model& model_;
+  const Facts& facts_;
+};
+
+}  // namespace sw

@@ -1,0 +1,146 @@
+#include "check/validity.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "support/hash_map.h"
+
+namespace sw {
+namespace {
+
+constexpr int64_t kGlanceSteps = 500;
+constexpr int64_t kThoroughSteps = 100'000;
+/// One probe may spend this many whole budgets over all its demands.
+constexpr int64_t kBudgetsPerProbe = 4;
+/// A definition that is larger than this when written out stays a name, and what mentions it stays undecided.
+constexpr uint32_t kMostWrittenOut = 4000;
+
+Space declared_space(const Facts& facts) {
+  // The input symbols are the oldest of their scope.
+  IdVector<SymbolId, SizeSet> values(facts.inputs.size());
+  for (const InputSymbol& input : facts.inputs) {
+    const Bounds int64s = Bounds::at_least(std::numeric_limits<int64_t>::min());
+    values[input.symbol] = SizeSet::of(meet(facts.scope.symbol(input.symbol).declared, int64s)).value_or(SizeSet());
+  }
+  Space space(std::move(values));
+  for (const Cond premise : facts.premises) space.narrow(premise);
+  return space;
+}
+
+/// Replaces defined symbols by their definitions.
+class Expansion {
+ public:
+  explicit Expansion(const Scope& scope) {
+    for (const SymbolId id : scope.symbols()) {
+      const std::optional<Expr>& definition = scope.symbol(id).definition;
+      if (!definition) continue;
+      if (const Expr whole = of(*definition); whole.weight() <= kMostWrittenOut) written_out_.emplace(id, whole);
+    }
+  }
+
+  template <class T>
+  T of(T term) const {
+    if (written_out_.empty()) return term;
+    try {
+      return substitute(term, [&](SymbolId id) {
+        const auto found = written_out_.find(id);
+        return found == written_out_.end() ? std::nullopt : std::optional(found->second);
+      });
+    } catch (const Overflow&) {
+      return term;
+    }
+  }
+
+ private:
+  HashMap<SymbolId, Expr> written_out_;
+};
+
+}  // namespace
+
+Cond within(Expr e, const Bounds& bounds) {
+  return (bounds.low() ? ge(e, *bounds.low()) : Cond(true)) && (bounds.high() ? le(e, *bounds.high()) : Cond(true));
+}
+
+Validity::Validity(const Facts& facts, Effort effort)
+    : facts_(facts), effort_(effort), allowed_(declared_space(facts)), valid_(allowed_) {
+  sort_requirements();
+  for (const Demand& demand : demands_) valid_.narrow(demand.condition);
+  Budget steps = budget();
+  least_valid_ = valid_.search(valid_.lowest(), steps);
+  if (least_valid_.found && !(on_data_.empty() && on_unknowns_.empty())) add_implied_ranges();
+}
+
+Budget Validity::budget() const { return {effort_ == Effort::Glance ? kGlanceSteps : kThoroughSteps}; }
+
+void Validity::sort_requirements() {
+  if (facts_.requirements.empty()) return;
+  const Expansion expansion(facts_.scope);
+  const auto is_input = [&](SymbolId id) { return facts_.scope.symbol(id).kind == SymbolKind::Input; };
+  for (const Requirement& requirement : facts_.requirements) {
+    for (const Cond part : requirement.condition.conjuncts()) {
+      const SymbolKind kind = facts_.kind_of(part.symbols());
+      const Cond whole = kind == SymbolKind::Input ? expansion.of(part) : part;
+      if (std::ranges::all_of(whole.symbols(), is_input))
+        demands_.push_back({whole, &requirement});
+      else
+        (kind == SymbolKind::Data ? on_data_ : on_unknowns_).push_back({part, &requirement});
+    }
+  }
+}
+
+/// A condition on data can limit a size whatever the data are: the top 5 of a selection need 5 to select from.
+void Validity::add_implied_ranges() {
+  const Requirement* source = (on_data_.empty() ? on_unknowns_ : on_data_).front().source;
+  Budget steps = budget();
+  for (const SymbolId symbol : valid_.symbols()) {
+    const Expr size = facts_.scope.expr(symbol);
+    const Bounds left = facts_.scope.bounds(size);
+    if (valid_.values(symbol).hull().within(left) || !least_valid_.found) continue;
+    const Cond range = within(size, left);
+    if (!valid_.search_from(*least_valid_.found, !range, steps).found) continue;
+    for (const Cond end : range.conjuncts()) demands_.push_back({end, source});
+    valid_.narrow(range);
+    least_valid_ = valid_.search(valid_.lowest(), steps);
+  }
+}
+
+std::optional<Point> Validity::sample() const {
+  Budget steps = budget();
+  return least_valid_.found ? least_valid_.found : allowed_.search(allowed_.lowest(), steps).found;
+}
+
+std::optional<Demand> Validity::broken_at(const Point& point) const {
+  const auto broken = std::ranges::find_if(demands_, [&](const Demand& d) { return !holds_at(d.condition, point); });
+  return broken == demands_.end() ? std::nullopt : std::optional(*broken);
+}
+
+Probe Validity::probe(Cond region) const {
+  Space space = allowed_;
+  space.narrow(region);
+  Budget steps = budget();
+  const Search start = space.search(least_valid_.found.value_or(space.lowest()), steps);
+  if (!start.found) return {.open = start.is_complete ? std::vector<Demand>() : demands_};
+  if (const std::optional<Demand> broken = broken_at(*start.found)) return {Violation{*start.found, *broken}};
+
+  // A quick round comes first, so that one demand that is hard to settle does not hide another that plainly fails.
+  Probe probe{.open = demands_};
+  for (const int64_t share : {kGlanceSteps, budget().steps}) {
+    int64_t left = kBudgetsPerProbe * budget().steps;
+    std::vector<Demand> open;
+    for (const Demand& demand : probe.open) {
+      Budget own{std::min(share, left)};
+      left -= own.steps;
+      const Search search = space.search_from(*start.found, !demand.condition, own);
+      left += own.steps;
+      // The search is trusted only as far as plain evaluation confirms it.
+      if (const auto broken = search.found ? broken_at(*search.found) : std::nullopt)
+        return {Violation{*search.found, *broken}};
+      if (!search.proves_empty()) open.push_back(demand);
+    }
+    probe.open = std::move(open);
+    if (effort_ == Effort::Glance) break;
+  }
+  return probe;
+}
+
+}  // namespace sw

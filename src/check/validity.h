@@ -1,0 +1,73 @@
+// The sizes that the premises allow, those among them that meet the requirements, and a size that lies between.
+//
+// Requirements are necessary, so a point at which one is false is a size at which the model fails.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "analysis/facts.h"
+#include "check/space.h"
+
+namespace sw {
+
+/// One conjunct of a requirement.
+struct Demand {
+  Cond condition;
+  const Requirement* source;
+};
+
+struct Violation {
+  Point point;
+  Demand demand;  ///< The first that is false there.
+};
+
+/// The outcome of looking for a size that fails.
+struct Probe {
+  std::optional<Violation> violation;
+  std::vector<Demand> open;  ///< Without a violation: the demands that were neither broken nor proved.
+};
+
+enum class Effort : uint8_t { Glance, Thorough };
+
+class Validity {
+ public:
+  Validity(const Facts& facts, Effort effort);
+
+  const Facts& facts() const { return facts_; }
+  const Space& allowed() const { return allowed_; }
+  const Space& valid() const { return valid_; }
+  /// Over input symbols alone, in the order of the graph.
+  const std::vector<Demand>& demands() const { return demands_; }
+  /// Those that also depend on the inputs' elements, and those that depend on sizes which are not known.
+  const std::vector<Demand>& on_data() const { return on_data_; }
+  const std::vector<Demand>& on_unknowns() const { return on_unknowns_; }
+  /// The search for the least valid size.
+  const Search& least_valid() const { return least_valid_; }
+  Budget budget() const;
+
+  /// A valid size if there is one, and else an allowed one.
+  std::optional<Point> sample() const;
+  /// The first demand that is false at `point`.
+  std::optional<Demand> broken_at(const Point& point) const;
+  /// Looks among the allowed sizes at which `region` holds.
+  Probe probe(Cond region = Cond(true)) const;
+
+ private:
+  void sort_requirements();
+  void add_implied_ranges();
+
+  const Facts& facts_;
+  Effort effort_;
+  Space allowed_;
+  Space valid_;
+  std::vector<Demand> demands_;
+  std::vector<Demand> on_data_;
+  std::vector<Demand> on_unknowns_;
+  Search least_valid_;
+};
+
+/// That `e` lies within the ends of `bounds`.
+Cond within(Expr e, const Bounds& bounds);
+
+}  // namespace sw

@@ -1,0 +1,219 @@
+#include "report/verdict.h"
+
+#include <algorithm>
+
+#include "analysis/names.h"
+#include "report/wording.h"
+
+namespace sw {
+namespace {
+
+constexpr size_t kShownSymbols = 8;
+constexpr size_t kShownRelations = 5;
+constexpr size_t kShownRemarks = 2;
+constexpr size_t kShownNames = 4;
+
+std::string_view verdict_of(Status status) {
+  return status == Status::Done ? "valid" : status == Status::Failed ? "invalid" : "undecided";
+}
+
+class VerdictText {
+ public:
+  VerdictText(const Verdict& verdict, TextWriter& out, Presenter& show)
+      : verdict_(verdict), model_(show.model()), facts_(show.facts()), out_(out), show_(show) {}
+
+  void write() {
+    if (!verdict_.fails_everywhere) {
+      write_sizes();
+      write_remarks("Conditions on data, which no size can settle", verdict_.on_data);
+      write_names("Inputs whose elements set sizes (state them with --value)", verdict_.shape_inputs);
+      write_names("Outputs whose sizes depend on data", verdict_.data_outputs);
+      write_remarks("Not proved", verdict_.doubts);
+    }
+    write_tried();
+    out_.paragraph();
+    const Ink ink = verdict_.status == Status::Done     ? Ink::Green
+                    : verdict_.status == Status::Failed ? Ink::Red
+                                                        : Ink::Yellow;
+    out_.line(format("{} {}", out_.paint(ink, format("{}:", verdict_of(verdict_.status))), conclusion()));
+  }
+
+ private:
+  std::string source(const Demand& demand) const {
+    const Requirement& requirement = *demand.source;
+    return requirement.node && !out_.lists_all() ? show_.node(requirement.node)
+                                                 : in_words(model_, requirement.node, requirement.reason);
+  }
+
+  std::string sources(std::vector<Demand> demands) const {
+    std::ranges::sort(demands, {}, &Demand::source);
+    std::vector<std::string> texts;
+    texts.reserve(demands.size());
+    for (const Demand& demand : demands) texts.push_back(source(demand));
+    texts.erase(std::unique(texts.begin(), texts.end()), texts.end());
+    return some_of(texts, out_.lists_all() ? texts.size() : 2);
+  }
+
+  /// A symbol that nobody named is known by its place.
+  std::string title(SymbolId symbol) const {
+    const InputSymbol& input = facts_.inputs[symbol.index()];
+    return input.is_named ? facts_.scope.symbol(symbol).name : in_words(model_, facts_, input);
+  }
+
+  void write_sizes() {
+    std::vector<Row> rows;
+    for (const SymbolId symbol : verdict_.answer.symbols.ids()) {
+      const SymbolAnswer& entry = verdict_.answer.symbols[symbol];
+      if (!entry.tied_to || !entry.reasons.empty())
+        rows.push_back({facts_.scope.symbol(symbol).name + ":", in_words(entry.values, facts_.scope.expr(symbol)),
+                        sources(entry.reasons)});
+    }
+    if (rows.empty()) return;
+    // Of a list that will be cut short, what the model demands should stay in view.
+    if (rows.size() > kShownSymbols)
+      std::ranges::stable_partition(rows, [](const Row& row) { return !row[2].empty(); });
+    out_.heading(verdict_.doubts.empty() ? "Valid sizes" : "Sizes that meet the known requirements");
+    out_.table(std::move(rows), kShownSymbols);
+    out_.table(relation_rows(), kShownRelations);
+  }
+
+  /// Ties to one value share a row.
+  std::vector<Row> relation_rows() const {
+    std::vector<Row> rows;
+    HashMap<Expr, std::pair<size_t, std::vector<std::string>>> ties;
+    for (const Demand& relation : verdict_.answer.relations) {
+      const auto tie = as_tie(relation.condition);
+      if (!tie) {
+        rows.push_back({to_string(relation.condition), source(relation)});
+        continue;
+      }
+      auto& [row, titles] = ties[tie->second];
+      if (titles.empty() || out_.lists_all()) {
+        row = rows.size();
+        titles.clear();
+        rows.push_back({"", source(relation)});
+      }
+      titles.push_back(title(tie->first));
+      rows[row][0] = format("{} must equal {}", some_of(titles, titles.size() == 2 ? 2 : 1), tie->second);
+    }
+    return rows;
+  }
+
+  void write_remarks(std::string_view heading, const std::vector<Remark>& remarks) {
+    if (remarks.empty()) return;
+    std::vector<Row> rows;
+    rows.reserve(remarks.size());
+    for (const Remark& remark : remarks) rows.push_back({in_words(model_, remark.node, remark.text)});
+    out_.heading(heading);
+    out_.table(std::move(rows), kShownRemarks);
+  }
+
+  void write_names(std::string_view heading, const std::vector<ValueId>& values) {
+    if (values.empty()) return;
+    std::vector<std::string> names;
+    names.reserve(values.size());
+    for (const ValueId value : values) names.push_back(quote(model_[value].name));
+    out_.line(format("{}: {}", out_.paint(Ink::Bold, heading),
+                     some_of(names, out_.lists_all() ? names.size() : kShownNames)));
+  }
+
+  void write_tried() {
+    std::vector<Row> rows;
+    for (const auto& [sizes, status] : verdict_.tried) {
+      std::vector<std::string> parts;
+      parts.reserve(sizes.sizes.size());
+      for (const auto& [symbol, size] : sizes.sizes) parts.push_back(format("{} = {}", symbol, size));
+      rows.push_back({sizes.label, std::string(verdict_of(status)), some_of(parts, kShownNames)});
+    }
+    if (rows.empty()) return;
+    out_.heading("Sizes given");
+    out_.table(std::move(rows), kShownSymbols);
+  }
+
+  std::string conclusion() const {
+    if (verdict_.status == Status::Done)
+      return facts_.inputs.empty() ? "the model runs at its fixed sizes" : "the model accepts every allowed size";
+    if (verdict_.status == Status::Undecided) return "no allowed size was found to fail, but not all are proved valid";
+    if (facts_.inputs.empty()) return "the model fails at its fixed sizes";
+    if (verdict_.fails_everywhere || !verdict_.counterexample) return "the model fails at every allowed size";
+    return "the model fails at " + in_words(facts_, *verdict_.counterexample, verdict_.broken->condition.symbols());
+  }
+
+  const Verdict& verdict_;
+  const Model& model_;
+  const Facts& facts_;
+  TextWriter& out_;
+  Presenter& show_;
+};
+
+void write_node(JsonWriter& json, const Model& model, NodeId node) {
+  json.key("node");
+  node ? json.string(model.label(node)) : json.null();
+}
+
+void write_sizes(JsonWriter& json, const std::vector<std::pair<std::string, int64_t>>& sizes) {
+  json.begin_object();
+  for (const auto& [symbol, size] : sizes) json.key(symbol).integer(size);
+  json.end_object();
+}
+
+void write_remarks(JsonWriter& json, const Model& model, const std::vector<Remark>& remarks) {
+  json.array(remarks, [&](const Remark& remark) {
+    json.begin_object();
+    write_node(json, model, remark.node);
+    json.key("reason").string(remark.text);
+    json.end_object();
+  });
+}
+
+void write_demands(JsonWriter& json, const Model& model, const std::vector<Demand>& demands) {
+  json.array(demands, [&](const Demand& demand) {
+    json.begin_object();
+    json.key("condition").string(to_string(demand.condition));
+    write_node(json, model, demand.source->node);
+    json.key("reason").string(demand.source->reason);
+    json.end_object();
+  });
+}
+
+}  // namespace
+
+void Verdict::write_text(TextWriter& out, Presenter& show) const { VerdictText(*this, out, show).write(); }
+
+void Verdict::write_keys(JsonWriter& json, Presenter& show) const {
+  const Model& model = show.model();
+  json.key("verdict").string(verdict_of(status));
+  if (counterexample) {
+    json.key("counterexample").begin_object();
+    for (const SymbolId symbol : counterexample->ids())
+      json.key(show.facts().scope.symbol(symbol).name).integer((*counterexample)[symbol]);
+    json.end_object();
+  }
+  if (!nearest.empty()) write_sizes(json.key("nearest"), nearest);
+  write_demands(json.key("relations"), model, answer.relations);
+  write_remarks(json.key("undecided"), model, doubts);
+  write_remarks(json.key("on_data"), model, on_data);
+  json.key("tried").array(tried, [&](const TriedSizes& each) {
+    json.begin_object();
+    json.key("name").string(each.sizes.label);
+    write_sizes(json.key("sizes"), each.sizes.sizes);
+    json.key("verdict").string(verdict_of(each.status));
+    json.end_object();
+  });
+  const auto write_name = [&](ValueId value) { json.string(model[value].name); };
+  json.key("shape_inputs").array(shape_inputs, write_name);
+  json.key("data_outputs").array(data_outputs, write_name);
+  if (flags) json.key("flags").string(*flags);
+}
+
+void Verdict::write_symbol_keys(JsonWriter& json, Presenter& show, SymbolId symbol) const {
+  if (!answer.symbols.has(symbol)) return;
+  const SymbolAnswer& entry = answer.symbols[symbol];
+  const Expr size = show.facts().scope.expr(symbol);
+  json.key("valid").string(to_string(entry.values.describe(size)));
+  json.key("exact").boolean(entry.is_exact);
+  json.key("valid_text").string(in_words(entry.values, size));
+  write_demands(json.key("limited_by"), show.model(), entry.reasons);
+}
+
+}  // namespace sw
