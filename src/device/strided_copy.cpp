@@ -62,8 +62,10 @@ class Copier {
   static void copy_plane(const std::byte* from, std::byte* to, CopyAxis outer, CopyAxis inner) {
     if (inner.to_step == 1 && inner.count >= kLanes) {
       if (inner.from_step == 1) return copy_rows(from, to, outer, inner.count * kSize);
-      if constexpr (kLanes > 1)
+      if constexpr (kLanes > 1) {
         if (outer.from_step == 1 && outer.count >= kLanes) return transpose(from, to, outer, inner);
+        if (outer.from_step == 1 && outer.count > 1) return transpose_few_rows(from, to, outer, inner);
+      }
     }
     if (inner.count < outer.count && inner.count < kCacheSquare) std::swap(outer, inner);
     copy_elements(from, to, outer, inner);
@@ -96,16 +98,28 @@ class Copier {
             const int64_t i = std::min(row, rows.count - kLanes);
             const int64_t j = std::min(column, columns.count - kLanes);
             transpose_tile(from + (i + j * columns.from_step) * kSize, columns.from_step * kSize,
-                           to + (i * rows.to_step + j) * kSize, rows.to_step * kSize,
+                           to + (i * rows.to_step + j) * kSize, rows.to_step * kSize, kLanes,
                            std::make_index_sequence<kLanes>());
           }
+  }
+
+  /// Such as an image's three channels. Each load reaches past its column, so the last ones go element by element.
+  static void transpose_few_rows(const std::byte* from, std::byte* to, CopyAxis rows, CopyAxis columns) {
+    for (; columns.count >= 2 * kLanes; columns.count -= kLanes) {
+      transpose_tile(from, columns.from_step * kSize, to, rows.to_step * kSize, rows.count,
+                     std::make_index_sequence<kLanes>());
+      from += kLanes * columns.from_step * kSize;
+      to += kLanes * kSize;
+    }
+    copy_elements(from, to, rows, columns);
   }
 
   /// Interleaving row `i` with row `i + n/2` rotates the bits of each element's (row, column) index by one place,
   /// so `log2(n)` rounds exchange row and column.
   template <size_t... Lane>
-  static void transpose_tile(const std::byte* from, int64_t from_pitch, std::byte* to, int64_t to_pitch,
-                             std::index_sequence<Lane...> /*lanes*/) {
+  [[gnu::always_inline]] static void transpose_tile(const std::byte* from, int64_t from_pitch, std::byte* to,
+                                                    int64_t to_pitch, size_t stored_rows,
+                                                    std::index_sequence<Lane...> /*lanes*/) {
     using Register [[gnu::vector_size(kRegisterBytes)]] = Element;
     constexpr int kHalf = kLanes / 2;
     Register rows[kLanes];
@@ -121,7 +135,7 @@ class Copier {
       const Register next[kLanes] = {interleaved(Lane)...};
       ((rows[Lane] = next[Lane]), ...);
     }
-    (std::memcpy(to + Lane * to_pitch, &rows[Lane], kRegisterBytes), ...);
+    ((Lane < stored_rows ? std::memcpy(to + Lane * to_pitch, &rows[Lane], kRegisterBytes) : nullptr), ...);
   }
 };
 
