@@ -1,7 +1,10 @@
 #include "ops/tables.h"
 
+#include "ops/microsoft/ops.h"
 #include "ops/onnx/decoding.h"
 #include "ops/onnx/kernels.h"
+#include "ops/onnx/ml.h"
+#include "ops/onnx/specialist.h"
 
 namespace sw {
 
@@ -13,6 +16,9 @@ OpTable builtin_table(Dialect dialect) {
        {onnx::add_math_ops, onnx::add_tensor_ops, onnx::add_indexing_ops, onnx::add_network_ops, onnx::add_resizing_ops,
         onnx::add_quantization_ops, onnx::add_container_ops, onnx::add_control_flow_ops})
     add(table.domain(""));
+  add_specialist_ops(table);
+  add_ml_ops(table);
+  add_microsoft_ops(table);
   add_onnx_kernels(table);
   return table;
 }

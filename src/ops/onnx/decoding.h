@@ -40,6 +40,7 @@ Tensor same_as_input(Op& op);
 Tensor gemm(Op& op);
 Tensor pad(Op& op);
 Tensor slice(Op& op);
+Tensor trilu(Op& op);
 Tensor gather_nd(Op& op);
 Tensor quantize_linear(Op& op);
 Tensor dequantize_linear(Op& op);

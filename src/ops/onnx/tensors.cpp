@@ -105,16 +105,6 @@ Tensor one_hot(Op& op) {
   return rules::drawn_from(op, values, result.shape, rules::Keeps::Some);
 }
 
-Tensor trilu(Op& op) {
-  const Tensor& x = op.input(0);
-  if (const Tensor* k = op.optional_input(1)) op.element(*k, "k");
-  if (!x.ranked()) return op.unranked(x.dtype);
-  op.expect(x.rank() >= 2, "the input must have rank 2 or more");
-  Tensor result = x.like();
-  if (is_integer(x.dtype)) result.range = rules::hull(op, op.range(x), {0, 0});
-  return result;
-}
-
 Tensor reverse_sequence(Op& op) {
   const Tensor& x = op.input(0);
   if (!x.ranked()) return op.unranked(x.dtype);
@@ -140,6 +130,16 @@ rules::PadMode pad_mode(Op& op) {
 }
 
 }  // namespace
+
+Tensor trilu(Op& op) {
+  const Tensor& x = op.input(0);
+  if (const Tensor* k = op.optional_input(1)) op.element(*k, "k");
+  if (!x.ranked()) return op.unranked(x.dtype);
+  op.expect(x.rank() >= 2, "the input must have rank 2 or more");
+  Tensor result = x.like();
+  if (is_integer(x.dtype)) result.range = rules::hull(op, op.range(x), {0, 0});
+  return result;
+}
 
 Tensor pad(Op& op) {
   const Tensor& x = op.input(0);

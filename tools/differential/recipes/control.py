@@ -136,7 +136,8 @@ def map_sequence(g: Builder) -> Call:
     items = sequence(g)
     item = parameter(g, items.witness[0])
     with g.subgraph(item) as statements:
-        body = body_text([item.declaration()], statements, [next_state(g, item, "1")])
+        mapped = g.one(call("Identity", next_state(g, item, "1")))
+        body = f"({item.declaration()}) {{ {'  '.join(statements)}  return {mapped}: {mapped.dtype}[...] }}"
     return call("SequenceMap", items, body=body)
 
 

@@ -1,0 +1,147 @@
+// Convolutions and pools that are fused, quantized or in another layout.
+#include <algorithm>
+
+#include "ops/microsoft/families.h"
+#include "ops/onnx/decoding.h"
+#include "ops/rules/conditions.h"
+#include "ops/rules/windows.h"
+
+namespace sw::microsoft {
+namespace {
+
+using namespace rules;
+
+Tensor channels_first(const Tensor& x) {
+  Tensor moved = x.like();
+  if (x.ranked() && x.rank() > 2) std::rotate(moved.shape->begin() + 1, moved.shape->end() - 1, moved.shape->end());
+  return moved;
+}
+
+Tensor channels_last(Tensor x) {
+  if (x.ranked() && x.rank() > 2) std::rotate(x.shape->begin() + 1, x.shape->begin() + 2, x.shape->end());
+  return x.like();
+}
+
+/// Applies a channels-first rule to input 0, whose channels may be last.
+Tensor in_layout(Op& op, bool last, FunctionRef<Tensor(const Tensor&)> rule) {
+  return last ? channels_last(rule(channels_first(op.input(0)))) : rule(op.input(0)).like();
+}
+
+Tensor convolve(Op& op, const Tensor& x, const Tensor& filter, const Tensor* bias, DType type) {
+  return convolution(op, x, filter, bias, onnx::convolution_attributes(op), op.integer("group", 1), type);
+}
+
+/// Input 3, if it is there, is added to the result.
+Tensor fused_conv(Op& op) {
+  Tensor result = convolve(op, op.input(0), op.input(1), op.optional_input(2), op.input(0).dtype);
+  if (result.ranked() && op.optional_input(3)) {
+    const Shape added = op.sizes(op.input(3), result.rank(), "the residual");
+    for (int axis = 0; axis < result.rank(); ++axis)
+      op.require(eq(added[axis], result.size(axis)) || eq(result.count(), 0),
+                 "the residual must have the result's shape");
+  }
+  return result;
+}
+
+Tensor nhwc_conv(Op& op, const Tensor& filter) {
+  op.unchecked(kNoCpuKernel);
+  return in_layout(op, true, [&](const Tensor& x) { return convolve(op, x, filter, op.optional_input(2), x.dtype); });
+}
+
+Tensor quantized_conv(Op& op) {
+  const Tensor& filter = op.input(3);
+  for (const int index : {1, 2, 6, 7}) presume_count(op, &op.input(index), 1, "a scale or zero point");
+  for (const int index : {4, 5})
+    if (op.input(index).static_count() != 1 && filter.ranked() && filter.rank() > 0)
+      presume_count(op, &op.input(index), filter.size(0), "a scale or zero point of the filter");
+  return in_layout(op, op.flag("channels_last"),
+                   [&](const Tensor& x) { return convolve(op, x, filter, op.optional_input(8), op.input(7).dtype); });
+}
+
+Tensor pool_in_layout(Op& op, bool last) {
+  return in_layout(op, last, [&](const Tensor& x) { return pool(op, x, onnx::pool_attributes(op)); });
+}
+
+Tensor nhwc_max_pool(Op& op) {
+  Tensor result = pool_in_layout(op, true);
+  if (op.input(0).ranked()) presume_filled(op, op.input(0).sizes());
+  return result;
+}
+
+Tensor global_average(Op& op) {
+  return in_layout(op, op.flag("channels_last"), [&](const Tensor& x) {
+    if (!x.ranked()) return op.unranked(x.dtype);
+    op.expect(x.rank() >= 3, "the input must have rank 3 or more, not {}", x.rank());
+    presume_filled(op, x.sizes());
+    Shape shape = x.sizes();
+    std::fill(shape.begin() + 2, shape.end(), 1);
+    return Tensor(x.dtype, shape);
+  });
+}
+
+Tensor masked_pool(Op& op) {
+  return op.unchecked(pool_in_layout(op, false), "the conditions on the mask are not stated");
+}
+
+Tensor transposed_with_dynamic_pads(Op& op) {
+  const Tensor& x = op.input(0);
+  const std::optional<Ints> pads = op.optional_input(2) ? op.input(2).constant_values() : Ints();
+  if (!pads)
+    return x.ranked() ? op.unchecked({x.dtype, op.unknown_shape(x.rank())}, "the pads are not constant")
+                      : op.unranked(x.dtype);
+  Sliding sliding = onnx::convolution_attributes(op);
+  sliding.pads = *pads;
+  return transposed_convolution(op, x, op.input(1), op.optional_input(3), sliding, op.integer("group", 1),
+                                op.integers("output_padding"), {});
+}
+
+constexpr std::string_view kBlocked = "the size of a block of channels depends on the processor";
+
+Tensor reorder_input(Op& op) {
+  Shape shape = op.sizes(op.flag("channels_last") ? channels_first(op.input(0)) : op.input(0), 4, "the input");
+  shape[1] = op.unknown_size(Bounds::at_least(op.bounds(shape[1]).lower()));
+  return op.unchecked({op.input(0).dtype, shape}, kBlocked);
+}
+
+Tensor reorder_output(Op& op) {
+  Shape shape = op.sizes(op.input(0), 4, "the input");
+  shape[1] = op.attr<int64_t>("channels");
+  op.require(ge(shape[1], 1), "channels must be positive");
+  const Tensor result = op.unchecked({op.input(0).dtype, shape}, kBlocked);
+  return op.flag("channels_last") ? channels_last(result) : result;
+}
+
+Tensor blocked_upsample(Op& op) {
+  Shape shape = op.sizes(op.input(0), 4, "the input");
+  const auto scales = op.attr<IntList>("scales");
+  op.expect(scales.size() == 4 && std::ranges::min(scales) >= 1, "scales must give four positive factors");
+  for (size_t axis = 0; axis < 4; ++axis) shape[axis] *= scales[axis];
+  return op.unchecked({op.input(0).dtype, shape}, kBlocked);
+}
+
+}  // namespace
+
+void add_convolutions(OpTable& table) {
+  OpTable::Domain ms = table.domain(kDomain);
+  ms.add("ConvTransposeWithDynamicPads", Since{1}, transposed_with_dynamic_pads);
+  ms.add("FusedConv", Since{1}, fused_conv);
+  ms.add("MaxpoolWithMask", Since{1}, masked_pool);
+  ms.add("NhwcConv", Since{1}, [](Op& op) { return nhwc_conv(op, channels_first(op.input(1))); });
+  ms.add("NhwcFusedConv", Since{1}, [](Op& op) { return nhwc_conv(op, op.input(1)); });
+  ms.add("NhwcMaxPool", Since{1}, nhwc_max_pool);
+  ms.add("QLinearAveragePool", Since{1}, [](Op& op) { return pool_in_layout(op, op.flag("channels_last")); });
+  ms.add("QLinearConv", Since{1}, quantized_conv);
+  ms.add("QLinearGlobalAveragePool", Since{1}, global_average);
+
+  OpTable::Domain blocked = table.domain("com.microsoft.nchwc");
+  for (const char* name : {"AveragePool", "MaxPool"})
+    blocked.add(name, Since{1}, [](Op& op) { return op.unchecked(pool_in_layout(op, false), kBlocked); });
+  for (const char* name : {"GlobalAveragePool", "GlobalMaxPool"})
+    blocked.add(name, Since{1}, [](Op& op) { return op.unchecked(global_average(op), kBlocked); });
+  blocked.add("Conv", Since{1}, [](Op& op) { return op.unchecked(fused_conv(op), kBlocked); });
+  blocked.add("ReorderInput", Since{1}, reorder_input);
+  blocked.add("ReorderOutput", Since{1}, reorder_output);
+  blocked.add("Upsample", Since{1}, blocked_upsample);
+}
+
+}  // namespace sw::microsoft

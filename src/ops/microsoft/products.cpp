@@ -1,0 +1,165 @@
+// Matrix products: fused, quantized, and routed among experts.
+#include <algorithm>
+
+#include "ops/microsoft/families.h"
+#include "ops/rules/conditions.h"
+#include "ops/rules/linear.h"
+
+namespace sw::microsoft {
+namespace {
+
+using namespace rules;
+
+Transposed transposed(const Op& op) { return {.a = op.flag("transA"), .b = op.flag("transB")}; }
+
+/// `[rows, batch..., columns]` as `[batch..., rows, columns]`.
+Tensor batch_first(Op& op, const Tensor& x) {
+  if (!x.ranked()) return x.like();
+  op.expect(x.rank() >= 3, "a transposed batch needs rank 3 or more, not {}", x.rank());
+  Shape shape = x.sizes();
+  presume_filled(op, shape);
+  std::rotate(shape.begin(), shape.begin() + 1, shape.end() - 1);
+  return {x.dtype, shape};
+}
+
+Tensor fused_matmul(Op& op) {
+  const Tensor a = op.flag("transBatchA") ? batch_first(op, op.input(0)) : op.input(0).like();
+  const Tensor b = op.flag("transBatchB") ? batch_first(op, op.input(1)) : op.input(1).like();
+  Transposed flips = transposed(op);
+  flips.a = flips.a && !(a.ranked() && a.rank() == 1);
+  flips.b = flips.b && !(b.ranked() && b.rank() == 1);
+  return matmul(op, a, b, op.common_type(a, b), flips);
+}
+
+/// A scale or zero point of the second matrix: one for all, or one for each column.
+void check_column_parameter(Op& op, const Tensor* parameter, const Tensor& product) {
+  if (!parameter || parameter->static_count() == 1) return;
+  if (!product.ranked() || product.rank() == 0 || !parameter->ranked() || parameter->rank() != 1)
+    return op.unchecked("the form of a scale or zero point is not known to run");
+  op.require(one_of(parameter->size(0), {1, product.size(-1)}), "each column must have its scale and zero point");
+}
+
+/// Inputs `scale` and `zero_point` dequantize the second matrix, and `bias` is added to each row.
+Tensor dequantized_product(Op& op, DType type, int scale, int zero_point, int bias) {
+  Tensor product = matmul(op, op.input(0), op.input(1), type);
+  for (const int index : {scale, zero_point}) check_column_parameter(op, op.optional_input(index), product);
+  if (product.ranked() && product.rank() > 0) presume_count(op, op.optional_input(bias), product.size(-1), "the bias");
+  return product;
+}
+
+Tensor integer_product_to_float(Op& op) {
+  presume_count(op, &op.input(2), 1, "the first scale");
+  presume_count(op, op.optional_input(4), 1, "the first zero point");
+  return dequantized_product(op, op.input(2).dtype, 3, 5, 6);
+}
+
+Tensor quantized_gemm(Op& op) {
+  const Tensor* zero_point = op.optional_input(8);
+  const DType type = zero_point ? zero_point->dtype : DType::Float32;
+  Tensor product = gemm(op, op.input(0), op.input(3), op.optional_input(6), type, transposed(op));
+  for (const int index : {1, 2, 7, 8}) presume_count(op, op.optional_input(index), 1, "a scale or zero point");
+  for (const int index : {4, 5}) check_column_parameter(op, &op.input(index), product);
+  return product;
+}
+
+/// The product with a packed matrix of `K` by `N`, which the attributes describe.
+Tensor packed_product(Op& op, Transposed flips) {
+  const Shape matrix{op.attr<int64_t>("K"), op.attr<int64_t>("N")};
+  op.require(ge(matrix[0], 1) && ge(matrix[1], 1), "K and N must be positive");
+  return matmul(op, op.input(0), {op.input(0).dtype, matrix}, op.input(0).dtype, flips);
+}
+
+Expr block_size(const Op& op) {
+  const auto size = op.attr<int64_t>("block_size");
+  op.expect(size >= 1, "block_size must be positive");
+  return size;
+}
+
+Tensor matmul_n_bits(Op& op) {
+  Tensor product = packed_product(op, {});
+  const Expr columns = op.attr<int64_t>("N");
+  const Expr blocks = ceil_div(op.attr<int64_t>("K"), block_size(op));
+  const Expr block_bytes = ceil_div(block_size(op) * op.integer("bits", 4), 8);
+  op.require_shape(&op.input(1), {columns, blocks, block_bytes}, "the packed weights");
+  presume_count(op, &op.input(2), columns * blocks, "the vector of scales");
+  const Tensor* zero_points = op.optional_input(3);
+  const bool packed = zero_points && zero_points->dtype == DType::UInt8;
+  presume_count(op, zero_points, columns * (packed ? ceil_div(blocks * op.integer("bits", 4), 8) : blocks),
+                "the vector of zero points");
+  if (op.optional_input(4)) op.unchecked("the conditions on reordered groups are not stated");
+  op.require_shape(op.optional_input(5), {columns}, "the bias");
+  return product;
+}
+
+Tensor matmul_bnb4(Op& op) {
+  Tensor product = packed_product(op, {.b = !op.flag("transB", true)});
+  const Expr weights = Expr(op.attr<int64_t>("K")) * op.attr<int64_t>("N");
+  presume_count(op, &op.input(1), ceil_div(weights, 2), "the vector of packed weights");
+  presume_count(op, &op.input(2), ceil_div(weights, block_size(op)), "the vector of scales");
+  return product;
+}
+
+Tensor matmul_fp_q4(Op& op) {
+  const std::optional<Exprs> matrix = op.elements(op.input(2));
+  if (!matrix) return op.unranked(DType::Float32);
+  op.unchecked("the size of the packed weights depends on the processor");
+  return matmul(op, op.input(0), {DType::Float32, *matrix}, DType::Float32);
+}
+
+Tensor gemm_fast_gelu(Op& op) {
+  return op.unchecked(matmul(op, op.input(0), op.input(1), op.input(0).dtype), kNoCpuKernel);
+}
+
+Tensor gemm_float8(Op& op) {
+  const DType type = dtype_from_onnx(op.integer("dtype", 1));
+  return op.unchecked(gemm(op, op.input(0), op.input(1), nullptr, type, transposed(op)), kNoCpuKernel);
+}
+
+/// Each token is routed to some experts, and keeps its shape. Their weights have many layouts.
+Tensor mixture_of_experts(Op& op) {
+  const Tensor& x = op.input(0);
+  if (!x.ranked()) return op.unranked(x.dtype);
+  const Shape input = op.sizes(x, x.rank() == 2 ? 2 : 3, "the input");
+  const Shape routes = op.sizes(op.input(1), 2, "the router's probabilities");
+  op.require_equal(routes[0], product(input.span().first(input.size() - 1)), "each token must have its routes");
+  op.require_equal(routes[1], op.sizes(op.input(2), 3, "the weights")[0], "each expert must have its routes");
+  return op.unchecked(x.like(), "the conditions on the experts' weights are not stated");
+}
+
+Tensor pairwise_distances(Op& op) {
+  const Shape a = op.sizes(op.input(0), 2, "the first input");
+  const Shape b = op.sizes(op.input(1), 2, "the second input");
+  op.require_equal(a[1], b[1], "the points must have the same coordinates");
+  presume_filled(op, {a[1]});
+  return {op.input(0).dtype, {a[0], b[0]}};
+}
+
+Tensor inverse(Op& op) {
+  const Tensor& x = op.input(0);
+  if (!x.ranked()) return op.unranked(x.dtype);
+  op.expect(x.rank() >= 2, "the input must have rank 2 or more, not {}", x.rank());
+  presume(op, eq(x.size(-2), x.size(-1)), "the matrices are square");
+  return x.like();
+}
+
+}  // namespace
+
+void add_products(OpTable& table) {
+  OpTable::Domain ms = table.domain(kDomain);
+  for (const char* name : {"FusedMatMul", "FusedMatMulActivation", "TransposeMatMul"})
+    ms.add(name, Since{1}, fused_matmul);
+  for (const char* name : {"MoE", "QMoE"}) ms.add(name, Since{1}, mixture_of_experts);
+  ms.add("CDist", Since{1}, pairwise_distances);
+  ms.add("DynamicQuantizeMatMul", Since{1}, [](Op& op) { return dequantized_product(op, op.input(0).dtype, 2, 3, 4); });
+  ms.add("GemmFastGelu", Since{1}, gemm_fast_gelu);
+  ms.add("GemmFloat8", Since{1}, gemm_float8);
+  ms.add("Inverse", Since{1}, inverse);
+  ms.add("MatMulBnb4", Since{1}, matmul_bnb4);
+  ms.add("MatMulFpQ4", Since{1}, matmul_fp_q4);
+  ms.add("MatMulInteger16", Since{1}, [](Op& op) { return matmul(op, op.input(0), op.input(1), DType::Int32); });
+  ms.add("MatMulIntegerToFloat", Since{1}, integer_product_to_float);
+  ms.add("MatMulNBits", Since{1}, matmul_n_bits);
+  ms.add("QGemm", Since{1}, quantized_gemm);
+}
+
+}  // namespace sw::microsoft

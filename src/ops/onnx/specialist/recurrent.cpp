@@ -1,0 +1,51 @@
+// RNN, GRU and LSTM.
+#include "ops/onnx/specialist/families.h"
+#include "ops/rules/conditions.h"
+
+namespace sw {
+namespace {
+
+using namespace rules;
+
+Tensors layer(Op& op, int gates, int states) {
+  const Recurrence cell = decode_recurrence(op, gates, states);
+  const Expr rows = gates * cell.hidden;
+  const Shape weights{cell.directions, rows, op.sizes(op.input(0), 3, "the input")[2]};
+  const Shape recurrent_weights{cell.directions, rows, cell.hidden};
+  if (states == 1) {
+    op.require_shape(&op.input(1), weights, "the weights");
+    op.require_shape(&op.input(2), recurrent_weights, "the recurrent weights");
+  } else {  // The runtime's LSTM checks every input but these.
+    presume_shape(op, &op.input(1), weights, "the weight matrix");
+    presume_shape(op, &op.input(2), recurrent_weights, "the recurrent weight matrix");
+  }
+  return recur(op, op.input(0), cell);
+}
+
+}  // namespace
+
+Recurrence decode_recurrence(Op& op, int gates, int states) {
+  const std::optional<int64_t> hidden = op.find<int64_t>("hidden_size");
+  op.expect(hidden.value_or(1) >= 1, "hidden_size must be positive");
+  Recurrence cell{
+      .gates = gates,
+      .directions = op.text("direction", "forward") == "bidirectional" ? 2 : 1,
+      .hidden = hidden ? Expr(*hidden) : op.sizes(op.input(2), 3, "the recurrent weights")[2],
+      .batch_first = op.flag("layout"),
+      .bias = op.optional_input(3),
+      .lengths = op.optional_input(4),
+      .peepholes = op.optional_input(7),
+      .initial_states = {},
+  };
+  for (int state = 0; state < states; ++state) cell.initial_states.push_back(op.optional_input(5 + state));
+  return cell;
+}
+
+void add_recurrent_ops(OpTable& table) {
+  OpTable::Domain onnx = table.domain("");
+  onnx.add("RNN", Since{1}, [](Op& op) { return layer(op, 1, 1); });
+  onnx.add("GRU", Since{1}, [](Op& op) { return layer(op, 3, 1); });
+  onnx.add("LSTM", Since{1}, [](Op& op) { return layer(op, 4, 2); });
+}
+
+}  // namespace sw

@@ -1,0 +1,84 @@
+#include "ops/rules/conditions.h"
+
+#include <optional>
+
+namespace sw::rules {
+namespace {
+
+/// The condition on sizes under which all elements lie in `low..high`, if there is one. Otherwise
+/// states the condition on data.
+std::optional<Cond> elements_within(Context& cx, const Tensor& tensor, Expr low, Expr high, std::string_view what) {
+  const ElementRange range = cx.range(tensor);
+  if (range.low && range.high) {
+    const Cond within = ge(*range.low, low) && le(*range.high, high);
+    if (cx.provably(within)) return std::nullopt;
+    if (range.attained && tensor.ranked()) return eq(tensor.count(), 0) || within;
+  }
+  if (!tensor.from_data && !tensor.constant) {
+    cx.unchecked(format("{} must lie within {}..{}, and are not known", what, low, high));
+    return std::nullopt;
+  }
+  cx.data_condition(format("{} lie within {}..{}", what, low, high));
+  return std::nullopt;
+}
+
+}  // namespace
+
+void presume(Context& cx, Cond condition, std::string_view what) {
+  const Truth truth = cx.decide(condition);
+  if (truth == Truth::True) return;
+  const std::string reason = format("the runtime presumes, and does not check, that {}", what);
+  if (truth == Truth::False) cx.warn("undefined-behaviour", reason);
+  cx.unchecked(reason);
+}
+
+void presume_shape(Context& cx, const Tensor* tensor, const Shape& shape, std::string_view what) {
+  if (!tensor || tensor->shape == shape) return;
+  const std::string claim = format("{} is {}", what, to_string(shape));
+  if (!tensor->ranked()) return cx.unchecked(format("it is not known whether {}", claim));
+  Cond same(tensor->sizes().size() == shape.size());
+  for (int axis = 0; axis < tensor->rank() && !same.is_false(); ++axis)
+    same = same && eq(tensor->size(axis), shape[axis]);
+  presume(cx, same, claim);
+}
+
+void presume_count(Context& cx, const Tensor* tensor, Expr count, std::string_view what) {
+  if (!tensor) return;
+  if (!tensor->ranked()) return cx.unchecked(format("the rank of {} is unknown", what));
+  if (tensor->count() != count) presume(cx, eq(tensor->count(), count), format("{} has {} elements", what, count));
+}
+
+void presume_filled(Context& cx, const Shape& sizes) {
+  for (const Expr size : sizes)
+    if (!cx.provably(ge(size, 1))) return cx.unchecked("the runtime fails on some empty inputs");
+}
+
+void require_for_runtime(Context& cx, Cond condition, std::string_view what) {
+  if (cx.possibly(condition)) return cx.require(condition, "{}", what);
+  cx.warn("portability", format("in ONNX Runtime, {}", what));
+  cx.unchecked("only the specification allows these sizes");
+}
+
+void require_elements(Context& cx, const Tensor& tensor, Expr low, Expr high, std::string_view what) {
+  if (const auto within = elements_within(cx, tensor, low, high, what))
+    cx.require(*within, "{} must lie within {}..{}", what, low, high);
+}
+
+void presume_elements(Context& cx, const Tensor& tensor, Expr low, Expr high, std::string_view what) {
+  if (const auto within = elements_within(cx, tensor, low, high, what))
+    presume(cx, *within, format("{} lie within {}..{}", what, low, high));
+}
+
+Expr require_quotient(Context& cx, Expr total, Expr parts, std::string_view what) {
+  cx.require(ge(parts, 1), "{} must be divided by at least 1", what);
+  cx.require_of(total, parts, divisible(total, parts), "{} must be a multiple of {}", what, parts);
+  return floor_div(total, parts);
+}
+
+Cond one_of(Expr size, std::initializer_list<Expr> choices) {
+  Cond any(false);
+  for (const Expr choice : choices) any = any || eq(size, choice);
+  return any;
+}
+
+}  // namespace sw::rules
