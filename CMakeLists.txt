@@ -3,6 +3,7 @@ project(shapewright VERSION 0.1.0 LANGUAGES CXX)
 
 option(SHAPEWRIGHT_TESTS "Build the unit tests" ${PROJECT_IS_TOP_LEVEL})
 option(SHAPEWRIGHT_WERROR "Treat warnings as errors" OFF)
+option(SHAPEWRIGHT_UNITY "Compile each folder as one file: quicker from scratch, slower after an edit" OFF)
 set(SHAPEWRIGHT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -28,10 +29,13 @@ target_include_directories(shapewright_library PUBLIC $<BUILD_INTERFACE:${PROJEC
 target_link_libraries(shapewright_library PRIVATE $<BUILD_INTERFACE:shapewright_internals> Threads::Threads)
 target_compile_features(shapewright_library PUBLIC cxx_std_20)
 
+shapewright_unity(shapewright_library)
+
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 if(cli_sources)
   add_executable(shapewright ${cli_sources})
   target_link_libraries(shapewright PRIVATE shapewright_library shapewright_internals)
+  shapewright_unity(shapewright)
   if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT SHAPEWRIGHT_SANITIZE)
     # Loading the shared C++ runtime would take as long as analysing a small model.
     target_link_options(shapewright PRIVATE -static-libstdc++ -static-libgcc)

@@ -28,3 +28,21 @@ find_program(CCACHE_PROGRAM ccache)
 if(CCACHE_PROGRAM AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE_PROGRAM})
 endif()
+
+# With SHAPEWRIGHT_UNITY, the sources of a target that share a folder are compiled together, so names
+# that are private to a file must still be unique within its folder.
+function(shapewright_unity target)
+  if(NOT SHAPEWRIGHT_UNITY)
+    return()
+  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source ${sources})
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+  # This file includes {fmt} in another way than the rest.
+  set_source_files_properties(${PROJECT_SOURCE_DIR}/src/support/text.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endfunction()
