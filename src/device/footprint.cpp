@@ -148,9 +148,11 @@ void Footprints::refuse(ValueId value) const {
   if (const std::optional<SymbolId> symbol = first_unbounded(sizes_of(tensor), work_.scope()))
     throw JobError(format("{}: {}", what, way_to_bound(work_, *symbol)));
   if (tensor.ranked() && tensor.dtype != DType::Unknown && !tensor.contents) throw Overflow();
+  for (const ValueId input : model[model.main].inputs)
+    if (const Tensor& given = work_.facts()[input]; given.reached && !given.ranked() && !given.contents)
+      throw JobError(format("{}: add --input {}:SIZES", what, printable(model[input].name)));
   const NodeId cause = tensor.cause ? tensor.cause : model[value].producer;
-  if (!cause || work_.is_graph_input(value))
-    throw JobError(format("{}: add --input {}:SIZES", what, printable(model[value].name)));
+  if (!cause) throw JobError(format("{}: nothing bounds this input", what));
   throw JobError(
       format("{}: nothing bounds the result of {}; state its inputs with --input and --value, give it a rule "
              "with --rules, or add --trust-annotations",

@@ -5,6 +5,12 @@
 #include "support/text.h"
 
 namespace sw {
+namespace {
+
+/// Before this opset a Constant holds floats only, and inside a function ONNX Runtime insists on that.
+constexpr int64_t kIntegerConstants = 9;
+
+}  // namespace
 
 void append_node(Model& model, GraphId graph, NodeId id) {
   Node& node = model[id];
@@ -35,8 +41,14 @@ ValueId FunctionBody::add(std::string_view op, SmallVector<ValueId> inputs, std:
 }
 
 ValueId FunctionBody::literal(const Ints& elements) {
-  const Constant constant = Constant::of_integers(DType::Int64, {static_cast<int64_t>(elements.size())}, elements);
-  return add("Constant", {}, {{"value", model_.storage.keep(constant)}});
+  const Ints shape{static_cast<int64_t>(elements.size())};
+  const auto constant = [&](Constant value) {
+    return add("Constant", {}, {{"value", model_.storage.keep(std::move(value))}});
+  };
+  if (model_.opset() >= kIntegerConstants) return constant(Constant::of_integers(DType::Int64, shape, elements));
+  const std::vector<double> reals(elements.begin(), elements.end());
+  return add("Cast", {constant(Constant::of_reals(DType::Float64, shape, reals))},
+             {{"to", static_cast<int64_t>(DType::Int64)}});
 }
 
 std::string_view FunctionBody::finish(std::string_view stem, std::span<const ValueId> results) {

@@ -12,8 +12,6 @@ namespace {
 using Placements = SmallVector<Placement, 2>;
 using Vertex = FlowNetwork::Vertex;
 
-/// Costs are compared with each unbounded symbol at this size.
-constexpr int64_t kNominalSize = 256;
 constexpr double kMostCost = 0x1p40;
 constexpr size_t kMostPlacements = 8;
 constexpr int kMostRounds = 3;
@@ -51,12 +49,7 @@ class Chooser {
     if (!view) return 1;
     auto [entry, is_new] = costs_.try_emplace(view, 0);
     if (!is_new) return entry->second;
-    const auto nominal = [&](SymbolId symbol) -> std::optional<int64_t> {
-      const Bounds bounds = work_.scope().bounds(work_.scope().expr(symbol));
-      return bounds.high().value_or(std::max(bounds.low().value_or(0), kNominalSize));
-    };
-    double bytes = stored_bits(view->dtype) / 8.0;
-    for (const Expr size : view->shape) bytes *= std::max<double>(1, evaluate(size, nominal).value_or(kNominalSize));
+    const double bytes = nominal_bytes(view->shape, view->dtype, work_.scope());
     return entry.value() = static_cast<int64_t>(std::clamp(bytes, 1.0, kMostCost));
   }
 

@@ -8,6 +8,7 @@ namespace sw {
 namespace {
 
 constexpr int kHandleBits = 64;
+constexpr int64_t kNominalSize = 256;
 
 bool is_variable(const Node& node) {
   return node.domain.empty() && (node.op == "Variable" || node.op == "VariableV2" || node.op == "VarHandleOp");
@@ -143,6 +144,16 @@ std::optional<int64_t> most_padding_bytes(const DeviceView& view, Scope& scope) 
     }
   }
   return bytes_of(added.high(), view.dtype);
+}
+
+double nominal_bytes(const Shape& shape, DType dtype, Scope& scope) {
+  const auto nominal = [&](SymbolId symbol) -> std::optional<int64_t> {
+    const Bounds bounds = scope.bounds(scope.expr(symbol));
+    return bounds.high().value_or(std::max(bounds.low().value_or(0), kNominalSize));
+  };
+  double bytes = stored_bits(dtype) / 8.0;
+  for (const Expr size : shape) bytes *= std::max<double>(1, evaluate(size, nominal).value_or(kNominalSize));
+  return bytes;
 }
 
 std::optional<int64_t> most_elements(const Shape& shape, Scope& scope) {

@@ -98,6 +98,8 @@ int stored_bits(DType dtype);
 std::optional<int64_t> bytes_of(std::optional<int64_t> count, DType dtype);
 /// The most bytes that a view's padding takes at any allowed size.
 std::optional<int64_t> most_padding_bytes(const DeviceView& view, Scope& scope);
+/// For comparing sizes that may have no bound: the bytes with each symbol at its largest, or else at 256.
+double nominal_bytes(const Shape& shape, DType dtype, Scope& scope);
 /// The most elements that a shape has at any allowed size. Absent if there is no bound within int64.
 std::optional<int64_t> most_elements(const Shape& shape, Scope& scope);
 

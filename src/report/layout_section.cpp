@@ -16,12 +16,14 @@ struct Amount {
   ValueId value;
   Placement placement;
   std::optional<int64_t> bytes;
+  double nominal = 0;  ///< Orders those without a bound, which come first.
 };
 
-/// Unbounded amounts come first, and equal ones keep the model's order.
+/// Equal amounts keep the model's order.
 void sort_worst_first(std::vector<Amount>& amounts) {
   std::ranges::sort(amounts, {}, [](const Amount& amount) {
-    return std::tuple(-amount.bytes.value_or(INT64_MAX), amount.value, to_string(amount.placement.layout));
+    return std::tuple(-amount.bytes.value_or(INT64_MAX), -amount.nominal, amount.value,
+                      to_string(amount.placement.layout));
   });
 }
 
@@ -39,7 +41,7 @@ class LayoutSection : public Section {
         model_(work_.model()),
         assignment_(deployment_->assignment) {
     for (const auto& [value, to] : assignment_.conversions) {
-      (work_.is_constant(value) ? packed_ : converted_).push_back({value, to, moved_bytes(value, to)});
+      (work_.is_constant(value) ? packed_ : converted_).push_back(moved(value, to));
       note_padding(value, to);
     }
     for (const ValueId value : model_.values.ids()) note_padding(value, assignment_.written(value));
@@ -55,6 +57,7 @@ class LayoutSection : public Section {
                {"conversions at run time", grouped(std::ssize(converted_)), byte_size(total(converted_))},
                {"weights packed ahead of time", grouped(std::ssize(packed_)), byte_size(total(packed_))},
                {"tensors with padding", grouped(std::ssize(padding_)), byte_size(total(padding_))}});
+    if (!total(converted_) || !total(padding_)) out.line("  Sizes that are unbounded need a range from --dim.");
     write_list(out, "Conversions at run time, largest first", converted_, [&](const Amount& amount) {
       return format("{} -> {}", from_name(amount.value),
                     describe_view(*deployment_, show, amount.value, amount.placement));
@@ -87,10 +90,15 @@ class LayoutSection : public Section {
   std::string_view from_name(ValueId value) const { return assignment_.layout_name(value, assignment_.written(value)); }
 
   /// The larger of the two copies.
-  std::optional<int64_t> moved_bytes(ValueId value, const Placement& to) const {
-    const std::optional<int64_t> read = work_.view(value, assignment_.written(value))->most_bytes;
-    const std::optional<int64_t> written = work_.view(value, to)->most_bytes;
-    return read && written ? std::max(read, written) : std::nullopt;
+  Amount moved(ValueId value, const Placement& to) const {
+    const DeviceView& read = *work_.view(value, assignment_.written(value));
+    const DeviceView& written = *work_.view(value, to);
+    if (read.most_bytes && written.most_bytes) return {value, to, std::max(read.most_bytes, written.most_bytes)};
+    return {value, to, std::nullopt, std::max(nominal(read.shape, read), nominal(written.shape, written))};
+  }
+
+  double nominal(const Shape& shape, const DeviceView& view) const {
+    return nominal_bytes(shape, view.dtype, work_.scope());
   }
 
   void note_padding(ValueId value, const Placement& placement) {
@@ -99,6 +107,7 @@ class LayoutSection : public Section {
     auto [entry, is_new] = waste_.try_emplace(view);
     if (is_new) entry.value() = most_padding_bytes(*view, work_.scope());
     padding_.push_back({value, placement, entry->second});
+    if (!entry->second) padding_.back().nominal = nominal(view->shape, *view) - nominal(view->map.origin, *view);
   }
 
   void write_list(TextWriter& out, std::string_view title, const std::vector<Amount>& amounts,

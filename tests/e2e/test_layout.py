@@ -84,7 +84,7 @@ def test_the_conversion_goes_where_the_bytes_are_fewest(save):
 
 def test_a_neutral_node_follows_its_readers(save):
     graph = """p: f32[1, 16, 8, 8]   q: f32[1, 16, 8, 8]   a = Conv(p, f32[16, 16, 1, 1])   b = Conv(q, f32[16, 16, 1, 1])
-               s = Add(p, q)   y = Add(Add(a, b), s)"""
+               s = Add(p, q)   y = GlobalMaxPool(Add(Add(a, b), s))"""
     assert [name for name, _, _ in run_time_conversions(layout(save(graph)))] == ["p", "q", "y"]
 
 
