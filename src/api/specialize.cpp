@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <atomic>
-#include <filesystem>
 #include <future>
 #include <set>
 #include <thread>
@@ -11,6 +10,7 @@
 #include "report/rewrites.h"
 #include "rewrite/gear_switch.h"
 #include "support/error.h"
+#include "support/staged_files.h"
 
 namespace sw {
 namespace {
@@ -182,15 +182,14 @@ Specialized specialize(const Model& model, const Options& options, const Special
 }
 
 std::vector<std::string> save_gears(const Specialized& specialized, const std::string& folder) {
-  std::error_code error;
-  std::filesystem::create_directories(folder, error);
-  if (error) throw InputError(sw::format("cannot make the folder {}: {}", sw::quote(folder), error.message()));
+  sw::StagedFiles files(folder);
   std::vector<std::string> paths;
   for (const Report& gear : specialized.gears) {
     const std::string name = sw::format("gear-{}.{}", paths.size(), sw::extension_of(gear.internal().model()));
-    paths.push_back(std::filesystem::path(folder) / name);
-    save_annotated(gear, paths.back(), {.rename_outputs = true});
+    save_annotated(gear, files.stage(name), {.rename_outputs = true});
+    paths.push_back(files.path_of(name));
   }
+  files.commit();
   return paths;
 }
 

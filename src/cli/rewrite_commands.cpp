@@ -77,6 +77,8 @@ class Specialize final : public Command {
     passes_.declare(flags);
   }
 
+  void allow_threads(unsigned count) override { options_.jobs = count; }
+
   Report run(const shapewright::Model& model, const Options& options) const override {
     shapewright::SpecializeOptions wanted = options_;
     wanted.simplify = passes_.options();

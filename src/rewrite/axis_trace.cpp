@@ -87,13 +87,13 @@ class Tracer {
   }
 
   /// Runs a node's rule on the inputs that the repairs would give it.
-  void visit_repaired(NodeId node, const std::vector<Repair>& repairs) {
+  void visit_repaired(NodeId node, const std::vector<InputRepair>& repairs) {
     std::vector<std::pair<ValueId, Tensor>> saved;
-    for (const Repair& repair : repairs) {
+    for (const InputRepair& repair : repairs) {
       const ValueId value = model_[node].inputs[repair.use.index];
       Tensor& fact = facts_.tensors[value];
-      Tensor repaired = repair.kind == Repair::Kind::Stretch ? Tensor(fact.dtype, repair.sizes)
-                                                             : Tensor::vector(fact.dtype, repair.sizes);
+      Tensor repaired = repair.kind == InputRepair::Kind::Stretch ? Tensor(fact.dtype, repair.sizes)
+                                                                  : Tensor::vector(fact.dtype, repair.sizes);
       saved.emplace_back(value, std::exchange(fact, std::move(repaired)));
       trace_.repairs.push_back(repair);
     }
@@ -150,7 +150,7 @@ class Tracer {
     const auto choice = choices_.find(node);
     const Factors& factors = found[choice == choices_.end() ? 0 : std::min(choice->second, found.size() - 1)];
     const Shape shape = shape_of(factors);
-    if (!gives(target, shape)) trace_.repairs.push_back({Repair::Kind::Target, {node, 1}, shape});
+    if (!gives(target, shape)) trace_.repairs.push_back({InputRepair::Kind::Target, {node, 1}, shape});
     sweep_.visit(node, [&](Op& op) { return Tensors{op.input(0).reshaped(shape)}; });
     record(model_[node].outputs[0], factors);
   }
@@ -252,10 +252,15 @@ class Tracer {
   void deliver(ValueId output) {
     if (!facts_[output].ranked()) return;
     const Factors factors = factors_of(output);
-    for (const Exprs& axis : factors)
-      if (const std::optional<Expr> unseen = unseen_factor(axis); unseen && *unseen != axis[0])
+    Expr before = 1;
+    for (const Exprs& axis : factors) {
+      // Merged into the outermost place, the items still follow one another whole.
+      if (const std::optional<Expr> unseen = unseen_factor(axis);
+          unseen && axis.size() > 1 && (*unseen != axis[0] || before != 1))
         throw Frozen{model_[output].producer, format("gives the output {}, in which the items along {} are interleaved",
                                                      describe(factors), *unseen)};
+      before *= product(axis);
+    }
     trace_.outputs += describe(factors);
   }
 

@@ -20,7 +20,7 @@
 namespace sw {
 
 /// A change to one input of a node.
-struct Repair {
+struct InputRepair {
   enum class Kind : uint8_t {
     Target,   ///< The input is the target of a Reshape, which is to give the shape `sizes`.
     Sizes,    ///< The input's elements become `sizes`.
@@ -42,7 +42,7 @@ using Choices = std::map<NodeId, size_t>;
 
 struct AxisTrace {
   Facts facts;
-  std::vector<Repair> repairs;
+  std::vector<InputRepair> repairs;
   std::vector<Fork> forks;
   std::optional<Remark> failure;  ///< Why a node cannot take the new sizes, to follow its name.
   std::string outputs;            ///< Equal for two traces whose outputs hold their elements in the same places.

@@ -29,6 +29,20 @@ std::optional<Constant> known_elements(const Tensor& fact) {
   return Constant::of_reals(fact.dtype, *fact.static_shape(), reals);
 }
 
+/// Has a node read constants in place of the model's inputs whose elements the user has stated.
+bool fold_stated_inputs(Workspace& w, NodeId node) {
+  bool changed = false;
+  for (size_t index = 0; index < w.model[node].inputs.size(); ++index) {
+    const ValueId value = w.input(node, index);
+    if (!value || !w.rewriter.is_input(value) || w.model[value].graph != w.model.main || w.is_gated(node)) continue;
+    if (const std::optional<Constant> constant = known_elements(w.facts[value])) {
+      w.rewriter.set_input(node, index, w.build->literal(*constant));
+      changed = true;
+    }
+  }
+  return changed;
+}
+
 /// The type and shape of each output, if all are static.
 std::optional<std::vector<Constant>> empty_outputs(const Workspace& w, NodeId node) {
   std::vector<Constant> outputs;
@@ -54,7 +68,7 @@ bool FoldBudget::spend(int64_t bytes, int64_t freed) {
 }
 
 bool fold_known_values(Workspace& w, PassState& /*state*/, NodeId node) {
-  bool changed = false;
+  bool changed = fold_stated_inputs(w, node);
   for (size_t port = 0; port < w.model[node].outputs.size(); ++port) {
     const ValueId value = w.model[node].outputs[port];
     if (!w.rewriter.is_used(value)) continue;

@@ -4,16 +4,16 @@
 
 namespace sw {
 
-std::vector<Repair> FrozenOperands::repairs(NodeId node) const {
+std::vector<InputRepair> FrozenOperands::repairs(NodeId node) const {
   if (match_.form(node) == Form::Expand && model_[node].inputs.size() == 2) return listed_sizes(node, 1, true);
   if (const std::optional<size_t> index = match_.sizes_input(node)) return listed_sizes(node, *index, false);
-  std::vector<Repair> found;
+  std::vector<InputRepair> found;
   for (const Tie& tie : ties(node)) stretch(node, tie, found);
   return found;
 }
 
 /// An entry that repeats the exported size of the data's own axis is to leave that axis alone.
-std::vector<Repair> FrozenOperands::listed_sizes(NodeId node, size_t index, bool broadcasts) const {
+std::vector<InputRepair> FrozenOperands::listed_sizes(NodeId node, size_t index, bool broadcasts) const {
   const Tensor& data = operand(node, 0);
   const std::vector<Expr>& listed = operand(node, index).values;
   if (!data.ranked()) return {};
@@ -24,7 +24,7 @@ std::vector<Repair> FrozenOperands::listed_sizes(NodeId node, size_t index, bool
     if (freed_.varies(size) && entry == freed_.frozen(size)) entry = broadcasts ? 1 : size;
   }
   if (std::ranges::equal(sizes, listed)) return {};
-  return {{Repair::Kind::Sizes, {node, static_cast<uint32_t>(index)}, sizes}};
+  return {{InputRepair::Kind::Sizes, {node, static_cast<uint32_t>(index)}, sizes}};
 }
 
 /// One tie for each axis, counted from the end.
@@ -57,7 +57,7 @@ std::vector<FrozenOperands::Tie> FrozenOperands::ties(NodeId node) const {
   return found;
 }
 
-void FrozenOperands::stretch(NodeId node, const Tie& tie, std::vector<Repair>& repairs) const {
+void FrozenOperands::stretch(NodeId node, const Tie& tie, std::vector<InputRepair>& repairs) const {
   const auto size_at = [&](InputAxis at) {
     const Tensor& tensor = operand(node, at.input);
     return tensor.ranked() && at.axis < tensor.rank() ? tensor.size(at.axis) : Expr(-1);
@@ -73,9 +73,10 @@ void FrozenOperands::stretch(NodeId node, const Tie& tie, std::vector<Repair>& r
       throw Frozen{node, format("pairs {} with axis {} of {}, which {}", size, at.axis, quote(model_[value].name),
                                 fact.from_data ? "is still fixed: name the input that it comes from in --input too"
                                                : "holds elements for the exported size only")};
-    auto repair = std::ranges::find_if(repairs, [&](const Repair& r) { return r.use.index == at.input; });
+    auto repair = std::ranges::find_if(repairs, [&](const InputRepair& r) { return r.use.index == at.input; });
     if (repair == repairs.end())
-      repair = repairs.insert(repair, {Repair::Kind::Stretch, {node, static_cast<uint32_t>(at.input)}, fact.sizes()});
+      repair =
+          repairs.insert(repair, {InputRepair::Kind::Stretch, {node, static_cast<uint32_t>(at.input)}, fact.sizes()});
     repair->sizes[at.axis] = tie.broadcasts ? 1 : size;
   }
 }

@@ -28,7 +28,7 @@ class FrozenOperands {
         uniformity_(model, table, facts, match) {}
 
   /// For a node whose inputs have their facts.
-  std::vector<Repair> repairs(NodeId node) const;
+  std::vector<InputRepair> repairs(NodeId node) const;
 
  private:
   /// Axes of several inputs that must agree.
@@ -40,8 +40,8 @@ class FrozenOperands {
   const Tensor& operand(NodeId node, size_t index) const { return facts_[model_[node].inputs[index]]; }
   std::vector<Tie> ties(NodeId node) const;
   std::vector<Tie> aligned_axes(NodeId node, size_t inputs, bool broadcasts) const;
-  void stretch(NodeId node, const Tie& tie, std::vector<Repair>& repairs) const;
-  std::vector<Repair> listed_sizes(NodeId node, size_t index, bool broadcasts) const;
+  void stretch(NodeId node, const Tie& tie, std::vector<InputRepair>& repairs) const;
+  std::vector<InputRepair> listed_sizes(NodeId node, size_t index, bool broadcasts) const;
 
   const Model& model_;
   const OpTable& table_;

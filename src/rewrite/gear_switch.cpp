@@ -4,6 +4,7 @@
 
 #include "analysis/promise.h"
 #include "graph/copier.h"
+#include "rewrite/interface.h"
 #include "rewrite/size_builder.h"
 #include "support/error.h"
 
@@ -192,6 +193,7 @@ std::shared_ptr<Model> join_gears(const Model& original, const Facts& facts, std
   if (original.dialect != Dialect::Onnx) throw InputError("--single-file writes ONNX models only");
   const std::shared_ptr<Model> model = emptied(original, gears);
   Joiner(*model, facts, gears).run(selectors(facts, gears));
+  release_declared_inputs(*model, facts);
   store_promise(*model, original, facts);
   return model;
 }

@@ -5,6 +5,7 @@
 #include "analysis/analyse.h"
 #include "analysis/promise.h"
 #include "rewrite/axis_trace.h"
+#include "rewrite/interface.h"
 #include "rewrite/passes.h"
 #include "rewrite/size_builder.h"
 #include "rewrite/targets.h"
@@ -101,19 +102,19 @@ class Repairer {
   }
 
   /// Absent if the model's opset has no nodes for it.
-  std::optional<RepairedConstant> apply(const Repair& repair) {
+  std::optional<RepairedConstant> apply(const InputRepair& repair) {
     const auto [node, index] = repair.use;
     const ValueId old = w_.input(node, index);
     const Tensor& fact = w_.facts[old];
     w_.focus(node);
     Exprs after = repair.sizes;
-    if (repair.kind == Repair::Kind::Target)
+    if (repair.kind == InputRepair::Kind::Target)
       after = plainest_target(w_.facts.scope(), w_.facts[w_.input(node)].shape, after, w_.match->zero(node))
                   .value_or(after);
     for (size_t i = 0; i < w_.model[node].inputs.size(); ++i)
       if (i != index) sizes_.offer(w_.input(node, i));
 
-    const bool stretches = repair.kind == Repair::Kind::Stretch;
+    const bool stretches = repair.kind == InputRepair::Kind::Stretch;
     const ValueId repaired = stretches ? stretch(old, after) : sizes_.vector(after);
     if (!repaired) return std::nullopt;
     w_.rewriter.set_input(node, index, repaired);
@@ -193,7 +194,7 @@ Generalized generalize(const Model& original, const OpTable& table, const Premis
 
   const auto repaired = std::make_shared<Model>(model);
   Repairer repairer(*repaired, table, trace.facts);
-  for (const Repair& repair : trace.repairs) {
+  for (const InputRepair& repair : trace.repairs) {
     std::optional<RepairedConstant> done = repairer.apply(repair);
     if (!done)
       return refuse(
@@ -201,6 +202,7 @@ Generalized generalize(const Model& original, const OpTable& table, const Premis
     result.repairs.push_back(std::move(*done));
   }
   repairer.commit();
+  release_declared_inputs(*repaired, trace.facts);
   result.model = repaired;
   return result;
 }

@@ -6,6 +6,7 @@
 #include "analysis/analyse.h"
 #include "analysis/promise.h"
 #include "rewrite/driver.h"
+#include "rewrite/interface.h"
 #include "support/error.h"
 
 namespace sw {
@@ -122,6 +123,7 @@ Rewritten simplify(const Model& original, const OpTable& table, const Premises& 
   Model& model = *result.model;
   if (!premises.outputs.empty()) model[model.main].outputs = facts.outputs;
   drop_constant_inputs(model, facts);
+  release_declared_inputs(model, facts);
   store_promise(model, original, facts);
 
   Simplifier simplifier(table, settings);

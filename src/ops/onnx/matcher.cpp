@@ -217,6 +217,11 @@ class OnnxMatcher final : public Matcher {
     if (is_among(node.op, {"Gather", "GatherElements"})) return at.input == 0 && at.axis == attribute_axis(0);
     if (node.op == "GatherND") return at.input == 0 && at.axis >= integer(node, "batch_dims", 0);
     if (node.op == "ScatterElements") return at.axis == attribute_axis(0);
+    if (node.op == "Slice") {
+      const auto reverses = [&](const AxisSlice& slice) { return slice.axis == at.axis && slice.step < 0; };
+      const std::optional<std::vector<AxisSlice>> all = slices(id);
+      return !all || std::ranges::any_of(*all, reverses);
+    }
     if (node.op == "ScatterND") return true;
     if (node.op == "Trilu") return at.axis >= rank - 2;
     if (is_among(node.op, {"MatMul", "MatMulInteger", "FusedMatMul"}))

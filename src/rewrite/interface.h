@@ -1,0 +1,11 @@
+// The inputs of a model that is rewritten for the premises, and no longer for what its file declared.
+#pragma once
+
+#include "analysis/facts.h"
+
+namespace sw {
+
+/// Forgets each declared size of an input that the premises behind `facts` have replaced.
+void release_declared_inputs(Model& model, const Facts& facts);
+
+}  // namespace sw
