@@ -16,7 +16,7 @@ namespace sw {
 namespace {
 
 /// Each gear's model is held in memory until all are known to be valid.
-constexpr size_t kMostGears = 1000;
+constexpr size_t kMostListedGears = 1000;
 
 NamedSizes parse_gear(const std::string& text, size_t index) {
   NamedSizes gear{format("gear {}", index), {}};
@@ -37,7 +37,7 @@ NamedSizes parse_gear(const std::string& text, size_t index) {
 
 std::vector<NamedSizes> gears_of(const Problem& problem, const std::vector<std::string>& texts) {
   if (!texts.empty() && !problem.gears.empty()) throw InputError("--gear cannot be combined with ATC's gear flags");
-  if (texts.size() > kMostGears) throw InputError(format("there are more than {} gears", kMostGears));
+  if (texts.size() > kMostListedGears) throw InputError(format("there are more than {} gears", kMostGears));
   std::vector<NamedSizes> gears = problem.gears;
   for (const std::string& text : texts) {
     const NamedSizes gear = parse_gear(text, gears.size());
