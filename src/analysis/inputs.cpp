@@ -145,6 +145,13 @@ class Binder {
     return axis_symbol(model_, place.input, place.index);
   }
 
+  void expect_size(Expr size, const InputPlace& place) {
+    if (facts_.scope.bounds(size).lower() >= 0) return;
+    if (!facts_.scope.possibly(ge(size, 0)))
+      throw InputError(format("{} is {}, but a size cannot be negative", cite(place), size));
+    symbols_.add_premise(ge(size, 0), cite(place));
+  }
+
   Shape stated_shape(ValueId input, const Entries& entries, const Annotation* declared) {
     if (entries.size() > kMaxRank)
       throw InputError(format("{} is given more than {} axes", quote(model_[input].name), kMaxRank));
@@ -158,9 +165,7 @@ class Binder {
         shape.push_back(ranged(*range, Bounds::at_least(0), name, place));
       else
         shape.push_back(expression(entry, place));
-      if (!facts_.scope.possibly(ge(shape.back(), 0)))
-        throw InputError(format("{} is {}, but a size cannot be negative", cite(place), shape.back()));
-      symbols_.add_premise(ge(shape.back(), 0), cite(place));
+      expect_size(shape.back(), place);
     }
     return shape;
   }
@@ -175,6 +180,7 @@ class Binder {
         shape.push_back(symbols_.unnamed(axis_name(place, nullptr, 0), place, std::nullopt));
       } else {
         shape.push_back(symbols_.named(size.name, place));
+        expect_size(shape.back(), place);
         places_by_name_[size.name].push_back(cite(place));
       }
     }

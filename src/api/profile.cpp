@@ -1,6 +1,7 @@
 #include <filesystem>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "analysis/names.h"
 #include "analysis/spelling.h"
@@ -102,8 +103,21 @@ void read_setting(const std::string& key, const Json& json, Options& options) {
   }
 }
 
+/// JSON leaves a repeated key to the reader, and a setting that is silently dropped would mislead.
+Json parse_strictly(std::string_view text) {
+  std::vector<std::set<std::string>> keys;
+  const auto watch = [&](int /*depth*/, Json::parse_event_t event, const Json& parsed) {
+    if (event == Json::parse_event_t::object_start) keys.emplace_back();
+    if (event == Json::parse_event_t::object_end) keys.pop_back();
+    if (event == Json::parse_event_t::key && !keys.back().insert(parsed.get<std::string>()).second)
+      throw InputError(format("it gives {} twice", quote(parsed.get<std::string>())));
+    return true;
+  };
+  return Json::parse(text, watch, true, true);
+}
+
 void read_profile(std::string_view text, Options& options) {
-  const Json json = Json::parse(text, nullptr, true, true);
+  const Json json = parse_strictly(text);
   if (!json.is_object()) throw InputError("it must hold one JSON object");
   if (json.contains("format") && to_integer(text_of(json["format"], "format")) != kFormat)
     throw InputError(format("its format is {}, and this version reads format {}", json["format"].dump(), kFormat));
