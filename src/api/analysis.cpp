@@ -6,6 +6,7 @@
 #include "analysis/analyse.h"
 #include "api/diagnose.h"
 #include "api/premises.h"
+#include "ops/custom/rules_file.h"
 #include "ops/tables.h"
 
 namespace sw {
@@ -13,7 +14,9 @@ namespace sw {
 Problem pose(const shapewright::Model& model, const shapewright::Options& given) {
   const shapewright::Options options = with_profile(given);
   Problem problem{.model = model.internal()};
-  problem.table = std::make_shared<const OpTable>(builtin_table(problem.model->dialect));
+  OpTable table = builtin_table(problem.model->dialect);
+  for (const std::string& path : options.rules) load_rules(path, table);
+  problem.table = std::make_shared<const OpTable>(std::move(table));
 
   const bool from_trtexec = add_trtexec_flags(options.trtexec, problem);
   const bool from_atc = add_atc_flags(options.atc, problem);
