@@ -48,6 +48,13 @@ void Carried::give_up() {
   slots_.clear();
 }
 
+bool Carried::is_solved() const {
+  const bool has_shapes = pattern_.contents ? pattern_.contents->axes.has_value() : pattern_.ranked();
+  return has_shapes && std::ranges::all_of(slots_, [&](const Slot& slot) {
+           return slot.form == Form::Closed || (slot.role == Role::Value && pattern_.from_data);
+         });
+}
+
 Tensor Carried::build(FunctionRef<Expr(Slot&)> value) {
   Tensor tensor = pattern_;
   std::optional<Contents> contents = pattern_.contents ? std::optional(*pattern_.contents) : std::nullopt;

@@ -24,6 +24,8 @@ class Carried {
   bool confirm(const Tensor& next, std::span<const Carried> all);
   /// Keeps the dtype alone, which needs no confirming.
   void give_up();
+  /// Whether every size, and the rank, has a closed form.
+  bool is_solved() const;
   /// The fact after so many trips.
   Tensor after(Expr trips);
 

@@ -15,6 +15,7 @@ namespace sw {
 namespace {
 
 constexpr int kMaxRounds = 16;
+constexpr int64_t kMaxUnrolled = 32;
 
 class LoopSolver {
  public:
@@ -42,9 +43,11 @@ class LoopSolver {
       }
       if (is_last) cx_.unchecked("the loop was not followed to the end");
       // A trip count that the first confirmed round reveals makes the body's facts sharper in another.
-      if (is_last || (round.stands && !count_trips(round.trip.again)))
-        return finish(round.trip, mark.take_requirements());
+      const bool is_done = is_last || (round.stands && !count_trips(round.trip.again));
+      if (is_done && (is_last || !is_worth_unrolling())) return finish(round.trip, mark.take_requirements());
       mark.take_back_all();
+      if (!is_done) continue;
+      if (std::optional<LoopResult> result = unroll()) return std::move(*result);
     }
   }
 
@@ -92,6 +95,49 @@ class LoopSolver {
     // Every round covers the first trip, so a body that fails in one can never be entered.
     if (const Finding* error = mark.error()) round.failure = {!enter_, error->node, error->message, error->sides};
     return round;
+  }
+
+  bool is_worth_unrolling() const {
+    const bool is_short = !most_ || most_->constant().value_or(kMaxUnrolled + 1) <= kMaxUnrolled;
+    const bool is_solved = std::ranges::all_of(carried_, &Carried::is_solved) && exits_early_ == SymbolKind::Input;
+    return !unrolled_ && enter_.is_true() && is_short && !is_solved && exits_early_ != SymbolKind::Data;
+  }
+
+  /// Follows a short loop trip by trip, if each trip says whether there is another.
+  std::optional<LoopResult> run_each_trip(const LedgerMark& mark) try {
+    const Scope::Trial trial(cx_.scope());
+    Trip trip{.carried = loop_.carried};
+    for (int64_t done = 0; done < kMaxUnrolled && !cx_.sweep().is_exhausted();) {
+      const Tensors before = std::move(trip.emitted);
+      cx_.sweep().isolated([&] { trip = loop_.body(done++, std::move(trip.carried)); });
+      if (mark.error() ||
+          !std::ranges::equal(before, std::span(trip.emitted).first(before.size()), {}, &Tensor::shape, &Tensor::shape))
+        break;
+      const Truth again = most_ == done ? Truth::False : cx_.decide(trip.again);
+      if (again == Truth::Unknown) break;
+      if (again == Truth::False) return LoopResult{done, std::move(trip.carried), std::move(trip.emitted)};
+    }
+    return std::nullopt;
+  } catch (const Refuted&) {
+    return std::nullopt;
+  }
+
+  std::optional<LoopResult> unroll() {
+    unrolled_ = true;
+    LedgerMark mark(facts_);
+    std::optional<LoopResult> result = run_each_trip(mark);
+    if (!result) {
+      mark.take_back_all();
+      return std::nullopt;
+    }
+    // The body's facts must speak of all trips, and not of the last.
+    const std::vector<Requirement> requirements = mark.take_requirements();
+    LedgerMark general(facts_);
+    run_round(general);
+    general.take_back_all();
+    for (const Requirement& requirement : requirements) cx_.require(requirement);
+    facts_.trips[cx_.node_id()] = result->trips;
+    return result;
   }
 
   void require_steady(Tensor& emitted) {
@@ -205,6 +251,7 @@ class LoopSolver {
   Cond enter_;
   std::optional<Expr> most_;  ///< The most trips, given that there is one.
   bool counted_ = false;
+  bool unrolled_ = false;
   SymbolKind exits_early_ = SymbolKind::Input;  ///< What else the number of trips depends on.
   SymbolId first_local_;
   Expr index_;

@@ -12,7 +12,7 @@ constexpr uint32_t kMaxWeight = 300;
 /// The same, for arithmetic on unnamed elements, which rarely comes to matter.
 constexpr uint32_t kMaxElementWeight = 48;
 /// Longer vectors of unknown elements are data, and not shapes or axes.
-constexpr int64_t kMaxNamedElements = 8;
+constexpr int64_t kMaxSymbolElements = 8;
 
 Expr name_if_large(Context& cx, Expr e, bool is_value) {
   if (e.weight() <= kMaxElementWeight) return e;
@@ -47,7 +47,7 @@ void settle_elements(Context& cx, Tensor& tensor) {
 
   if (tensor.values.empty() && tensor.range.low && tensor.range.low == tensor.range.high) {
     tensor.values.assign(static_cast<size_t>(*count), *tensor.range.low);
-  } else if (tensor.values.empty() && *count <= kMaxNamedElements && (tensor.rank() <= 1 || count == 1)) {
+  } else if (tensor.values.empty() && *count <= kMaxSymbolElements && (tensor.rank() <= 1 || count == 1)) {
     std::vector<Expr> values;
     for (int64_t i = 0; i < *count; ++i) values.push_back(unknown_element(cx, tensor));
     tensor.values = std::move(values);

@@ -8,14 +8,14 @@
 namespace sw {
 namespace {
 
-using Value = std::optional<int64_t>;
+using Number = std::optional<int64_t>;
 
-Value narrowed(Wide value) { return value == static_cast<int64_t>(value) ? Value(value) : std::nullopt; }
+Number narrowed(Wide value) { return value == static_cast<int64_t>(value) ? Number(value) : std::nullopt; }
 
-Value evaluate_operation(const Atom& atom, Valuation at) {
-  Value result = evaluate(atom.operands[0], at);
+Number evaluate_operation(const Atom& atom, Valuation at) {
+  Number result = evaluate(atom.operands[0], at);
   for (const Expr operand : atom.operands.subspan(1)) {
-    const Value next = evaluate(operand, at);
+    const Number next = evaluate(operand, at);
     if (!result || !next) return std::nullopt;
     switch (atom.kind) {
       case AtomKind::FloorDiv: return next == 0 ? std::nullopt : narrowed(floored_quotient<Wide>(*result, *next));
@@ -28,13 +28,13 @@ Value evaluate_operation(const Atom& atom, Valuation at) {
   return result;
 }
 
-Value evaluate(const Atom& atom, Valuation at) {
+Number evaluate(const Atom& atom, Valuation at) {
   switch (atom.kind) {
     case AtomKind::Symbol: return at(atom.symbol);
     case AtomKind::Product: {
-      Value result = 1;
+      Number result = 1;
       for (const Atom* factor : atom.factors) {
-        const Value next = evaluate(*factor, at);
+        const Number next = evaluate(*factor, at);
         result = result && next ? narrowed(Wide{*result} * *next) : std::nullopt;
       }
       return result;
@@ -45,7 +45,7 @@ Value evaluate(const Atom& atom, Valuation at) {
     }
     case AtomKind::Floor: {
       const std::optional<double> value = evaluate(atom.real, at);
-      return value && std::abs(*value) < 0x1p63 ? Value(std::floor(*value)) : std::nullopt;
+      return value && std::abs(*value) < 0x1p63 ? Number(std::floor(*value)) : std::nullopt;
     }
     default: return evaluate_operation(atom, at);
   }
@@ -54,7 +54,7 @@ Value evaluate(const Atom& atom, Valuation at) {
 std::optional<Wide> evaluate_wide(Expr e, Valuation at) {
   Wide total = e.offset();
   for (const Term& term : terms_of(e)) {
-    const Value value = evaluate(*term.atom, at);
+    const Number value = evaluate(*term.atom, at);
     if (!value || __builtin_add_overflow(total, Wide{*value} * term.coefficient, &total)) return std::nullopt;
   }
   return total;

@@ -1,6 +1,7 @@
 // Python source for expressions, with `%`, `abs`, `ceil` and common factors put back.
 #include <algorithm>
 #include <array>
+#include <numeric>
 #include <vector>
 
 #include "symbolic/pool.h"
@@ -140,13 +141,27 @@ Text print(Summands sum) {
   return {text, is_product ? Binding::Product : Binding::Sum};
 }
 
-Text print(Expr e) {
-  const std::span<const Term> terms = terms_of(e);
-  if (terms.size() > 1 && e.offset() == 0) {
-    if (const Expr factor = common_factor(std::array{e}); !factor.is_constant())
-      return {print(factor).within(Binding::Product) + "*" + print(*exact_quotient(e, factor)).within(Binding::Product),
-              Binding::Product};
+/// Two factors of a sum: a common monomial, or `x + r` and `q` where the sum is `q*x + q*r`.
+std::optional<std::pair<Expr, Expr>> factorize(Expr e) {
+  constexpr size_t kMaxTerms = 32;
+  if (terms_of(e).size() < 2 || terms_of(e).size() > kMaxTerms) return std::nullopt;
+  if (const Expr factor = common_factor(std::array{e}); !factor.is_constant())
+    return std::pair(factor, *exact_quotient(e, factor));
+  const Term& last = terms_of(e).back();
+  for (const Atom* atom : last.atom->factors) {
+    auto [q, rest] = take_out(e, atom);
+    const int64_t scale = std::gcd(content(q), q.offset());
+    q = *exact_quotient(q, scale);
+    if (const auto r = exact_quotient(rest, q); r && !q.is_constant()) return std::pair(to_expr(atom) * scale + *r, q);
   }
+  return std::nullopt;
+}
+
+Text print(Expr e) {
+  if (const auto factors = factorize(e))
+    return {print(factors->first).within(Binding::Product) + "*" + print(factors->second).within(Binding::Product),
+            Binding::Product};
+  const std::span<const Term> terms = terms_of(e);
   // `max(n - 1, 0)` reads better than `max(n, 1) - 1`.
   if (terms.size() == 1 && terms[0].coefficient == 1 && e.offset() < 0) {
     const Atom& atom = *terms[0].atom;

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "symbolic/solver.h"
+#include "symbolic/staircase.h"
 
 namespace sw {
 namespace {
@@ -21,7 +22,7 @@ Expr Solver::simplify(Expr e) {
 
   Polynomial terms;
   for (const Term& term : terms_of(e)) terms.add(simplify(*term.atom), term.coefficient);
-  const Expr sum = without_settled_atoms(terms.build());
+  const Expr sum = with_divisions_merged(without_settled_atoms(terms.build()));
   return simple_sums_.store(e.sum()->id, known.epoch(), sum) + e.offset();
 }
 
@@ -40,6 +41,16 @@ Expr Solver::without_settled_atoms(Expr e) {
   }
   e = result.build();
   return terms_of(e).size() > 1 && range(e, Effort::Quick).constant() ? *range(e, Effort::Quick).constant() : e;
+}
+
+Expr Solver::with_divisions_merged(Expr e) {
+  if (terms_of(e).size() < 2 || e.symbols().size() != 1) return e;
+  const Bounds& bounds = known.domain(e.symbols()[0]).bounds;
+  if (bounds.lower() < 0) return e;
+  const Expr sum(e.sum(), 0);
+  const Expr* cached = staircases_.find(e.sum()->id, 1);
+  const Expr merged = cached ? *cached : staircases_.store(e.sum()->id, 1, as_one_staircase(sum));
+  return merged == sum ? e : simplify(merged) + e.offset();
 }
 
 Expr Solver::simplify(const Atom& atom) {

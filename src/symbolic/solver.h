@@ -141,6 +141,7 @@ class Solver {
   Expr simplify_broadcast(const Atom& atom);
   Expr simplify_select(const Atom& atom);
   Expr without_settled_atoms(Expr e);
+  Expr with_divisions_merged(Expr e);
   Cond without_nonzero_factors(Cond comparison);
 
   bool assume_non_negative(Cond c);
@@ -164,7 +165,7 @@ class Solver {
   Memo<Bounds> quick_, tight_;
   Memo<std::optional<Bounds>> images_;
   Memo<Truth> lone_truths_;
-  Memo<Expr> simple_sums_, simple_atoms_;
+  Memo<Expr> simple_sums_, simple_atoms_, staircases_;
   Memo<Cond> simple_conds_;
   int fuel_ = kFuel;
   int cases_ = 0;

@@ -76,6 +76,13 @@ TEST_F(Engine, SeesThroughARecurringSymbol) {
   EXPECT_EQ(scope.decide(cond("b >= s")), Truth::Unknown);
 }
 
+TEST_F(Engine, DivisionsThatAreOneDivisionMerge) {
+  EXPECT_EQ(simple("h//4 - (h + 4)//8"), "h//8");
+  EXPECT_EQ(simple("h//3 + (h + 1)//3 + (h + 2)//3"), "h");
+  EXPECT_EQ(simple("h//3 + h//2"), "h//3 + h//2");
+  EXPECT_EQ(simple("(h//8 + 1)*(w//8 + 1)"), "(h//8 + 1)*(w//8 + 1)");
+}
+
 TEST_F(Engine, ADivisibilityMakesDivisionsEven) {
   assume("h % 32 == 0 and w % 32 == 0");
   EXPECT_EQ(simple("2*((h + 15)//16)"), "h//8");
