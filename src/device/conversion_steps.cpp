@@ -6,8 +6,6 @@
 namespace sw {
 namespace {
 
-using Kind = ConversionStep::Kind;
-
 class StepList {
  public:
   explicit StepList(Shape origin) : shape_(std::move(origin)) {}
@@ -17,7 +15,7 @@ class StepList {
     Shape padded;
     for (int axis = 0; axis < tiling.sizes.size(); ++axis)
       padded.push_back(tiling.extent({axis}) * tiling.blocks[axis]);
-    add({.kind = Kind::Pad, .to = padded});
+    add({.kind = StepKind::Pad, .to = padded});
 
     Digits sorted = tiling.digits();
     std::ranges::sort(sorted);
@@ -42,7 +40,7 @@ class StepList {
     shape.erase(shape.begin() + axis);
     add({.to = shape});
     shape[axis] *= shape[axis];
-    add({.kind = Kind::Spread, .to = shape, .axis = axis});
+    add({.kind = StepKind::Spread, .to = shape, .axis = axis});
   }
 
   void transpose(const Tiling& tiling, const Digits& sorted) {
@@ -52,16 +50,16 @@ class StepList {
       order.push_back(first + std::ranges::count(order, first));
     }
     if (!std::ranges::is_sorted(order))
-      add({.kind = Kind::Transpose, .to = extents(tiling, tiling.digits()), .order = order});
+      add({.kind = StepKind::Transpose, .to = extents(tiling, tiling.digits()), .order = order});
   }
 
   /// Leaves out what does nothing, and joins a Reshape to the one before.
   void add(ConversionStep step) {
-    if (step.kind == Kind::Reshape && !steps_.empty() && steps_.back().kind == Kind::Reshape) {
+    if (step.kind == StepKind::Reshape && !steps_.empty() && steps_.back().kind == StepKind::Reshape) {
       shape_ = steps_.back().from;
       steps_.pop_back();
     }
-    if (step.to == shape_ && step.kind != Kind::Transpose) return;
+    if (step.to == shape_ && step.kind != StepKind::Transpose) return;
     step.from = std::exchange(shape_, step.to);
     steps_.push_back(std::move(step));
   }
@@ -72,8 +70,8 @@ class StepList {
 
 void invert(ConversionStep& step) {
   std::swap(step.from, step.to);
-  if (step.kind == Kind::Pad) step.kind = Kind::Crop;
-  if (step.kind == Kind::Spread) step.kind = Kind::Collect;
+  if (step.kind == StepKind::Pad) step.kind = StepKind::Crop;
+  if (step.kind == StepKind::Spread) step.kind = StepKind::Collect;
   const Ints order = step.order;
   for (size_t axis = 0; axis < order.size(); ++axis) step.order[order[axis]] = static_cast<int64_t>(axis);
 }

@@ -7,17 +7,17 @@
 
 namespace sw {
 
-struct ConversionStep {
-  enum class Kind : uint8_t {
-    Reshape,
-    Pad,        ///< Appends zeros.
-    Crop,       ///< Drops them.
-    Transpose,  ///< Axis `i` of the result is axis `order[i]`.
-    Spread,     ///< Turns the `n` elements of `axis` into `n*n`, a square with those on its diagonal.
-    Collect,    ///< Takes that diagonal.
-  };
+enum class StepKind : uint8_t {
+  Reshape,
+  Pad,        ///< Appends zeros.
+  Crop,       ///< Drops them.
+  Transpose,  ///< Axis `i` of the result is axis `order[i]`.
+  Spread,     ///< Turns the `n` elements of `axis` into `n*n`, a square with those on its diagonal.
+  Collect,    ///< Takes that diagonal.
+};
 
-  Kind kind = Kind::Reshape;
+struct ConversionStep {
+  StepKind kind = StepKind::Reshape;
   Shape from;
   Shape to;
   Ints order;

@@ -13,6 +13,11 @@ namespace {
 /// The attribute under which a node that is itself a call holds the body.
 constexpr std::string_view kBody = "function";
 
+bool is_branch(const Node& node) {
+  return node.domain.empty() &&
+         (node.op == "If" || node.op == "StatelessIf" || node.op == "Case" || node.op == "StatelessCase");
+}
+
 class Instantiator {
  public:
   explicit Instantiator(const Model& model) : original_(model), model_(model) {
@@ -126,12 +131,14 @@ class Instantiator {
 
 Model with_private_functions(const Model& model) { return Instantiator(model).run(); }
 
+bool runs_once(const Node& node) {
+  return is_branch(node) || node.op.ends_with("PartitionedCall") || node.find(kBody) != nullptr;
+}
+
 ValueId argument_for(const Model& model, GraphId body, size_t parameter) {
-  if (!model[body].owner) return {};
+  if (!model[body].owner || !runs_once(model[model[body].owner])) return {};
   const Node& call = model[model[body].owner];
-  const bool is_branch = call.op == "If" || call.op == "StatelessIf" || call.op == "Case" || call.op == "StatelessCase";
-  if (!is_branch && !call.op.ends_with("PartitionedCall") && !call.find(kBody)) return {};
-  const size_t port = parameter + (is_branch ? 1 : 0);
+  const size_t port = parameter + (is_branch(call) ? 1 : 0);
   return port < call.inputs.size() ? call.inputs[port] : ValueId();
 }
 

@@ -14,6 +14,9 @@ inline constexpr int64_t kMaxInstantiatedNodes = 2'000'000;
 /// For analysis only: it cannot be written. The main graph's nodes and values keep their ids.
 Model with_private_functions(const Model& model);
 
+/// Whether a node with subgraphs is a call or a branch, which runs one of them once, and not a loop.
+bool runs_once(const Node& node);
+
 /// The value that a parameter of such a body stands for. None for a loop's, which changes from trip to trip, and for
 /// the input of any other graph.
 ValueId argument_for(const Model& model, GraphId body, size_t parameter);

@@ -72,9 +72,10 @@ class Tracer {
 
   void visit(NodeId id) {
     const Node& node = model_[id];
-    events_.push_back({.node = id, .tick = ++now_});
-    for (const ValueId output : node.outputs)
-      if (output) define(as_written(output));
+    ++now_;
+    // A loop fills its results trip by trip. A call or a branch hands them over at its end.
+    const bool results_come_last = !node.subgraphs().empty() && runs_once(node);
+    if (!results_come_last) define_results(id);
     if (work_.computes(id) || node.outputs.empty()) {
       run_subgraphs(node);
       for (size_t port = 0; port < node.inputs.size(); ++port)
@@ -83,10 +84,17 @@ class Tracer {
       // A node that never runs is still in the order, and a runtime may well keep its inputs for it.
       for (const ValueId input : work_.reads(id)) buffers_[as_written(input)].last = now_;
     }
+    if (results_come_last) define_results(id);
     for (const ValueId output : node.outputs)
       if (output) buffers_[as_written(output)].last = now_;
     for (const ValueId output : node.outputs)
       if (output) convert(output);
+  }
+
+  void define_results(NodeId id) {
+    events_.push_back({.node = id, .tick = now_});
+    for (const ValueId output : model_[id].outputs)
+      if (output) define(as_written(output));
   }
 
   /// What a subgraph reads from outside stays live until its owner is done, since a body runs many times.

@@ -8,8 +8,6 @@
 namespace sw {
 namespace {
 
-using Kind = ConversionStep::Kind;
-
 constexpr int64_t kOldestOpset = 7;
 constexpr int64_t kSliceTakesInputs = 10;
 constexpr int64_t kPadTakesInputs = 11;
@@ -85,12 +83,12 @@ class StepWriter {
  private:
   ValueId write(const ConversionStep& step, ValueId data) {
     switch (step.kind) {
-      case Kind::Reshape: return reshape(data, step.to);
-      case Kind::Pad: return pad(data, growth(step));
-      case Kind::Crop: return crop(data, step);
-      case Kind::Transpose: return body_.add("Transpose", {data}, {{"perm", as_list(step.order)}});
-      case Kind::Spread: return spread(data, step);
-      case Kind::Collect: return collect(data, step);
+      case StepKind::Reshape: return reshape(data, step.to);
+      case StepKind::Pad: return pad(data, growth(step));
+      case StepKind::Crop: return crop(data, step);
+      case StepKind::Transpose: return body_.add("Transpose", {data}, {{"perm", as_list(step.order)}});
+      case StepKind::Spread: return spread(data, step);
+      case StepKind::Collect: return collect(data, step);
     }
     return data;
   }
@@ -207,11 +205,12 @@ std::optional<std::string> onnx_obstacle(const Workload& work, ValueId value, co
   };
   for (const ConversionSteps& steps : {packing_steps(generic.map), unpacking_steps(generic.map)})
     for (const ConversionStep& step : steps) {
-      if ((step.kind == Kind::Pad || step.kind == Kind::Spread) && opset < *pads_since)
+      if ((step.kind == StepKind::Pad || step.kind == StepKind::Spread) && opset < *pads_since)
         return format("padding {} needs opset {}", dtype, *pads_since);
-      if (step.kind == Kind::Pad && opset < kPadTakesInputs && !std::ranges::all_of(growth(step), &Expr::is_constant))
+      if (step.kind == StepKind::Pad && opset < kPadTakesInputs &&
+          !std::ranges::all_of(growth(step), &Expr::is_constant))
         return format("padding a size that varies needs opset {}", kPadTakesInputs);
-      if (step.kind == Kind::Reshape && !reshape_survives_zero(step, may_be_zero))
+      if (step.kind == StepKind::Reshape && !reshape_survives_zero(step, may_be_zero))
         return format("reshaping a tensor that can be empty needs opset {}", kReshapeAllowsZero);
     }
   return std::nullopt;

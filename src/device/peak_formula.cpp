@@ -1,5 +1,6 @@
 // The live bytes at a tick are a sum of the blocks' sizes, and the peak is the greatest of these sums. Which one
-// that is can depend on the sizes, so the formula is a `max` of those that no other provably exceeds.
+// that is can depend on the sizes, so the formula is a `max` of those that win at some corner of the ranges. It is
+// exact if each other sum is then proved to be no greater.
 #include "device/peak_formula.h"
 
 #include <algorithm>
@@ -10,7 +11,10 @@ namespace {
 
 constexpr size_t kMostSums = 20000;
 constexpr size_t kMostOperands = 4;
-constexpr int kMostProofs = 400;
+constexpr size_t kMostVariedSymbols = 6;
+/// Proofs about products of rounded sizes are slow, and seldom succeed.
+constexpr uint32_t kHeaviestProof = 60;
+constexpr int kMostProofs = 200;
 /// Sums of more distinct sizes than this are no help to a reader.
 constexpr size_t kMostSizes = 256;
 
@@ -44,16 +48,12 @@ class PeakFinder {
     collect();
     if (!has_peak_) return {lifetimes_.live[lifetimes_.peak()], lifetimes_.blocks.empty()};
     std::ranges::sort(candidates_, {}, [](const Candidate& c) { return std::pair(-c.most, c.tick); });
-    Exprs kept;
-    for (const Candidate& candidate : candidates_) {
-      if (std::ranges::any_of(kept, [&](Expr other) { return covers(other, candidate.bytes); })) continue;
-      if (kept.size() == kMostOperands || proofs_ > kMostProofs) {
-        result_.holds_everywhere = false;
-        break;
-      }
-      result_.bytes = kept.empty() ? candidate.bytes : max(result_.bytes, candidate.bytes);
-      kept.push_back(candidate.bytes);
-    }
+    kept_.push_back(result_.bytes = candidates_.front().bytes);
+    keep_winner(SymbolId());
+    for (const SymbolId symbol : varied_symbols()) keep_winner(symbol);
+    result_.holds_everywhere = result_.holds_everywhere && std::ranges::all_of(candidates_, [&](const Candidate& c) {
+                                 return is_covered(c.bytes);
+                               });
     return result_;
   }
 
@@ -105,11 +105,35 @@ class PeakFinder {
     if (seen_.insert(bytes).second) candidates_.push_back({bytes, lifetimes_.live[tick], tick});
   }
 
-  bool covers(Expr greater, Expr lesser) {
-    const Expr excess = greater - lesser;
-    if (excess.is_constant()) return excess.offset() >= 0;
-    ++proofs_;
-    return work_.scope().provably(ge(excess, 0));
+  std::vector<SymbolId> varied_symbols() const {
+    std::vector<SymbolId> symbols;
+    for (const Candidate& candidate : candidates_)
+      for (const SymbolId symbol : candidate.bytes.symbols())
+        if (symbols.size() < kMostVariedSymbols && std::ranges::count(symbols, symbol) == 0) symbols.push_back(symbol);
+    return symbols;
+  }
+
+  /// At the corner where one symbol, if any, is at its largest and the others are at their least.
+  void keep_winner(SymbolId largest) {
+    const auto corner = [&](SymbolId symbol) {
+      const Bounds bounds = work_.scope().bounds(work_.scope().expr(symbol));
+      return symbol == largest ? bounds.high() : bounds.low();
+    };
+    const auto at_corner = [&](const Candidate& candidate) { return evaluate(candidate.bytes, corner); };
+    const Candidate winner = std::ranges::max(candidates_, {}, at_corner);
+    if (kept_.size() == kMostOperands || at_corner(winner) <= evaluate(result_.bytes, corner)) return;
+    kept_.push_back(winner.bytes);
+    result_.bytes = max(result_.bytes, winner.bytes);
+  }
+
+  bool is_covered(Expr bytes) {
+    const auto plainly_covers = [&](Expr other) { return (other - bytes).constant() >= 0; };
+    const auto provably_covers = [&](Expr other) {
+      const Expr excess = other - bytes;
+      return excess.weight() <= kHeaviestProof && ++proofs_ <= kMostProofs && work_.scope().provably(ge(excess, 0));
+    };
+    return std::ranges::any_of(kept_, plainly_covers) || std::ranges::any_of(kept_, provably_covers) ||
+           (kept_.size() > 1 && provably_covers(result_.bytes));
   }
 
   const Workload& work_;
@@ -119,6 +143,7 @@ class PeakFinder {
   LiveSizes live_;
   std::vector<Candidate> candidates_;
   HashSet<Expr> seen_;
+  Exprs kept_;
   size_t sums_ = 0;
   int proofs_ = 0;
   bool has_peak_ = false;

@@ -7,7 +7,7 @@ namespace sw {
 
 struct PeakFormula {
   Expr bytes;  ///< Of the data alone, without the target's rounding and alignment.
-  /// Whether it is proved to be the peak at every allowed size. If not, it is so at the largest, and too low at worst.
+  /// Whether it is proved to be the peak at every allowed size. If not, it may be too low at some.
   bool holds_everywhere = true;
 };
 

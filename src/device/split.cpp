@@ -12,7 +12,7 @@ namespace {
 
 /// Taking in the nodes between two dynamic ones can bring more dynamic clusters into touch. Stopping early leaves
 /// those apart, which is still a valid split.
-constexpr int kMostRounds = 8;
+constexpr int kMostAbsorptions = 8;
 
 bool varies(const Tensor& tensor) {
   if (!tensor.reached) return false;
@@ -80,7 +80,7 @@ class Splitter {
   }
 
   std::vector<Cluster> run() {
-    for (int round = 0; round < kMostRounds; ++round) {
+    for (int round = 0; round < kMostAbsorptions; ++round) {
       for (const auto& [from, to] : edges_)
         if (is_dynamic(from) && is_dynamic(to)) merge(from, to);
       if (!merge_cycles()) break;

@@ -134,7 +134,7 @@ std::optional<int64_t> most_padding_bytes(const DeviceView& view, Scope& scope) 
   // Growing one axis at a time keeps the terms products, which bound far better than a difference of two counts.
   Bounds added = Bounds::exactly(0);
   for (const ConversionStep& step : packing_steps(view.map)) {
-    if (step.kind != ConversionStep::Kind::Pad && step.kind != ConversionStep::Kind::Spread) continue;
+    if (step.kind != StepKind::Pad && step.kind != StepKind::Spread) continue;
     Shape slab = step.from;
     for (size_t axis = 0; axis < slab.size(); ++axis) {
       slab[axis] = step.to[axis] - step.from[axis];

@@ -9,7 +9,7 @@
 namespace sw {
 namespace {
 
-constexpr size_t kMostRows = 10;
+constexpr size_t kMostAmountRows = 10;
 
 /// One copy of a tensor, by its bytes at the worst allowed size.
 struct Amount {
@@ -116,11 +116,11 @@ class LayoutSection : public Section {
     out.heading(title);
     std::vector<Row> rows;
     for (const Amount& amount : amounts) {
-      const bool is_shown = out.lists_all() || rows.size() <= kMostRows;
+      const bool is_shown = out.lists_all() || rows.size() <= kMostAmountRows;
       rows.push_back(is_shown ? Row{byte_size(amount.bytes), printable(model_[amount.value].name), detail(amount)}
                               : Row());
     }
-    out.table(std::move(rows), kMostRows);
+    out.table(std::move(rows), kMostAmountRows);
   }
 
   void write_all_tensors(TextWriter& out, Presenter& show) const {

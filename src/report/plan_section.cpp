@@ -9,7 +9,7 @@
 namespace sw {
 namespace {
 
-constexpr size_t kMostRows = 8;
+constexpr size_t kMostLiveRows = 8;
 
 class PlanSection : public Section {
  public:
@@ -117,9 +117,9 @@ class PlanSection : public Section {
     out.heading(format("Live at the peak: {}, step {} of {}", show.node(lifetimes_.order[peak_step()]),
                        grouped(static_cast<int64_t>(peak_step()) + 1), grouped(std::ssize(lifetimes_.order))));
     std::vector<Row> rows(at_peak_.size());
-    for (size_t i = 0; i < rows.size() && (out.lists_all() || i <= kMostRows); ++i)
+    for (size_t i = 0; i < rows.size() && (out.lists_all() || i <= kMostLiveRows); ++i)
       rows[i] = row(show, at_peak_[i].owner, at_peak_[i].bytes);
-    out.table(std::move(rows), kMostRows);
+    out.table(std::move(rows), kMostLiveRows);
   }
 
   void write_all_buffers(TextWriter& out, Presenter& show) const {

@@ -6,7 +6,7 @@
 namespace sw {
 namespace {
 
-constexpr size_t kMostRows = 8;
+constexpr size_t kMostClusterRows = 8;
 
 class SplitSection : public Section {
  public:
@@ -24,7 +24,7 @@ class SplitSection : public Section {
       if (!cluster.is_dynamic())
         rows.push_back(
             {"static", counted(std::ssize(cluster.nodes), "node"), "from " + show.node(cluster.nodes.front())});
-    out.table(std::move(rows), kMostRows);
+    out.table(std::move(rows), kMostClusterRows);
   }
 
   void write_keys(JsonWriter& json, Presenter& /*show*/) const override {

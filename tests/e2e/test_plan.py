@@ -8,6 +8,8 @@ import onnx
 import pytest
 from differential.claims import evaluate
 from differential.command import report_of, run
+from differential.text_graph import build_model
+from onnx import helper
 
 
 def reads(node):
@@ -131,7 +133,7 @@ def test_branches_share_and_captures_stay_live(save):
     plan = plan_of(path)
     inner = {b["name"]: b for b in plan["subgraph_buffers"]}
     assert (inner["t"]["bytes"], inner["t"]["node"], inner["t"]["attribute"]) == (8192, "If_y", "then_branch")
-    assert plan["arena_bytes"] == 1024 + 8192 + 2 * 64
+    assert plan["arena_bytes"] == 1024 + 8192 + 64
     assert not any(overlap(a, b) for a, b in itertools.product(inner.values(), plan["buffers"].values()))
 
 
@@ -229,3 +231,14 @@ def test_the_largest_size_that_fits(save, options, largest, limited_by):
 )
 def test_budgets_that_fail(save, options, status, message):
     assert message in run("plan", save(BUDGETED), *options, status=status).stderr
+
+
+def test_tensors_inside_a_function_are_counted_for_each_call(save):
+    model = build_model("a: f32[16]   b: f32[160]   y = local::Spread(a)   z = local::Spread(b)")
+    body = [helper.make_node("Concat", ["p"] * 8, ["t"], axis=0), helper.make_node("ReduceSum", ["t"], ["r"])]
+    model.functions.append(helper.make_function("local", "Spread", ["p"], ["r"], body, [helper.make_opsetid("", 21)]))
+    plan = plan_of(save(model))
+    inner = {(b["node"], b["name"]): b for b in plan["subgraph_buffers"]}
+    assert [inner[call, "t"]["bytes"] for call in ("Spread_y", "Spread_z")] == [512, 5120]
+    assert inner["Spread_z", "p"]["alias_of"] == "b"
+    assert plan["arena_bytes"] == 5120 + 2 * 64
