@@ -36,16 +36,15 @@ std::vector<NodeId> sinks(const Model& model, GraphId graph) {
   return found;
 }
 
-IdVector<NodeId, bool> needed_by(const Model& model, std::vector<NodeId> roots, std::span<const ValueId> fed) {
-  IdVector<NodeId, bool> needed(model.nodes.size());
+HashSet<NodeId> needed_by(const Model& model, std::vector<NodeId> roots, std::span<const ValueId> fed) {
+  HashSet<NodeId> needed;
   for (const ValueId value : fed)
     if (const NodeId producer = model[value].producer; producer && model[producer].outputs.size() == 1)
-      needed[producer] = true;
+      needed.insert(producer);
   while (!roots.empty()) {
     const NodeId id = roots.back();
     roots.pop_back();
-    if (!id || needed[id]) continue;
-    needed[id] = true;
+    if (!id || !needed.insert(id).second) continue;
     for (const ValueId input : model[id].inputs) roots.push_back(model[input].producer);
     roots.insert(roots.end(), model[id].after.begin(), model[id].after.end());
   }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "graph/model.h"
+#include "support/hash_map.h"
 
 namespace sw {
 
@@ -29,6 +30,6 @@ std::vector<NodeId> sinks(const Model& model, GraphId graph);
 
 /// Which nodes must run for `roots` to, through data and control edges, when the values `fed` are
 /// given. The producer of a fed value counts, but not what it reads.
-IdVector<NodeId, bool> needed_by(const Model& model, std::vector<NodeId> roots, std::span<const ValueId> fed);
+HashSet<NodeId> needed_by(const Model& model, std::vector<NodeId> roots, std::span<const ValueId> fed);
 
 }  // namespace sw

@@ -5,12 +5,16 @@
 #include "ops/onnx/kernels.h"
 #include "ops/onnx/ml.h"
 #include "ops/onnx/specialist.h"
+#include "ops/tensorflow/ops.h"
 
 namespace sw {
 
 OpTable builtin_table(Dialect dialect) {
   OpTable table;
-  if (dialect == Dialect::TensorFlow) return table;
+  if (dialect == Dialect::TensorFlow) {
+    add_tensorflow_ops(table);
+    return table;
+  }
 
   for (const auto add :
        {onnx::add_math_ops, onnx::add_tensor_ops, onnx::add_indexing_ops, onnx::add_network_ops, onnx::add_resizing_ops,

@@ -5,6 +5,7 @@
 
 #include "analysis/analyse.h"
 #include "analysis/promise.h"
+#include "rewrite/dataflow.h"
 #include "rewrite/driver.h"
 #include "rewrite/interface.h"
 #include "support/error.h"
@@ -22,10 +23,15 @@ struct NamedPass {
 };
 
 constexpr std::array kNodePasses{
-    NamedPass{"fold-shapes", fold_known_values},         NamedPass{"inline-branches", inline_branch},
-    NamedPass{"inline-sequences", inline_sequence},      NamedPass{"remove-no-ops", remove_no_op},
-    NamedPass{"fold-constants", fold_constants},         NamedPass{"merge-chains", merge_chain},
-    NamedPass{"constant-targets", make_target_constant}, NamedPass{"fuse", fuse},
+    NamedPass{"fold-shapes", fold_known_values},
+    NamedPass{"inline-branches", inline_branch},
+    NamedPass{"inline-sequences", inline_sequence},
+    NamedPass{"remove-no-ops", remove_no_op},
+    NamedPass{"remove-view-pairs", remove_gated_view_pair},
+    NamedPass{"fold-constants", fold_constants},
+    NamedPass{"merge-chains", merge_chain},
+    NamedPass{"constant-targets", make_target_constant},
+    NamedPass{"fuse", fuse},
     NamedPass{kMergeDuplicates, merge_duplicate},
 };
 
@@ -35,8 +41,9 @@ constexpr int kMostRounds = 16;
 /// Initializers that were taken as constants stop being inputs, since a value fed for one would reach only some of its
 /// uses.
 void drop_constant_inputs(Model& model, const Facts& facts) {
-  std::erase_if(model[model.main].inputs,
-                [&](ValueId input) { return model[input].initializer && facts[input].constant; });
+  std::erase_if(model[model.main].inputs, [&](ValueId input) {
+    return model[input].initializer && !model[input].producer && facts[input].constant;
+  });
 }
 
 std::vector<bool> read_inputs(const Model& model) {
@@ -55,7 +62,8 @@ std::vector<bool> read_inputs(const Model& model) {
 
 class Simplifier {
  public:
-  Simplifier(const OpTable& table, const SimplifySettings& settings) : table_(table), settings_(settings) {
+  Simplifier(const OpTable& table, const Premises& premises, const SimplifySettings& settings)
+      : table_(table), premises_(premises), settings_(settings) {
     budget_.each = settings.fold_limit.value_or(budget_.each);
     for (const NamedPass& pass : kNodePasses)
       if (is_on(pass.name)) passes_.push_back(pass.run);
@@ -65,6 +73,7 @@ class Simplifier {
 
   bool run_round(Model& model, const Facts& facts) {
     const size_t nodes = nested_nodes(model, model.main).size();
+    const bool pruned = prune_dataflow(model, facts, !premises_.outputs.empty());
     Workspace w(model, table_, facts);
     w.rewriter.erase_unused();
     // Function bodies have no facts, so the other passes wait for the next round.
@@ -77,13 +86,14 @@ class Simplifier {
       changed |= is_on(kRebuildSizes) && rebuild_sizes(w);
     }
     w.rewriter.commit();
-    return changed || nested_nodes(model, model.main).size() != nodes;
+    return changed || pruned || nested_nodes(model, model.main).size() != nodes;
   }
 
  private:
   bool is_on(std::string_view pass) const { return std::ranges::count(settings_.skipped, pass) == 0; }
 
   const OpTable& table_;
+  const Premises& premises_;
   const SimplifySettings& settings_;
   std::vector<NodePass> passes_;
   FoldBudget budget_;
@@ -126,7 +136,7 @@ Rewritten simplify(const Model& original, const OpTable& table, const Premises& 
   release_declared_inputs(model, facts);
   store_promise(model, original, facts);
 
-  Simplifier simplifier(table, settings);
+  Simplifier simplifier(table, premises, settings);
   simplifier.run_round(model, facts);
   for (int round = 1;; ++round) {
     result.facts = analyse(model, table, premises);

@@ -66,13 +66,6 @@ struct ValueWriter {
   void operator()(GraphId) const {}
 };
 
-Attribute encoded_attribute(std::string_view name, int64_t value, Key key, int64_t code, Storage& storage) {
-  Encoder entry;
-  entry.text(wire::kEntryKey, name);
-  entry.message(wire::kEntryValue, [&] { entry.integer(key, code); });
-  return {name, value, storage.keep(entry.str())};
-}
-
 }  // namespace
 
 Annotation read_shape(std::string_view message) {
@@ -128,11 +121,10 @@ void write_attribute(Encoder& out, Key key, const Attribute& attribute) {
 }
 
 Attribute type_attribute(std::string_view name, DType dtype, Storage& storage) {
-  return encoded_attribute(name, static_cast<int64_t>(dtype), kType, code_of(dtype), storage);
-}
-
-Attribute bool_attribute(std::string_view name, bool value, Storage& storage) {
-  return encoded_attribute(name, value ? 1 : 0, kBool, value ? 1 : 0, storage);
+  Encoder entry;
+  entry.text(wire::kEntryKey, name);
+  entry.message(wire::kEntryValue, [&] { entry.integer(kType, code_of(dtype)); });
+  return {name, static_cast<int64_t>(dtype), storage.keep(entry.str())};
 }
 
 }  // namespace sw::tensorflow

@@ -15,10 +15,9 @@ Attribute read_attribute(std::string_view entry, std::string_view owner, Storage
 
 /// The fields of a TensorShapeProto. A null type has no known rank.
 void write_shape(Encoder& out, const Annotation* type);
-/// An integer without a source is written as an `int`: the two below make the other kinds.
+/// An integer without a source is written as an `int`: `type_attribute` makes a `type`.
 void write_attribute(Encoder& out, wire::Key key, const Attribute& attribute);
 
 Attribute type_attribute(std::string_view name, DType dtype, Storage& storage);
-Attribute bool_attribute(std::string_view name, bool value, Storage& storage);
 
 }  // namespace sw::tensorflow

@@ -85,8 +85,6 @@ std::vector<ValueId> read_graphs(Model& model, std::span<const std::string_view>
   return values;
 }
 
-bool is_placeholder(const Node& node) { return node.op == "Placeholder" || node.op == "PlaceholderV2"; }
-
 Annotation placeholder_type(const Model& model, const Node& node) {
   Annotation type{.dtype = static_cast<DType>(std::clamp<int64_t>(attribute_or(node, "dtype", int64_t{0}), 0,
                                                                   static_cast<int64_t>(DType::Variant)))};
@@ -99,6 +97,28 @@ Annotation placeholder_type(const Model& model, const Node& node) {
 void add_input(Model& model, ValueId value, Annotation type) {
   model[value].declared = model.storage.keep(std::move(type));
   model[model.main].inputs.push_back(value);
+}
+
+/// A constant default is an initializer: the input has that value unless the user names it.
+void add_if_placeholder(Model& model, const Node& node) {
+  if (node.op == "PlaceholderWithDefault" && node.inputs.size() == 1) {
+    const Node& source = model[model[node.inputs[0]].producer];
+    if (source.op == "Const")
+      model[node.outputs[0]].initializer = attribute_or<const Constant*>(source, "value", nullptr);
+  }
+  const bool is_plain = node.op == "Placeholder" || node.op == "PlaceholderV2";
+  if (is_plain || (!node.outputs.empty() && model[node.outputs[0]].initializer != nullptr))
+    add_input(model, node.outputs[0], placeholder_type(model, node));
+}
+
+/// A signature may feed any tensor, and what would compute it is then no part of the graph.
+void make_placeholder(Model& model, Node& node) {
+  const Annotation* type = model[node.outputs[0]].declared;
+  node.op = "Placeholder";
+  node.inputs.clear();
+  node.after.clear();
+  node.attributes = {type_attribute("dtype", type->dtype, model.storage), {"shape", type}};
+  node.edited = true;
 }
 
 /// The meta graph that is tagged for serving, or else the first.
@@ -124,8 +144,7 @@ std::optional<std::string_view> served_signature(std::string_view meta_graph) {
 
 void read_graph_def(Model& model) {
   read_graphs(model, {});
-  for (const NodeId id : model[model.main].nodes)
-    if (is_placeholder(model[id])) add_input(model, model[id].outputs[0], placeholder_type(model, model[id]));
+  for (const NodeId id : model[model.main].nodes) add_if_placeholder(model, model[id]);
   std::ranges::sort(model[model.main].inputs);  // The file's order.
   for (const NodeId sink : sinks(model, model.main))
     for (const ValueId output : model[sink].outputs) model[model.main].outputs.push_back(output);
@@ -159,10 +178,14 @@ void read_saved_model(Model& model) {
   graph.outputs.assign(values.begin() + std::ssize(inputs), values.end());
   std::vector<NodeId> roots;
   for (const ValueId value : values) roots.push_back(model[value].producer);
-  const IdVector<NodeId, bool> needed = needed_by(model, roots, graph.inputs);
+  const HashSet<NodeId> needed = needed_by(model, roots, graph.inputs);
+  for (const ValueId input : graph.inputs) {
+    Node& fed = model[model[input].producer];
+    if (fed.outputs.size() == 1 && fed.op != "Placeholder") make_placeholder(model, fed);
+  }
   for (const NodeId node : graph.nodes)
-    if (!needed[node]) model[node].graph = {};
-  std::erase_if(graph.nodes, [&](NodeId node) { return !needed[node]; });
+    if (!needed.contains(node)) model[node].graph = {};
+  std::erase_if(graph.nodes, [&](NodeId node) { return !needed.contains(node); });
 }
 
 }  // namespace sw::tensorflow

@@ -47,7 +47,6 @@ class Writer {
 
   void write_node(const Node& node) {
     using namespace node_def;
-    if (is_fed(node) && !node.op.starts_with("Placeholder")) return write_placeholder(node);
     const std::vector<Attribute> updates = updated_attributes(node);
     if (!node.edited && !node.source.empty() && updates.empty()) return out_.borrow(graph_def::kNode, node.source);
 
@@ -66,18 +65,6 @@ class Writer {
   }
 
   bool is_fed(const Node& node) const { return node.outputs.size() == 1 && inputs_.contains(node.outputs[0]); }
-
-  /// A signature may feed any tensor, and what would compute it is not part of the graph.
-  void write_placeholder(const Node& node) {
-    const Annotation* type = type_of(node.outputs[0]);
-    Storage storage;
-    out_.message(graph_def::kNode, [&] {
-      out_.text(node_def::kName, node.name);
-      out_.text(node_def::kOp, "Placeholder");
-      out_.text(node_def::kAttribute, type_attribute("dtype", type->dtype, storage).source);
-      write_attribute(out_, node_def::kAttribute, {"shape", type});
-    });
-  }
 
   std::string reference(const Value& value) const {
     std::string name(model_[value.producer].name);

@@ -1,0 +1,25 @@
+#include "analysis/while_loops.h"
+
+#include "analysis/loops.h"
+#include "analysis/records.h"
+
+namespace sw {
+
+WhileResult solve_while(Context& cx, const WhileLoop& loop) {
+  const Tensors& pattern = loop.carried;
+  const auto body = [&](Expr /*index*/, Tensors carried) {
+    const Tensors next = loop.trip(rebuild_records(std::move(carried), pattern));
+    cx.expect(next.size() == pattern.size(), "the body must return each carried value");
+    return Trip{.again = loop.test(next), .carried = flatten_records(next, pattern)};
+  };
+  LoopResult result =
+      solve_loop(cx, {.enter = loop.test(pattern), .carried = flatten_records(pattern, pattern), .body = body});
+  return {rebuild_records(std::move(result.carried), pattern), result.emitted.has_value()};
+}
+
+void assume_ended(Context& cx, Cond test, SymbolId first_local) {
+  const Cond ended = cx.scope().simplify(!test);
+  if (!ended.symbols().empty() && ended.symbols().back() >= first_local && cx.possibly(ended)) cx.scope().assume(ended);
+}
+
+}  // namespace sw

@@ -1,0 +1,272 @@
+// Operators that make tensors, ask for shapes, reshape, and put tensors together.
+#include <algorithm>
+#include <array>
+
+#include "ops/rules/assembling.h"
+#include "ops/rules/elements.h"
+#include "ops/rules/elementwise.h"
+#include "ops/rules/reshaping.h"
+#include "ops/tensorflow/decode.h"
+#include "ops/tensorflow/partial_shape.h"
+
+namespace sw::tensorflow {
+namespace {
+
+DType index_type(const Op& op) { return type_attribute(op, "out_type", DType::Int32); }
+
+Tensor identity(Op& op) { return op.input(0); }
+
+/// A placeholder that is fed has no rule run. This one is not, and has its default.
+Tensor placeholder_default(Op& op) {
+  op.assume("placeholders with a default keep it");
+  return op.input(0);
+}
+
+Tensor unfed_placeholder(Op& op) {
+  return op.unchecked(PartialShape::of_attribute(op, "shape").instance(op, type_attribute(op, "dtype")),
+                      "the placeholder is not an input");
+}
+
+Tensors shapes(Op& op) {
+  Tensors results;
+  for (const Tensor* x : op.inputs()) results.push_back(rules::shape_of(op, *x, index_type(op)));
+  return results;
+}
+
+Tensor rank(Op& op) {
+  const Tensor& x = op.input(0);
+  return x.ranked() ? Tensor::scalar(DType::Int32, x.rank()) : Tensor(DType::Int32, Shape());
+}
+
+Tensor reshape(Op& op) {
+  const Tensor& target = op.input(1);
+  op.expect(!target.ranked() || target.rank() <= 1, "the shape must be a vector");
+  return rules::reshape(op, op.input(0), op.elements(target), rules::Zero::IsZero,
+                        rules::WildcardOverZero::IgnoresZeros);
+}
+
+Tensor expand_dims(Op& op) {
+  const std::optional<int64_t> axis = axis_input(op, 1);
+  return axis ? rules::unsqueeze(op, op.input(0), std::array{*axis}) : resized(op, op.input(0), 1);
+}
+
+Tensor squeeze(Op& op) {
+  const Tensor& x = op.input(0);
+  const IntList listed = op.integers("squeeze_dims");
+  if (listed.empty()) return rules::squeeze_all(op, x);
+  if (!x.ranked()) return op.unranked(x.dtype);
+  const auto marked = rules::mark_axes(op, listed, x.rank(), true);
+  Ints axes;
+  for (int axis = 0; axis < x.rank(); ++axis)
+    if (marked[axis]) axes.push_back(axis);
+  return rules::squeeze(op, x, axes);
+}
+
+Tensor transpose(Op& op) {
+  Tensor x = op.node().op == "Transpose" ? op.input(0) : op.input(0).like();
+  std::optional<Ints> permutation = constant_input(op, 1, "the permutation");
+  if (!permutation) return resized(op, x);
+  const int rank = static_cast<int>(permutation->size());
+  x.shape = op.sizes(x, rank, "the input");
+  for (int64_t& axis : *permutation) axis = op.normalize_axis(axis, rank);
+  return rules::transpose(op, x, permutation->span());
+}
+
+Tensor invert_permutation(Op& op) {
+  const Tensor& x = op.input(0);
+  const Shape shape = op.sizes(x, 1, "the permutation");
+  const std::optional<Ints> permutation = constant_input(op, 0, "the permutation");
+  if (!permutation) return rules::indices_below(x.dtype, shape, shape[0]);
+  Exprs inverse(permutation->size(), -1);
+  for (int64_t i = 0; i < std::ssize(inverse); ++i) {
+    const int64_t place = (*permutation)[i];
+    op.expect(place >= 0 && place < std::ssize(inverse) && inverse[place] == -1, "the input must be a permutation");
+    inverse[place] = i;
+  }
+  return Tensor::vector(x.dtype, inverse);
+}
+
+/// A narrower type adds a last axis, and a wider one takes it.
+Tensor bitcast(Op& op) {
+  const Tensor& x = op.input(0);
+  const DType dtype = type_attribute(op, "type");
+  const int from = bit_width(x.dtype);
+  const int to = bit_width(dtype);
+  if (from == 0 || to == 0 || !has_rank_at_least(op, x, to > from ? 1 : 0)) return op.unranked(dtype);
+  if (to <= from) return {dtype, to == from ? x.sizes() : joined(x.sizes(), {from / to})};
+  op.require_equal(x.size(-1), to / from, "the last axis must make up one wider element");
+  return {dtype, part(x.sizes(), 0, x.rank() - 1)};
+}
+
+Tensor concat(Op& op) {
+  const bool axis_first = op.node().op == "Concat";
+  op.expect(op.input_count() >= 2, "there must be an input and an axis");
+  const TensorRefs pieces = op.inputs(axis_first ? 1 : 0, op.input_count() - 1);
+  const std::optional<int64_t> axis = axis_input(op, axis_first ? 0 : op.input_count() - 1);
+  return axis ? rules::concat(op, pieces, *axis, rules::EmptyInputs::MustAgree) : resized(op, *pieces[0]);
+}
+
+Tensor tile(Op& op) { return rules::tile(op, op.input(0), sizes_input(op, 1, "the multiples")); }
+
+Tensor broadcast_to(Op& op) {
+  const Tensor& x = op.input(0);
+  const std::optional<Exprs> shape = sizes_input(op, 1, "the shape");
+  if (!shape) return Tensor::unranked(x.dtype);
+  rules::require_broadcasts_to(op, &x, *shape, "the input");
+  Tensor result = x.ranked() ? rules::expand(op, x, shape) : x.like();
+  result.shape = shape;
+  return result;
+}
+
+Tensor broadcast_args(Op& op) {
+  const std::optional<Exprs> a = vector_input(op, 0, "a shape");
+  const std::optional<Exprs> b = vector_input(op, 1, "a shape");
+  const DType dtype = op.input(0).dtype;
+  if (!a || !b) return op.unchecked(Tensor(dtype, op.unknown_shape(1)), "a shape's length is unknown");
+  return Tensor::vector(dtype, rules::broadcast_shapes(op, *a, *b));
+}
+
+Tensor pad(Op& op) {
+  const Tensor& x = op.input(0);
+  op.require_equal(op.sizes(op.input(1), 2, "the paddings")[1], 2, "the paddings must be pairs");
+  const std::optional<Exprs> amounts = op.elements(op.input(1));
+  if (!amounts) return op.unchecked(resized(op, x), "the number of paddings is unknown");
+
+  const std::string_view mode = op.text("mode", "CONSTANT");
+  Tensor sized = x;
+  sized.shape = op.sizes(x, static_cast<int>(amounts->size() / 2), "the input");
+  std::vector<rules::Padding> paddings;
+  for (int axis = 0; axis < sized.rank(); ++axis) {
+    paddings.push_back({(*amounts)[2 * axis], (*amounts)[2 * axis + 1]});
+    for (const Expr amount : {paddings.back().before, paddings.back().after}) {
+      op.require(ge(amount, 0), "paddings must not be negative");
+      const Expr most = sized.size(axis) - (mode == "REFLECT" ? 1 : 0);
+      if (mode != "CONSTANT") op.require_of(amount, most, le(amount, most), "axis {} is too short to mirror", axis);
+    }
+  }
+  using enum rules::PadMode;
+  return rules::pad(op, sized, paddings,
+                    mode == "REFLECT"     ? Reflect
+                    : mode == "SYMMETRIC" ? Symmetric
+                                          : Constant,
+                    op.optional_input(2));
+}
+
+template <int kValue>
+Tensor filled_like(Op& op) {
+  const Tensor& x = op.input(0);
+  if (!is_integer_or_bool(x.dtype) || !x.ranked()) return x.like();
+  return rules::fill(op, x.shape, Tensor::scalar(x.dtype, kValue));
+}
+
+/// Where others give nothing, TensorFlow refuses a step that leads away from the limit.
+Tensor range(Op& op) {
+  if (is_integer(op.input(0).dtype)) {
+    const Expr start = op.element(op.input(0), "the start");
+    const Expr limit = op.element(op.input(1), "the limit");
+    const Expr delta = op.element(op.input(2), "the step");
+    op.require_of(start, limit, (gt(delta, 0) && le(start, limit)) || (lt(delta, 0) && ge(start, limit)),
+                  "the step must lead from the start to the limit");
+  } else if (op.input(0).from_data || op.input(1).from_data || !op.input(1).constant) {
+    op.unchecked("the step may lead away from the limit");
+  }
+  return rules::range(op, op.input(0), op.input(1), op.input(2));
+}
+
+Tensor lin_space(Op& op) {
+  const Expr count = op.element(op.input(2), "the count");
+  op.require(ge(count, 1), "the count must be positive");
+  return {op.input(0).dtype, Shape{count}};
+}
+
+Tensor one_hot(Op& op) {
+  const Expr depth = op.element(op.input(1), "the depth");
+  op.require(ge(depth, 0), "the depth must not be negative");
+  return rules::one_hot(op, op.input(0), depth, op.integer("axis", -1), op.input(2).dtype);
+}
+
+Tensor of_shape(Op& op) {
+  const DType dtype = type_attribute(op, "dtype", type_attribute(op, "Tout", DType::Float32));
+  return {dtype, sizes_input(op, 0, "the shape"), {}};
+}
+
+Tensor multinomial(Op& op) {
+  const Shape logits = op.sizes(op.input(0), 2, "the logits");
+  const Expr samples = op.element(op.input(1), "the number of samples");
+  op.require(ge(samples, 0) && ge(logits[1], 1), "there must be a class, and no negative number of samples");
+  return rules::indices_below(type_attribute(op, "output_dtype", DType::Int64), Shape{logits[0], samples}, logits[1]);
+}
+
+Tensor diagonal_matrix(Op& op) {
+  const Tensor& x = op.input(0);
+  if (!has_rank_at_least(op, x, 1)) return x.like();
+  const bool has_offsets = op.input_count() > 1;
+  const auto is = [&](int input, int64_t value) { return op.input(input).constant_values() == Ints{value}; };
+  if (has_offsets && !(is(1, 0) && is(2, -1) && is(3, -1)))
+    return op.unchecked(Tensor::unranked(x.dtype), "only the main diagonal of a square matrix is followed");
+  return {x.dtype, joined(x.sizes(), {x.size(-1)})};
+}
+
+Tensor band_part(Op& op) {
+  const Tensor& x = op.input(0);
+  if (!has_rank_at_least(op, x, 2)) return x.like();
+  op.require(le(op.element(op.input(1), "num_lower"), x.size(-2)), "the band must not have more rows than the matrix");
+  op.require(le(op.element(op.input(2), "num_upper"), x.size(-1)),
+             "the band must not have more columns than the matrix");
+  return x.like();
+}
+
+}  // namespace
+
+void add_array_ops(Operators& ops) {
+  ops.add("Const HostConst", [](Op& op) { return Tensor::of(*op.attr<const Constant*>("value")); });
+  ops.add("Placeholder PlaceholderV2", unfed_placeholder, Trait::Impure);
+  ops.add("PlaceholderWithDefault", placeholder_default);
+  ops.add("Identity StopGradient PreventGradient", identity, Trait::View | Trait::Elementwise);
+  ops.add("Snapshot DeepCopy GuaranteeConst", identity);
+  ops.add("CheckNumerics CheckNumericsV2", identity, Trait::Impure);
+  ops.add(
+      "EnsureShape", [](Op& op) { return PartialShape::of_attribute(op, "shape").impose(op, op.input(0)); },
+      Trait::View);
+
+  ops.add("Shape", [](Op& op) { return rules::shape_of(op, op.input(0), index_type(op)); }, Trait::ShapeQuery);
+  ops.add("ShapeN", shapes, Trait::ShapeQuery);
+  ops.add("Size", [](Op& op) { return rules::count_of(op, op.input(0), index_type(op)); }, Trait::ShapeQuery);
+  ops.add("Rank", rank, Trait::ShapeQuery);
+  ops.add("BroadcastArgs", broadcast_args);
+
+  ops.add("Reshape", reshape, Trait::View);
+  ops.add("ExpandDims", expand_dims, Trait::View);
+  ops.add("Squeeze", squeeze, Trait::View);
+  ops.add("Transpose ConjugateTranspose", transpose);
+  ops.add("InvertPermutation", invert_permutation);
+  ops.add("Bitcast", bitcast);
+
+  ops.add("Concat ConcatV2", concat);
+  ops.add("Pack",
+          [](Op& op) { return rules::stack(op, op.inputs(0, std::max(op.input_count(), 1)), op.integer("axis", 0)); });
+  ops.add("Tile", tile);
+  ops.add("BroadcastTo", broadcast_to);
+  ops.add("Pad PadV2 MirrorPad", pad);
+
+  ops.add("Fill", [](Op& op) { return rules::fill(op, sizes_input(op, 0, "the shape"), op.input(1)); });
+  ops.add("ZerosLike", filled_like<0>, Trait::ShapeQuery);
+  ops.add("OnesLike", filled_like<1>, Trait::ShapeQuery);
+  ops.add("Range", range);
+  ops.add("LinSpace", lin_space);
+  ops.add("OneHot", one_hot);
+  ops.add("MatrixDiag MatrixDiagV2 MatrixDiagV3", diagonal_matrix);
+  ops.add("MatrixBandPart", band_part);
+
+  ops.add(
+      "Empty RandomUniform RandomUniformInt RandomStandardNormal TruncatedNormal StatelessRandomUniform "
+      "StatelessRandomNormal StatelessTruncatedNormal StatelessRandomUniformInt StatelessRandomUniformV2 "
+      "StatelessRandomNormalV2 StatelessTruncatedNormalV2 StatelessRandomUniformIntV2",
+      of_shape, Trait::Impure);
+  ops.add("StatelessRandomGetKeyCounter",
+          [](Op&) { return Tensors{{DType::UInt64, Shape{1}}, {DType::UInt64, Shape{2}}}; });
+  ops.add("RandomShuffle", [](Op& op) { return op.input(0).like(); }, Trait::Impure);
+  ops.add("Multinomial", multinomial, Trait::Impure);
+}
+
+}  // namespace sw::tensorflow

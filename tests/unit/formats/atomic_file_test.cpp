@@ -1,0 +1,55 @@
+#include "support/atomic_file.h"
+
+#include <csignal>
+
+#include "scratch_folder.h"
+
+namespace sw {
+namespace {
+
+namespace fs = std::filesystem;
+using AtomicFileTest = ScratchFolder;
+
+TEST_F(AtomicFileTest, ChangesNothingUntilItCommits) {
+  write_file(path("f"), "old");
+  AtomicFile(path("f")).write("abandoned");
+  EXPECT_EQ(contents("f"), "old");
+  EXPECT_EQ(names(), std::set<std::string>{"f"});
+}
+
+TEST_F(AtomicFileTest, AKillLeavesTheOldFile) {
+  write_file(path("f"), "old");
+  const auto die_writing = [&] {
+    AtomicFile file(path("f"));
+    file.write("new");
+    std::raise(SIGKILL);
+  };
+  EXPECT_EXIT(die_writing(), testing::KilledBySignal(SIGKILL), "");
+  EXPECT_EQ(contents("f"), "old");
+}
+
+TEST_F(AtomicFileTest, KeepsALinkAndPermissionsAndAReadersBytes) {
+  write_file(path("f"), "old");
+  fs::permissions(path("f"), fs::perms::owner_all);
+  fs::create_symlink("f", path("link"));
+  const MappedFile reader(path("f"));
+  write_file(path("link"), "new");
+  EXPECT_TRUE(fs::is_symlink(path("link")));
+  EXPECT_EQ(fs::status(path("f")).permissions(), fs::perms::owner_all);
+  EXPECT_EQ(contents("f"), "new");
+  EXPECT_EQ(reader.bytes(), "old");
+  EXPECT_EQ(names(), (std::set<std::string>{"f", "link"}));
+}
+
+TEST_F(AtomicFileTest, OfTwoWritersOfANewNameTheFirstWins) {
+  AtomicFile first(path("f"));
+  AtomicFile second(path("f"));
+  first.write("first");
+  second.write("second");
+  EXPECT_TRUE(first.commit_if_absent());
+  EXPECT_FALSE(second.commit_if_absent());
+  EXPECT_EQ(contents("f"), "first");
+}
+
+}  // namespace
+}  // namespace sw
