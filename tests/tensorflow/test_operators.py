@@ -53,7 +53,8 @@ EXACT = {
     "matmul": ("a,b c,a", lambda x, y: [tf.matmul(x, y, True, True), tf.matmul(x, y, False, True)]),
     "batch_matmul": ("a,2,b c,b,3", lambda x, y: tf.matmul(x, y)),
     "old batch_matmul": ("a,2,b c,b,3", lambda x, y: raw.BatchMatMul(x=x, y=y)),
-    "einsum": ("a,b,2 c,2", lambda x, y: tf.einsum("abk,bk->ab", x, y)),
+    # TensorFlow forgets to compare a label whose first size is 0.
+    "einsum": ("a,b+1,2 c,2", lambda x, y: tf.einsum("abk,bk->ab", x, y)),
     "rfft": ("a,b", lambda x: raw.RFFT(input=x, fft_length=[4])),
     "shape queries": ("a,b c", lambda x, y: [tf.size(x), raw.Rank(input=x), tf.shape_n([x, y], tf.int64)]),
     "reshape": ("a,b c", lambda x, y: tf.reshape(x, [size(y), -1])),
@@ -162,23 +163,20 @@ def test_strided_slice_with_every_mask(tmp_path, seed):
 
 
 def test_channels_first_gives_the_transposed_sizes(tmp_path):
-    """TensorFlow has no CPU kernels for NCHW, so the NHWC twin in the same graph is what runs."""
-    twins = []
+    """TensorFlow has no CPU kernels for NCHW, so an NHWC twin is what runs."""
 
-    def build(x):
-        first = tf.transpose(x, [0, 3, 1, 2])
-        results = []
-        for layer in [
-            lambda x, order: tf.nn.conv2d(x, weights(3, 2, 4, 5), [2, 1], "VALID", data_format=order),
-            lambda x, order: tf.nn.max_pool2d(x, [2, 3], [3, 2], "SAME", order),
-            lambda x, order: tf.depth_to_space(x, 2, data_format=order),
-        ]:
-            twins.append(tf.transpose(layer(first, "NCHW"), [0, 2, 3, 1]).name)
-            results.append(layer(x, "NHWC"))
-        return results
+    def layers(x, order):
+        return [
+            tf.nn.conv2d(x, weights(3, 2, 4, 5), [2, 1], "VALID", data_format=order),
+            tf.nn.max_pool2d(x, [2, 3], [3, 2], "SAME", order),
+            tf.depth_to_space(x, 2, data_format=order),
+        ]
 
-    case = Case(tmp_path, "1,a,b,4", build, low=3)
-    report = case.report("infer", *[f"--output={name}" for name in twins])
-    for point, results in case.runs():
-        for name, result in zip(twins, results, strict=True):
+    def channels_first(x):
+        return [tf.transpose(y, [0, 2, 3, 1]) for y in layers(tf.transpose(x, [0, 3, 1, 2]), "NCHW")]
+
+    report = Case(tmp_path, "1,a,b,4", channels_first, low=3).report()
+    twin = Case(tmp_path, "1,a,b,4", lambda x: layers(x, "NHWC"), low=3)
+    for point, results in twin.runs():
+        for name, result in zip(twin.outputs, results, strict=True):
             check_claim(report["tensors"][name], result, point, exact=True)

@@ -6,25 +6,23 @@
 namespace sw::onnx {
 namespace {
 
-using namespace attribute_proto;
-
 /// The kind of attribute that a field holds the value of. The oldest files state no kind.
 AttributeType type_of(Key key) {
   switch (key) {
-    case kFloat: return AttributeType::Float;
-    case kInt: return AttributeType::Int;
-    case kString: return AttributeType::String;
-    case kTensor: return AttributeType::Tensor;
-    case kGraph: return AttributeType::Graph;
-    case kFloats:
-    case wire::packed(kFloats): return AttributeType::Floats;
-    case kInts:
-    case wire::packed(kInts): return AttributeType::Ints;
-    case kStrings: return AttributeType::Strings;
-    case kGraphs: return AttributeType::Graphs;
-    case kSparseTensor: return AttributeType::SparseTensor;
-    case kTypeProto: return AttributeType::Type;
-    case kTypeProtos: return AttributeType::Types;
+    case attribute_proto::kFloat: return AttributeType::Float;
+    case attribute_proto::kInt: return AttributeType::Int;
+    case attribute_proto::kString: return AttributeType::String;
+    case attribute_proto::kTensor: return AttributeType::Tensor;
+    case attribute_proto::kGraph: return AttributeType::Graph;
+    case attribute_proto::kFloats:
+    case wire::packed(attribute_proto::kFloats): return AttributeType::Floats;
+    case attribute_proto::kInts:
+    case wire::packed(attribute_proto::kInts): return AttributeType::Ints;
+    case attribute_proto::kStrings: return AttributeType::Strings;
+    case attribute_proto::kGraphs: return AttributeType::Graphs;
+    case attribute_proto::kSparseTensor: return AttributeType::SparseTensor;
+    case attribute_proto::kTypeProto: return AttributeType::Type;
+    case attribute_proto::kTypeProtos: return AttributeType::Types;
     default: return AttributeType::Undefined;
   }
 }
@@ -49,11 +47,12 @@ struct Outline {
 Outline outline(std::string_view message) {
   Outline found;
   for (const Field& field : Fields(message)) {
-    if (field.key == kName)
+    if (field.key == attribute_proto::kName)
       found.name = field.data;
-    else if (field.key == kType && field.integer > 0 && field.integer <= static_cast<int>(AttributeType::Types))
+    else if (field.key == attribute_proto::kType && field.integer > 0 &&
+             field.integer <= static_cast<int>(AttributeType::Types))
       found.type = static_cast<AttributeType>(field.integer);
-    else if (field.key == kReference)
+    else if (field.key == attribute_proto::kReference)
       found.reference = field.data;
     else if (type_of(field.key) != AttributeType::Undefined)
       found.value = field;

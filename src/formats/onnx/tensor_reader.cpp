@@ -8,8 +8,6 @@
 namespace sw::onnx {
 namespace {
 
-using namespace tensor_proto;
-
 /// Varints in a longer field are not counted, as that would read weights: each takes a byte at least.
 constexpr size_t kMaxCountedBytes = 4096;
 
@@ -18,7 +16,7 @@ struct TypedField {
   Key key;
   int bits;
 
-  bool is_varint() const { return key != kFloats && key != kDoubles; }
+  bool is_varint() const { return key != tensor_proto::kFloats && key != tensor_proto::kDoubles; }
   bool holds(const Field& field) const { return field.key == key || field.key == wire::packed(key); }
 };
 
@@ -26,13 +24,14 @@ TypedField typed_field(DType dtype) {
   const int width = bit_width(dtype);
   switch (dtype) {
     case DType::Float32:
-    case DType::Complex64: return {kFloats, 32};
+    case DType::Complex64: return {tensor_proto::kFloats, 32};
     case DType::Float64:
-    case DType::Complex128: return {kDoubles, 64};
-    case DType::Int64: return {kInt64s, 64};
+    case DType::Complex128: return {tensor_proto::kDoubles, 64};
+    case DType::Int64: return {tensor_proto::kInt64s, 64};
     case DType::UInt32:
-    case DType::UInt64: return {kUInt64s, width};
-    default: return {kInt32s, 8 % width == 0 ? 8 : width};  // Elements of 2 and 4 bits come a byte at a time.
+    case DType::UInt64: return {tensor_proto::kUInt64s, width};
+    default:
+      return {tensor_proto::kInt32s, 8 % width == 0 ? 8 : width};  // Elements of 2 and 4 bits come a byte at a time.
   }
 }
 
@@ -131,7 +130,7 @@ void attach_raw(Constant& constant, std::string_view raw, std::string_view name)
 void attach_strings(Constant& constant, std::string_view name) {
   std::vector<std::string_view> strings;
   for (const Field& field : Fields(constant.source))
-    if (field.key == kStrings && std::ssize(strings) < constant.count()) strings.push_back(field.data);
+    if (field.key == tensor_proto::kStrings && std::ssize(strings) < constant.count()) strings.push_back(field.data);
   if (std::ssize(strings) < constant.count()) refuse_short(constant, name, strings.size());
   constant.payload = std::make_shared<StringPayload>(std::move(strings));
 }
@@ -179,12 +178,12 @@ NamedConstant read_tensor(std::string_view message, DataFiles& files, std::strin
   bool external = false;
   for (const Field& field : Fields(message)) {
     switch (field.key) {
-      case kDims:
-      case wire::packed(kDims): append_sizes(field, constant.shape); break;
-      case kDType: constant.dtype = dtype_from_onnx(field.integer); break;
-      case kName: tensor.name = field.data; break;
-      case kRawData: raw = field.data; break;
-      case kDataLocation: external = field.integer == kExternal; break;
+      case tensor_proto::kDims:
+      case wire::packed(tensor_proto::kDims): append_sizes(field, constant.shape); break;
+      case tensor_proto::kDType: constant.dtype = dtype_from_onnx(field.integer); break;
+      case tensor_proto::kName: tensor.name = field.data; break;
+      case tensor_proto::kRawData: raw = field.data; break;
+      case tensor_proto::kDataLocation: external = field.integer == tensor_proto::kExternal; break;
       default: break;
     }
   }

@@ -10,8 +10,6 @@
 namespace sw::onnx {
 namespace {
 
-using namespace tensor_proto;
-
 /// Smaller constants may be shapes or axes, which ONNX's own inference reads only from the model itself.
 constexpr int64_t kMinSpilledBytes = 1024;
 /// Runtimes map external data that starts on a page.
@@ -25,30 +23,31 @@ std::string_view bytes_of(const Constant& constant) {
 }
 
 void write_header(Encoder& out, const Constant& constant, std::string_view name) {
-  for (const int64_t size : constant.shape) out.integer(kDims, size);
-  out.integer(kDType, static_cast<int64_t>(constant.dtype));
-  out.optional_text(kName, name);
+  for (const int64_t size : constant.shape) out.integer(tensor_proto::kDims, size);
+  out.integer(tensor_proto::kDType, static_cast<int64_t>(constant.dtype));
+  out.optional_text(tensor_proto::kName, name);
 }
 
 void write_elements(Encoder& out, const Constant& constant) {
-  if (constant.dtype != DType::String) return out.borrow(kRawData, bytes_of(constant));
+  if (constant.dtype != DType::String) return out.borrow(tensor_proto::kRawData, bytes_of(constant));
   if (constant.payload)
-    for (const std::string_view text : constant.payload->strings()) out.borrow(kStrings, text);
+    for (const std::string_view text : constant.payload->strings()) out.borrow(tensor_proto::kStrings, text);
 }
 
 void write_renamed(Encoder& out, std::string_view source, std::string_view name) {
-  if (name.empty() || wire::find(source, kName).data == name) return out.copy(source);
-  out.text(kName, name);
-  out.copy_except(source, {kName});
+  if (name.empty() || wire::find(source, tensor_proto::kName).data == name) return out.copy(source);
+  out.text(tensor_proto::kName, name);
+  out.copy_except(source, {tensor_proto::kName});
 }
 
 /// Whether a field of the old message says how its elements were stored.
 bool describes_storage(const Field& field) {
-  if (field.key == kExternalData) {
+  if (field.key == tensor_proto::kExternalData) {
     const std::string_view key = wire::find(field.data, wire::kEntryKey).data;
     return key == "location" || key == "offset" || key == "length";
   }
-  for (const Key key : {kFloats, kInt32s, kInt64s, kRawData, kDoubles, kUInt64s, kDataLocation})
+  for (const Key key : {tensor_proto::kFloats, tensor_proto::kInt32s, tensor_proto::kInt64s, tensor_proto::kRawData,
+                        tensor_proto::kDoubles, tensor_proto::kUInt64s, tensor_proto::kDataLocation})
     if (wire::packed(field.key) == wire::packed(key)) return true;
   return false;
 }
@@ -80,14 +79,15 @@ void TensorWriter::write(Encoder& out, const Constant& constant, std::string_vie
   const std::optional<Reference> reference = new_reference(constant);
   if (!reference && !constant.source.empty()) return write_renamed(out, constant.source, name);
 
-  write_header(out, constant, name.empty() ? wire::find(constant.source, kName).data : name);
+  write_header(out, constant, name.empty() ? wire::find(constant.source, tensor_proto::kName).data : name);
   if (!reference) return write_elements(out, constant);
-  out.entry(kExternalData, "location", reference->location);
-  out.entry(kExternalData, "offset", std::to_string(reference->offset));
-  out.entry(kExternalData, "length", std::to_string(constant.byte_count()));
-  out.integer(kDataLocation, kExternal);
+  out.entry(tensor_proto::kExternalData, "location", reference->location);
+  out.entry(tensor_proto::kExternalData, "offset", std::to_string(reference->offset));
+  out.entry(tensor_proto::kExternalData, "length", std::to_string(constant.byte_count()));
+  out.integer(tensor_proto::kDataLocation, tensor_proto::kExternal);
   for (const Field& field : Fields(constant.source)) {
-    const bool in_header = wire::packed(field.key) == wire::packed(kDims) || field.key == kDType || field.key == kName;
+    const bool in_header = wire::packed(field.key) == wire::packed(tensor_proto::kDims) ||
+                           field.key == tensor_proto::kDType || field.key == tensor_proto::kName;
     if (!in_header && !describes_storage(field)) out.copy(field.whole);
   }
 }

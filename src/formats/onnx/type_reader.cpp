@@ -6,13 +6,11 @@
 namespace sw::onnx {
 namespace {
 
-using namespace type_proto;
-
-DType read_dtype(std::string_view message) { return dtype_from_onnx(wire::find(message, kDType).integer); }
+DType read_dtype(std::string_view message) { return dtype_from_onnx(wire::find(message, type_proto::kDType).integer); }
 
 Annotation read_tensor_type(std::string_view message) {
   Annotation tensor{.dtype = read_dtype(message)};
-  const Field shape = wire::find(message, kShape);
+  const Field shape = wire::find(message, type_proto::kShape);
   if (shape.key == 0) return tensor;
   tensor.shape.emplace();
   for (const Field& field : Fields(shape.data)) {
@@ -46,12 +44,16 @@ const Annotation* TypeReader::decode(std::string_view message, int depth) {
   for (const Field& field : Fields(message)) {
     const auto inner = [&](Key key) { return read(wire::find(field.data, key).data, depth + 1); };
     switch (field.key) {
-      case kTensor:
-      case kSparseTensor: type = read_tensor_type(field.data); break;
-      case kSequence: type = {.container = Container::Sequence, .element = inner(kElement)}; break;
-      case kOptional: type = {.container = Container::Optional, .element = inner(kElement)}; break;
-      case kMap:
-        type = {.container = Container::Map, .dtype = read_dtype(field.data), .element = inner(kMapValue)};
+      case type_proto::kTensor:
+      case type_proto::kSparseTensor: type = read_tensor_type(field.data); break;
+      case type_proto::kSequence:
+        type = {.container = Container::Sequence, .element = inner(type_proto::kElement)};
+        break;
+      case type_proto::kOptional:
+        type = {.container = Container::Optional, .element = inner(type_proto::kElement)};
+        break;
+      case type_proto::kMap:
+        type = {.container = Container::Map, .dtype = read_dtype(field.data), .element = inner(type_proto::kMapValue)};
         break;
       default: break;
     }

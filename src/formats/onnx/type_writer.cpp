@@ -6,8 +6,6 @@
 namespace sw::onnx {
 namespace {
 
-using namespace type_proto;
-
 void write_size(Encoder& out, const DeclaredSize& size, std::string_view old) {
   if (size == read_size(old)) return out.copy(old);
   if (size.value)
@@ -29,39 +27,40 @@ void write_shape(Encoder& out, const std::vector<DeclaredSize>& shape, std::stri
 
 void write_dtype(Encoder& out, DType dtype, std::string_view old) {
   if (dtype != DType::Unknown)
-    out.integer(kDType, static_cast<int64_t>(dtype));
+    out.integer(type_proto::kDType, static_cast<int64_t>(dtype));
   else
-    out.copy(wire::find(old, kDType).whole);
+    out.copy(wire::find(old, type_proto::kDType).whole);
 }
 
 void write_tensor_type(Encoder& out, const Annotation& type, std::string_view old, OldShape old_shape) {
   write_dtype(out, type.dtype, old);
-  const Field shape = wire::find(old, kShape);
+  const Field shape = wire::find(old, type_proto::kShape);
   if (type.shape)
-    out.message(kShape, [&] { write_shape(out, *type.shape, shape.data); });
+    out.message(type_proto::kShape, [&] { write_shape(out, *type.shape, shape.data); });
   else if (old_shape == OldShape::Keep)
     out.copy(shape.whole);
-  out.copy_except(old, {kDType, kShape});
+  out.copy_except(old, {type_proto::kDType, type_proto::kShape});
 }
 
 void write_container(Encoder& out, const Annotation& type, std::string_view old, OldShape old_shape) {
   const bool is_map = type.container == Container::Map;
-  const Key key = is_map ? kMapValue : kElement;
+  const Key key = is_map ? type_proto::kMapValue : type_proto::kElement;
   if (is_map) write_dtype(out, type.dtype, old);
   const Field element = wire::find(old, key);
   if (type.element != nullptr)
     out.message(key, [&] { write_type(out, *type.element, element.data, old_shape); });
   else
     out.copy(element.whole);
-  out.copy_except(old, {kDType, key});
+  out.copy_except(old, {type_proto::kDType, key});
 }
 
 Key key_of(Container container, std::string_view old) {
   switch (container) {
-    case Container::Sequence: return kSequence;
-    case Container::Optional: return kOptional;
-    case Container::Map: return kMap;
-    default: return wire::find(old, kSparseTensor).key != 0 ? kSparseTensor : kTensor;
+    case Container::Sequence: return type_proto::kSequence;
+    case Container::Optional: return type_proto::kOptional;
+    case Container::Map: return type_proto::kMap;
+    default:
+      return wire::find(old, type_proto::kSparseTensor).key != 0 ? type_proto::kSparseTensor : type_proto::kTensor;
   }
 }
 
@@ -84,7 +83,8 @@ void write_type(Encoder& out, const Annotation& type, std::string_view old, OldS
     else
       write_container(out, type, same_kind.data, old_shape);
   });
-  out.copy_except(old, {kTensor, kSparseTensor, kSequence, kOptional, kMap, kOpaque});
+  out.copy_except(old, {type_proto::kTensor, type_proto::kSparseTensor, type_proto::kSequence, type_proto::kOptional,
+                        type_proto::kMap, type_proto::kOpaque});
 }
 
 void ValueInfoWriter::write(Key key, std::string_view name, const Annotation* type, std::string_view old,

@@ -7,8 +7,6 @@
 namespace sw::tensorflow {
 namespace {
 
-using namespace attr_value;
-
 int64_t read_type(int64_t code) { return static_cast<int64_t>(dtype_from_code(code)); }
 
 /// An empty list does not say what it is a list of, and is one of integers.
@@ -19,20 +17,22 @@ AttributeValue read_list(std::string_view list, Storage& storage) {
   std::vector<const Annotation*> shapes;
   for (const Field& field : Fields(list)) {
     switch (field.key) {
-      case kInt:
-      case wire::packed(kInt):
-      case kBool:
-      case wire::packed(kBool): wire::append_integers(field, integers); break;
-      case kType:
-      case wire::packed(kType):
+      case attr_value::kInt:
+      case wire::packed(attr_value::kInt):
+      case attr_value::kBool:
+      case wire::packed(attr_value::kBool): wire::append_integers(field, integers); break;
+      case attr_value::kType:
+      case wire::packed(attr_value::kType):
         wire::for_each_integer(field, [&](int64_t code) { integers.push_back(read_type(code)); });
         break;
-      case kFloat:
-      case wire::packed(kFloat): wire::append_floats(field, floats); break;
-      case kString: strings.push_back(field.data); break;
-      case kListedFunction: strings.push_back(wire::find(field.data, kFunctionName).data); break;
-      case kShape: shapes.push_back(storage.keep(read_shape(field.data))); break;
-      case kTensor: return {};
+      case attr_value::kFloat:
+      case wire::packed(attr_value::kFloat): wire::append_floats(field, floats); break;
+      case attr_value::kString: strings.push_back(field.data); break;
+      case attr_value::kListedFunction:
+        strings.push_back(wire::find(field.data, attr_value::kFunctionName).data);
+        break;
+      case attr_value::kShape: shapes.push_back(storage.keep(read_shape(field.data))); break;
+      case attr_value::kTensor: return {};
       default: break;
     }
   }
@@ -45,19 +45,19 @@ AttributeValue read_list(std::string_view list, Storage& storage) {
 struct ValueWriter {
   Encoder& out;
 
-  void operator()(int64_t value) const { out.integer(kInt, value); }
-  void operator()(float value) const { out.real(kFloat, value); }
-  void operator()(std::string_view value) const { out.text(kString, value); }
-  void operator()(AttributeRef reference) const { out.text(kPlaceholder, reference.name); }
+  void operator()(int64_t value) const { out.integer(attr_value::kInt, value); }
+  void operator()(float value) const { out.real(attr_value::kFloat, value); }
+  void operator()(std::string_view value) const { out.text(attr_value::kString, value); }
+  void operator()(AttributeRef reference) const { out.text(attr_value::kPlaceholder, reference.name); }
   void operator()(const Constant* constant) const {
-    out.message(kTensor, [&] { write_tensor(out, *constant); });
+    out.message(attr_value::kTensor, [&] { write_tensor(out, *constant); });
   }
   void operator()(const Annotation* type) const {
-    out.message(kShape, [&] { write_shape(out, type); });
+    out.message(attr_value::kShape, [&] { write_shape(out, type); });
   }
   template <class T>
   void operator()(const std::vector<T>& items) const {
-    out.message(kList, [&] {
+    out.message(attr_value::kList, [&] {
       for (const T& item : items) (*this)(item);
     });
   }
@@ -90,16 +90,16 @@ Attribute read_attribute(std::string_view entry, std::string_view owner, Storage
   AttributeValue& value = attribute.value;
   for (const Field& field : Fields(message)) {
     switch (field.key) {
-      case kString: value = field.data; break;
-      case kInt:
-      case kBool: value = field.integer; break;
-      case kFloat: value = wire::to_float(field.data); break;
-      case kType: value = read_type(field.integer); break;
-      case kShape: value = storage.keep(read_shape(field.data)); break;
-      case kTensor: value = storage.keep(read_tensor(field.data, owner)); break;
-      case kList: value = read_list(field.data, storage); break;
-      case kFunction: value = wire::find(field.data, kFunctionName).data; break;
-      case kPlaceholder: value = AttributeRef{field.data}; break;
+      case attr_value::kString: value = field.data; break;
+      case attr_value::kInt:
+      case attr_value::kBool: value = field.integer; break;
+      case attr_value::kFloat: value = wire::to_float(field.data); break;
+      case attr_value::kType: value = read_type(field.integer); break;
+      case attr_value::kShape: value = storage.keep(read_shape(field.data)); break;
+      case attr_value::kTensor: value = storage.keep(read_tensor(field.data, owner)); break;
+      case attr_value::kList: value = read_list(field.data, storage); break;
+      case attr_value::kFunction: value = wire::find(field.data, attr_value::kFunctionName).data; break;
+      case attr_value::kPlaceholder: value = AttributeRef{field.data}; break;
       default: break;
     }
   }
@@ -123,7 +123,7 @@ void write_attribute(Encoder& out, Key key, const Attribute& attribute) {
 Attribute type_attribute(std::string_view name, DType dtype, Storage& storage) {
   Encoder entry;
   entry.text(wire::kEntryKey, name);
-  entry.message(wire::kEntryValue, [&] { entry.integer(kType, code_of(dtype)); });
+  entry.message(wire::kEntryValue, [&] { entry.integer(attr_value::kType, code_of(dtype)); });
   return {name, static_cast<int64_t>(dtype), storage.keep(entry.str())};
 }
 

@@ -9,13 +9,13 @@
 namespace sw::tensorflow {
 namespace {
 
-struct Row {
+struct OutputRow {
   std::string_view ops;
   /// Their names; or `*attribute` for one list, as long as that integer says or that list of types is.
   std::string_view outputs;
 };
 
-constexpr Row kRows[] = {
+constexpr OutputRow kOutputRows[] = {
     {"Abort Assert AssignAddVariableOp AssignSubVariableOp AssignVariableOp ControlTrigger DestroyResourceOp "
      "DisableCopyOnRead InitializeTable InitializeTableFromTextFile InitializeTableFromTextFileV2 InitializeTableV2 "
      "LookupTableImport LookupTableImportV2 LookupTableInsert LookupTableInsertV2 LookupTableRemoveV2 "
@@ -68,7 +68,7 @@ using Table = HashMap<std::string_view, std::string_view>;
 
 Table make_table() {
   Table table;
-  for (const Row& row : kRows)
+  for (const OutputRow& row : kOutputRows)
     for (const std::string_view op : words(row.ops)) table.emplace(op, row.outputs);
   return table;
 }

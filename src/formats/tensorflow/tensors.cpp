@@ -6,22 +6,20 @@
 namespace sw::tensorflow {
 namespace {
 
-using namespace tensor_proto;
-
 /// Where a type's values are listed; 0 if nowhere that shapewright reads.
 Key values_field(DType dtype) {
   switch (dtype) {
-    case DType::Float32: return kFloats;
-    case DType::Float64: return kDoubles;
-    case DType::Complex64: return kComplex64s;
-    case DType::Complex128: return kComplex128s;
+    case DType::Float32: return tensor_proto::kFloats;
+    case DType::Float64: return tensor_proto::kDoubles;
+    case DType::Complex64: return tensor_proto::kComplex64s;
+    case DType::Complex128: return tensor_proto::kComplex128s;
     case DType::Float16:
-    case DType::BFloat16: return kHalves;
-    case DType::Bool: return kBools;
-    case DType::Int64: return kInt64s;
-    case DType::UInt32: return kUInt32s;
-    case DType::UInt64: return kUInt64s;
-    default: return is_integer(dtype) ? kInts : 0;
+    case DType::BFloat16: return tensor_proto::kHalves;
+    case DType::Bool: return tensor_proto::kBools;
+    case DType::Int64: return tensor_proto::kInt64s;
+    case DType::UInt32: return tensor_proto::kUInt32s;
+    case DType::UInt64: return tensor_proto::kUInt64s;
+    default: return is_integer(dtype) ? tensor_proto::kInts : 0;
   }
 }
 
@@ -59,7 +57,7 @@ class ListedPayload final : public LazyPayload {
 std::vector<std::string_view> read_strings(const Constant& constant) {
   std::vector<std::string_view> strings;
   for (const Field& field : Fields(constant.source))
-    if (field.key == kStrings) strings.push_back(field.data);
+    if (field.key == tensor_proto::kStrings) strings.push_back(field.data);
   if (std::ssize(strings) != constant.count()) strings.clear();
   return strings;
 }
@@ -79,9 +77,9 @@ Constant read_tensor(std::string_view message, std::string_view owner) {
   Constant constant{.source = message};
   std::string_view content;
   for (const Field& field : Fields(message)) {
-    if (field.key == kDType) constant.dtype = dtype_from_code(field.integer);
-    if (field.key == kShape) constant.shape = read_sizes(field.data);
-    if (field.key == kContent) content = field.data;
+    if (field.key == tensor_proto::kDType) constant.dtype = dtype_from_code(field.integer);
+    if (field.key == tensor_proto::kShape) constant.shape = read_sizes(field.data);
+    if (field.key == tensor_proto::kContent) content = field.data;
   }
   check_shape(constant.shape, owner);
   if (bit_width(constant.dtype) == 0) {
@@ -99,19 +97,19 @@ Constant read_tensor(std::string_view message, std::string_view owner) {
 
 void write_tensor(Encoder& out, const Constant& constant) {
   if (!constant.source.empty()) return out.copy(constant.source);
-  out.integer(kDType, code_of(constant.dtype));
-  out.message(kShape, [&] {
+  out.integer(tensor_proto::kDType, code_of(constant.dtype));
+  out.message(tensor_proto::kShape, [&] {
     for (const int64_t size : constant.shape)
       out.message(shape_proto::kDim, [&] { out.integer(shape_proto::kSize, size); });
   });
   if (constant.dtype == DType::String && constant.payload &&
       std::ssize(constant.payload->strings()) == constant.count()) {
-    for (const std::string_view text : constant.payload->strings()) out.borrow(kStrings, text);
+    for (const std::string_view text : constant.payload->strings()) out.borrow(tensor_proto::kStrings, text);
     return;
   }
   const std::optional<std::string_view> bytes = constant.bytes();
   if (!bytes) throw JobError("cannot write a constant whose elements are missing or damaged");
-  if (!bytes->empty()) out.borrow(kContent, *bytes);
+  if (!bytes->empty()) out.borrow(tensor_proto::kContent, *bytes);
 }
 
 }  // namespace sw::tensorflow

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "ops/rules/elements.h"
 #include "ops/tensorflow/decode.h"
 
 namespace sw::tensorflow {
@@ -74,9 +75,15 @@ Tensor convolve(Op& op, const Layout& layout, const Tensor& x, const Shape& filt
 Tensor grouped_convolution(Op& op, const Layout& layout, const Tensor& x) {
   const Shape filter = filter_sizes(op, op.input(1), layout.axes());
   op.require(ge(product(filter), 1), "the filter must not be empty");
-  op.require_of(x.size(1), filter[1], ge(x.size(1), 1) && divisible(x.size(1), filter[1]),
+  op.require_of(x.size(1), filter[1], divisible(x.size(1), filter[1]),
                 "the input's channels must be a multiple of the filter's");
-  return convolve(op, layout, x, filter, op.simplify(floor_div(x.size(1), filter[1])));
+  Tensor one_group = x;
+  (*one_group.shape)[1] = filter[1];
+  Tensor y = convolve(op, layout, one_group, filter, 1);
+  const Expr groups = op.simplify(max(floor_div(x.size(1), filter[1]), 1));
+  op.require(divisible(filter[0], groups) || rules::is_empty(x.sizes()) || rules::is_empty(y.sizes()),
+             "the groups must divide the output channels");
+  return y;
 }
 
 template <int kAxes>
