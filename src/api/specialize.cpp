@@ -37,7 +37,7 @@ NamedSizes parse_gear(const std::string& text, size_t index) {
 
 std::vector<NamedSizes> gears_of(const Problem& problem, const std::vector<std::string>& texts) {
   if (!texts.empty() && !problem.gears.empty()) throw InputError("--gear cannot be combined with ATC's gear flags");
-  if (texts.size() > kMostListedGears) throw InputError(format("there are more than {} gears", kMostGears));
+  if (texts.size() > kMostListedGears) throw InputError(format("there are more than {} gears", kMostListedGears));
   std::vector<NamedSizes> gears = problem.gears;
   for (const std::string& text : texts) {
     const NamedSizes gear = parse_gear(text, gears.size());
