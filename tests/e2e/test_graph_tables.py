@@ -93,7 +93,7 @@ def test_the_runtime_agrees(row, save, runtime):
     ]
     runtime.restart()
     verdict = examine(runtime, row.model, report, near + points_of(row, 0)[:12])
-    assert verdict.refusal is None and verdict.fault is None
+    assert not verdict.refusal and not verdict.fault, str(verdict.refusal or verdict.fault)
     assert verdict.accepted
 
 
@@ -110,5 +110,5 @@ def test_the_runtime_agrees_when_no_two_sizes_are_tied(row, save, runtime):
     report = report_of("infer", save(model), *(f"--dim={symbol}=0.." for symbol in sizes))
     runtime.restart()
     verdict = examine(runtime, model, report, neighbours(sizes))
-    assert verdict.refusal is None and verdict.fault is None
+    assert not verdict.refusal and not verdict.fault, str(verdict.refusal or verdict.fault)
     assert verdict.accepted

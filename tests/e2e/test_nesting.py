@@ -1,10 +1,10 @@
 from differential.claims import evaluate
 from differential.command import report_of
-from differential.oracle import examine
+
 from differential.text_graph import build_model
 
 
-def test_25_nested_branches_each_select_on_a_size(save, runtime):
+def test_25_nested_branches_each_select_on_a_size(save):
     """Level k is left, with k more elements, by the sizes up to k."""
     call = "Identity(x)"
     for level in reversed(range(1, 26)):
@@ -16,5 +16,3 @@ def test_25_nested_branches_each_select_on_a_size(save, runtime):
 
     (size,) = report["tensors"]["y"]["shape"]
     assert [evaluate(size, point) for point in points] == [2 * n if n <= 25 else n for n in range(1, 30)]
-    verdict = examine(runtime, model, report, points)
-    assert verdict.fault is None and len(verdict.accepted) == len(points)

@@ -42,11 +42,16 @@ class Tester:
         return verdict
 
     def _test_simplify(self, case: Case, path: Path, model: onnx.ModelProto, verdict: Verdict) -> Fault | None:
-        simplified = self.folder / "simplified.onnx"
-        done = command.run("simplify", path, *case.options, "-o", simplified, status=None)
-        if done.status != 0:
-            return Fault("no rewrite", "", f"exit {done.status}: {done.stderr[-220:]}")
-        return compare_results(self.runtime, model, onnx.load(simplified), verdict.accepted)
+        # With no stated range, what is written into a model must hold from 0 up.
+        options = [] if (case.least, case.most) == (0, None) else case.options
+        once, twice = self.folder / "once.onnx", self.folder / "twice.onnx"
+        for source, result in ((path, once), (once, twice)):
+            done = command.run("simplify", source, *options, "-o", result, status=None)
+            if done.status != 0:
+                return Fault("no rewrite", "", f"exit {done.status} on {source.name}: {done.stderr[-220:]}")
+        if once.read_bytes() != twice.read_bytes():
+            return Fault("unsettled rewrite", "", "a second simplify changes the model")
+        return compare_results(self.runtime, model, onnx.load(once), verdict.accepted)
 
     def shrink(self, case: Case, fault: Fault) -> tuple[Case, Fault]:
         while True:

@@ -19,7 +19,7 @@ from differential.command import Report
 from differential.runtime import Failure, Runtime, Values
 from differential.text_graph import random_array
 
-NOT_ABOUT_SIZES = re.compile(r"NOT_IMPLEMENTED|bad_alloc|Failed to allocate|Unable to allocate|runtime hangs")
+NOT_ABOUT_SIZES = re.compile(r"NOT_IMPLEMENTED|must have the shape set|bad_alloc|to allocate|runtime hangs")
 
 
 @dataclass(frozen=True)
@@ -106,11 +106,12 @@ def _judge_success(model: onnx.ModelProto, report: Report, values: Values, sizes
     if errors := _errors(report):
         return Fault("false error", errors[0].get("node") or "", f"{errors[0]['message']}, but it ran at {sizes}")
     bound = bind_symbols(report, values, sizes)
-    if wrong := wrong_fact(report, values, bound):
+    broken = broken_requirement(report, sizes)
+    if not broken and (wrong := wrong_fact(report, values, bound)):
         name, why = wrong
         producer = next((node.name for node in model.graph.node if name in node.output), name)
         return Fault("wrong fact", producer, f"{why} at {bound}")
-    if broken := broken_requirement(report, bound):
+    if broken := broken or broken_requirement(report, bound):
         node, condition = broken
         return Fault("false requirement", node, f"{condition}, but it ran at {bound}")
     return None
@@ -129,6 +130,14 @@ def _judge_failure(report: Report, failure: Failure, sizes: Sizes) -> Fault | No
     return Fault("missed failure", nodes[-1] if nodes else "", f"at {sizes}, {failure.message[-220:]}")
 
 
+def _may_meet_a_known_bug(model: onnx.ModelProto, report: Report, values: Values) -> bool:
+    """The report warns of the nodes that the runtime gets wrong when their input is empty."""
+    operands = {node.name: node.input for node in model.graph.node}
+    warned = [finding["node"] for finding in report["diagnostics"] if finding["code"] == "runtime-bug"]
+    empty = {name for name, value in values.items() if isinstance(value, np.ndarray) and value.size == 0}
+    return any(node not in operands or empty.intersection(operands[node]) for node in warned)
+
+
 def examine(runtime: Runtime, model: onnx.ModelProto, report: Report, points: Iterable[Sizes]) -> Verdict:
     """Stops at the first fault. Every point must be one that the report's options allow."""
     verdict = Verdict(refusal=runtime.load(_exposing_every_tensor(model)))
@@ -141,7 +150,7 @@ def examine(runtime: Runtime, model: onnx.ModelProto, report: Report, points: It
         if isinstance(outcome, Failure):
             verdict.rejected += 1
             verdict.fault = _judge_failure(report, outcome, sizes)
-        else:
+        elif not _may_meet_a_known_bug(model, report, feeds | outcome):
             verdict.accepted.append((sizes, feeds))
             verdict.fault = _judge_success(model, report, feeds | outcome, sizes)
         if verdict.fault:

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "ops/microsoft/families.h"
+#include "ops/onnx/decoding.h"
 #include "ops/rules/conditions.h"
 #include "ops/rules/linear.h"
 
@@ -28,7 +29,7 @@ Tensor fused_matmul(Op& op) {
   Transposed flips = transposed(op);
   flips.a = flips.a && !(a.ranked() && a.rank() == 1);
   flips.b = flips.b && !(b.ranked() && b.rank() == 1);
-  return matmul(op, a, b, op.common_type(a, b), flips);
+  return onnx::matmul(op, a, b, op.common_type(a, b), flips);
 }
 
 /// A scale or zero point of the second matrix: one for all, or one for each column.
@@ -36,12 +37,12 @@ void check_column_parameter(Op& op, const Tensor* parameter, const Tensor& produ
   if (!parameter || parameter->static_count() == 1) return;
   if (!product.ranked() || product.rank() == 0 || !parameter->ranked() || parameter->rank() != 1)
     return op.unchecked("the form of a scale or zero point is not known to run");
-  op.require(one_of(parameter->size(0), {1, product.size(-1)}), "each column must have its scale and zero point");
+  presume(op, one_of(parameter->size(0), {1, product.size(-1)}), "each column has its scale and zero point");
 }
 
 /// Inputs `scale` and `zero_point` dequantize the second matrix, and `bias` is added to each row.
 Tensor dequantized_product(Op& op, DType type, int scale, int zero_point, int bias) {
-  Tensor product = matmul(op, op.input(0), op.input(1), type);
+  Tensor product = onnx::matmul(op, op.input(0), op.input(1), type);
   for (const int index : {scale, zero_point}) check_column_parameter(op, op.optional_input(index), product);
   if (product.ranked() && product.rank() > 0) presume_count(op, op.optional_input(bias), product.size(-1), "the bias");
   return product;
@@ -66,7 +67,7 @@ Tensor quantized_gemm(Op& op) {
 Tensor packed_product(Op& op, Transposed flips) {
   const Shape matrix{op.attr<int64_t>("K"), op.attr<int64_t>("N")};
   op.require(ge(matrix[0], 1) && ge(matrix[1], 1), "K and N must be positive");
-  return matmul(op, op.input(0), {op.input(0).dtype, matrix}, op.input(0).dtype, flips);
+  return onnx::matmul(op, op.input(0), {op.input(0).dtype, matrix}, op.input(0).dtype, flips);
 }
 
 Expr block_size(const Op& op) {
@@ -103,11 +104,11 @@ Tensor matmul_fp_q4(Op& op) {
   const std::optional<Exprs> matrix = op.elements(op.input(2));
   if (!matrix) return op.unranked(DType::Float32);
   op.unchecked("the size of the packed weights depends on the processor");
-  return matmul(op, op.input(0), {DType::Float32, *matrix}, DType::Float32);
+  return onnx::matmul(op, op.input(0), {DType::Float32, *matrix}, DType::Float32);
 }
 
 Tensor gemm_fast_gelu(Op& op) {
-  return op.unchecked(matmul(op, op.input(0), op.input(1), op.input(0).dtype), kNoCpuKernel);
+  return op.unchecked(onnx::matmul(op, op.input(0), op.input(1), op.input(0).dtype), kNoCpuKernel);
 }
 
 Tensor gemm_float8(Op& op) {
@@ -156,7 +157,7 @@ void add_products(OpTable& table) {
   ms.add("Inverse", Since{1}, inverse);
   ms.add("MatMulBnb4", Since{1}, matmul_bnb4);
   ms.add("MatMulFpQ4", Since{1}, matmul_fp_q4);
-  ms.add("MatMulInteger16", Since{1}, [](Op& op) { return matmul(op, op.input(0), op.input(1), DType::Int32); });
+  ms.add("MatMulInteger16", Since{1}, [](Op& op) { return onnx::matmul(op, op.input(0), op.input(1), DType::Int32); });
   ms.add("MatMulIntegerToFloat", Since{1}, integer_product_to_float);
   ms.add("MatMulNBits", Since{1}, matmul_n_bits);
   ms.add("QGemm", Since{1}, quantized_gemm);

@@ -1,5 +1,7 @@
 #include "ops/onnx/decoding.h"
 
+#include "ops/rules/elements.h"
+
 namespace sw::onnx {
 
 std::optional<Ints> IntegerList::numbers() const {
@@ -25,6 +27,11 @@ std::optional<Exprs> integer_vector(Op& op, int index) {
   op.expect(input.dtype == DType::Unknown || is_integer(input.dtype), "input {} must hold integers, not {}", index,
             input.dtype);
   return op.elements(input);
+}
+
+Cond has_rows(const Op& op, const Tensor& x, int64_t axis, int added) {
+  if (!x.ranked()) return Cond(true);
+  return !rules::is_empty(x.sizes().span().first(op.normalize_axis(axis, x.rank() + added)));
 }
 
 DType dtype_attribute(const Op& op, std::string_view name, DType fallback) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/op_table.h"
+#include "ops/rules/linear.h"
 #include "ops/rules/windows.h"
 
 namespace sw::onnx {
@@ -28,6 +29,10 @@ IntegerList integer_list(Op& op, std::string_view name, int index);
 /// The elements of an input that must be a vector of integers.
 std::optional<Exprs> integer_vector(Op& op, int index);
 
+/// Whether the axes before `axis` have elements, which some kernels divide by. `axis` counts in a result
+/// that has `added` more axes than `x`.
+Cond has_rows(const Op& op, const Tensor& x, int64_t axis, int added);
+
 /// The dtype that an attribute names, or `fallback` if there is none.
 DType dtype_attribute(const Op& op, std::string_view name, DType fallback);
 
@@ -38,6 +43,7 @@ rules::Sliding pool_attributes(const Op& op);
 /// Rules that other domains use as they are.
 Tensor same_as_input(Op& op);
 Tensor gemm(Op& op);
+Tensor matmul(Op& op, const Tensor& a, const Tensor& b, DType dtype, rules::Transposed transposed = {});
 Tensor pad(Op& op);
 Tensor slice(Op& op);
 Tensor trilu(Op& op);

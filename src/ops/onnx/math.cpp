@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "ops/onnx/decoding.h"
+#include "ops/rules/conditions.h"
 #include "ops/rules/elements.h"
 #include "ops/rules/elementwise.h"
 #include "ops/rules/linear.h"
@@ -50,9 +51,7 @@ Tensor reduce(Op& op, Reduction how) {
   if (axes->empty() && !op.flag("noop_with_empty_axes")) return rules::reduce(op, how, x, std::nullopt, keep_axes);
 
   const bool is_misread = axes->empty() || std::ranges::min(axes->span()) < 0;
-  if (is_misread && x.ranked() && op.possibly(rules::is_empty(x.sizes())))
-    op.warn("runtime-differs",
-            "on an empty input ONNX Runtime reduces other axes than these; the facts follow the specification");
+  if (is_misread && x.ranked()) rules::warn_of_bug_if_empty(op, x.sizes(), "reduces other axes than these");
   return rules::reduce(op, how, x, *axes, keep_axes);
 }
 
@@ -62,6 +61,8 @@ Tensor reduce(Op& op) {
 }
 
 Tensor arg_extreme(Op& op) {
+  if (op.integer("axis", 0) < 0 && op.input(0).ranked())
+    rules::warn_of_bug_if_empty(op, op.input(0).sizes(), "ignores a negative axis");
   return rules::arg_extreme(op, op.input(0), op.integer("axis", 0), op.flag("keepdims", true), DType::Int64);
 }
 
@@ -73,11 +74,22 @@ Tensor along_axis(Op& op, int64_t axis) {
   return x.like();
 }
 
+Tensor lp_normalization(Op& op) {
+  if (op.input(0).ranked()) rules::presume_filled(op, op.input(0).sizes());
+  return along_axis(op, op.integer("axis", -1));
+}
+
 Tensor cumulative(Op& op, bool is_sum) {
   const std::optional<int64_t> axis = op.element(op.input(1), "the axis").constant();
   if (!axis) return op.unchecked(op.input(0).like(), "the axis is unknown");
   return is_sum ? rules::cumulative_sum(op, op.input(0), *axis, op.flag("exclusive"), op.flag("reverse"))
                 : along_axis(op, *axis);
+}
+
+Tensor einsum(Op& op) {
+  for (const Tensor* operand : op.inputs())
+    if (operand->ranked()) rules::presume_filled(op, operand->sizes());
+  return rules::einsum(op, op.attr<std::string_view>("equation"), op.inputs(), rules::Labels::Broadcast);
 }
 
 Tensor random(Op& op) {
@@ -152,7 +164,7 @@ void add_reductions(OpTable::Domain onnx) {
   onnx.add("CumSum", Since{11}, [](Op& op) { return cumulative(op, true); });
   onnx.add("CumProd", Since{26}, [](Op& op) { return cumulative(op, false); });
   onnx.add("LogCumSumExp", Since{29}, [](Op& op) { return along_axis(op, op.integer("axis", 0)); });
-  onnx.add("LpNormalization", Since{1}, [](Op& op) { return along_axis(op, op.integer("axis", -1)); });
+  onnx.add("LpNormalization", Since{1}, lp_normalization);
   for (const char* name : {"Hardmax", "LogSoftmax", "Softmax"}) {
     onnx.add(name, Since{1}, [](Op& op) { return along_axis(op, op.integer("axis", 1)); });
     onnx.add(name, Since{13}, [](Op& op) { return along_axis(op, op.integer("axis", -1)); });
@@ -160,6 +172,16 @@ void add_reductions(OpTable::Domain onnx) {
 }
 
 }  // namespace
+
+Tensor matmul(Op& op, const Tensor& a, const Tensor& b, DType dtype, rules::Transposed transposed) {
+  // Unless it can fold the batch into the rows, ONNX Runtime does not broadcast 0 against 1.
+  if (a.ranked() && b.ranked() && (b.rank() != 2 || transposed.a)) {
+    for (const Tensor* x : {&a, &b})
+      if (x->rank() > 2) rules::presume_filled(op, Shape(x->sizes().span().first(x->rank() - 2)));
+    if (b.rank() > 2 && a.rank() >= b.rank()) rules::warn_of_bug_if_empty(op, {b.size(-2)}, "ignores the second batch");
+  }
+  return rules::matmul(op, a, b, dtype, transposed);
+}
 
 Tensor gemm(Op& op) {
   const DType dtype = op.common_type(op.input(0), op.input(1));
@@ -170,12 +192,9 @@ void add_math_ops(OpTable::Domain onnx) {
   add_elementwise(onnx);
   add_reductions(onnx);
   onnx.add("Gemm", Since{7}, gemm);
-  onnx.add("MatMul", Since{1}, [](Op& op) {
-    return rules::matmul(op, op.input(0), op.input(1), op.common_type(op.input(0), op.input(1)));
-  });
-  onnx.add("Einsum", Since{12}, [](Op& op) {
-    return rules::einsum(op, op.attr<std::string_view>("equation"), op.inputs(), rules::Labels::Broadcast);
-  });
+  onnx.add("MatMul", Since{1},
+           [](Op& op) { return matmul(op, op.input(0), op.input(1), op.common_type(op.input(0), op.input(1))); });
+  onnx.add("Einsum", Since{12}, einsum);
   for (const char* name : {"RandomNormal", "RandomUniform"}) onnx.add(name, Since{1}, random, Trait::Impure);
   for (const char* name : {"Bernoulli", "RandomNormalLike", "RandomUniformLike"})
     onnx.add(name, Since{1}, random_like, Trait::Impure);

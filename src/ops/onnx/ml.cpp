@@ -175,12 +175,10 @@ Tensor svm_regressor(Op& op) {
   return {DType::Float32, {x.rows, 1}};
 }
 
-/// The rows of the input of a forest, which needs every feature that some branch tests.
-Expr forest_rows(Op& op, StringList modes) {
+/// The rows of the input of a forest, which needs every feature that some node names, even a leaf.
+Expr forest_rows(Op& op) {
   const IntList features = op.integers("nodes_featureids");
-  int64_t last = 0;
-  for (size_t node = 0; node < features.size(); ++node)
-    if (node >= modes.size() || modes[node] != "LEAF") last = std::max(last, features[node]);
+  const int64_t last = features.empty() ? 0 : std::ranges::max(features);
   const Samples x = samples(op, op.input(0));
   op.require_of(x.features, Expr(last) + 1, gt(x.features, last),
                 "the input must have every feature that a tree tests");
@@ -189,14 +187,14 @@ Expr forest_rows(Op& op, StringList modes) {
 
 Tensors tree_classifier(Op& op) {
   const Labels classes = labels(op, "classlabels_strings", "classlabels_int64s");
-  const Expr rows = forest_rows(op, op.attr<StringList>("nodes_modes"));
+  const Expr rows = forest_rows(op);
   return {{classes.dtype, {rows}}, {DType::Float32, {rows, classes.count}}};
 }
 
-Tensor tree_regression(Op& op, DType type, StringList modes) {
+Tensor tree_regression(Op& op, DType type) {
   const auto targets = op.attr<int64_t>("n_targets");
   op.expect(targets >= 1, "n_targets must be positive");
-  return {type, {forest_rows(op, modes), targets}};
+  return {type, {forest_rows(op), targets}};
 }
 
 }  // namespace
@@ -219,10 +217,9 @@ void add_ml_ops(OpTable& table) {
   ml.add("SVMClassifier", Since{1}, svm_classifier);
   ml.add("SVMRegressor", Since{1}, svm_regressor);
   ml.add("Scaler", Since{1}, scaler);
-  ml.add("TreeEnsemble", Since{5}, [](Op& op) { return tree_regression(op, op.input(0).dtype, {}); });
+  ml.add("TreeEnsemble", Since{5}, [](Op& op) { return tree_regression(op, op.input(0).dtype); });
   ml.add("TreeEnsembleClassifier", Since{1}, tree_classifier);
-  ml.add("TreeEnsembleRegressor", Since{1},
-         [](Op& op) { return tree_regression(op, DType::Float32, op.attr<StringList>("nodes_modes")); });
+  ml.add("TreeEnsembleRegressor", Since{1}, [](Op& op) { return tree_regression(op, DType::Float32); });
   ml.add("ZipMap", Since{1}, zip_map);
 }
 

@@ -55,10 +55,8 @@ void add_quantization_ops(OpTable::Domain onnx) {
   onnx.add("ConvInteger", Since{10}, [](Op& op) { return quantized_convolution(op, 1, nullptr, DType::Int32); });
   onnx.add("QLinearConv", Since{10},
            [](Op& op) { return quantized_convolution(op, 3, op.optional_input(8), op.input(7).dtype); });
-  onnx.add("MatMulInteger", Since{10},
-           [](Op& op) { return rules::matmul(op, op.input(0), op.input(1), DType::Int32); });
-  onnx.add("QLinearMatMul", Since{10},
-           [](Op& op) { return rules::matmul(op, op.input(0), op.input(3), op.input(7).dtype); });
+  onnx.add("MatMulInteger", Since{10}, [](Op& op) { return matmul(op, op.input(0), op.input(1), DType::Int32); });
+  onnx.add("QLinearMatMul", Since{10}, [](Op& op) { return matmul(op, op.input(0), op.input(3), op.input(7).dtype); });
 }
 
 }  // namespace sw::onnx

@@ -101,6 +101,7 @@ Tensor one_hot(Op& op) {
   if (const auto reals = depth.real_values(); reals && reals->size() == 1) size = rules::truncated(op, (*reals)[0]);
   if (!size) size = op.data_size("depth", std::nullopt);
   op.require(ge(*size, 1), "the depth must be positive");
+  op.require(has_rows(op, op.input(0), op.integer("axis", -1), 1), "the axes before the new one must not be empty");
   const Tensor result = rules::one_hot(op, op.input(0), *size, op.integer("axis", -1), values.dtype);
   return rules::drawn_from(op, values, result.shape, rules::Keeps::Some);
 }

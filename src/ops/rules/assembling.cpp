@@ -76,17 +76,29 @@ void require_sizes(Context& cx, const Exprs& sizes, std::string_view what) {
   for (const Expr size : sizes) cx.require(ge(size, 0), "{} must not be negative", what);
 }
 
-void require_paddable(Context& cx, const Tensor& x, int axis, Padding padding, PadMode mode) {
+/// Whether unpadded axes after `axis` make its elements several wide. ONNX Runtime merges them into it.
+Cond is_widened(const Tensor& x, std::span<const Padding> paddings, int axis) {
+  Cond unpadded(true);
+  for (const Padding& later : paddings.subspan(axis + 1))
+    unpadded = unpadded && eq(later.before, 0) && eq(later.after, 0);
+  return unpadded && ge(product(x.sizes().span().subspan(axis + 1)), 2);
+}
+
+void require_paddable(Context& cx, const Tensor& x, std::span<const Padding> paddings, int axis, PadMode mode) {
+  if (mode == PadMode::Constant) return;
+  const auto [before, after] = paddings[axis];
   const Expr size = x.size(axis);
-  const Expr kept = size + min(padding.before, 0) + min(padding.after, 0);
-  const Expr most = max(padding.before, padding.after);
-  if (mode == PadMode::Constant || cx.provably(le(most, 0))) return;
+  const Expr most = max(before, after);
   if (mode == PadMode::Symmetric)
     return cx.require_of(size, most, ge(size, most), "axis {} must be as long as its padding", axis);
-  cx.require(le(most, 0) || ge(size, 1), "an empty axis {} has nothing to pad with", axis);
-  const int least = mode == PadMode::Reflect ? 2 : 1;
-  cx.require(le(most, 0) || is_empty(x.sizes()) || ge(kept, least), "axis {} needs {} elements to pad with", axis,
-             least);
+
+  const Expr kept = size + min(before, 0) + min(after, 0);
+  const Cond empty = mode == PadMode::Wrap ? Cond(false) : is_empty(x.sizes());
+  cx.require(ge(size, 1) || le(before + after, 0), "an empty axis {} has nothing to pad with", axis);
+  cx.require(empty || ge(kept, 1), "axis {} must keep an element", axis);
+  if (mode == PadMode::Reflect)
+    cx.require(le(most, 0) || empty || ge(kept, 2) || is_widened(x, paddings, axis),
+               "axis {} needs 2 elements to reflect", axis);
 }
 
 Tensor real_range(Context& cx, Real start, Real limit, Real delta, DType dtype) {
@@ -200,8 +212,10 @@ Tensor pad(Context& cx, const Tensor& x, std::span<const Padding> paddings, PadM
   for (int axis = 0; axis < input.rank(); ++axis) {
     shape.push_back(input.size(axis) + paddings[axis].before + paddings[axis].after);
     cx.require(ge(shape.back(), 0), "axis {} must be as long as what is cropped from it", axis);
-    require_paddable(cx, input, axis, paddings[axis], mode);
+    require_paddable(cx, input, paddings, axis, mode);
   }
+  // A reflection that is longer than its axis reads whatever lies beyond it.
+  if (mode == PadMode::Reflect) return {x.dtype, shape};
   if (mode != PadMode::Constant) return drawn_from(cx, x, shape, Keeps::Some);
 
   Tensor result(x.dtype, shape);

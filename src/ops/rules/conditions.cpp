@@ -2,6 +2,8 @@
 
 #include <optional>
 
+#include "ops/rules/elements.h"
+
 namespace sw::rules {
 namespace {
 
@@ -51,6 +53,12 @@ void presume_count(Context& cx, const Tensor* tensor, Expr count, std::string_vi
 void presume_filled(Context& cx, const Shape& sizes) {
   for (const Expr size : sizes)
     if (!cx.provably(ge(size, 1))) return cx.unchecked("the runtime fails on some empty inputs");
+}
+
+void warn_of_bug_if_empty(Context& cx, const Shape& sizes, std::string_view what) {
+  if (!cx.possibly(is_empty(sizes))) return;
+  cx.warn("runtime-bug", format("on an empty input ONNX Runtime {}; the facts follow the specification", what));
+  cx.unchecked("the runtime goes wrong on an empty input");
 }
 
 void require_for_runtime(Context& cx, Cond condition, std::string_view what) {

@@ -19,6 +19,9 @@ void presume_count(Context& cx, const Tensor* tensor, Expr count, std::string_vi
 /// For kernels that fail on some empty tensors and not on others.
 void presume_filled(Context& cx, const Shape& sizes);
 
+/// The runtime succeeds on an empty input with a result that is plainly wrong. Facts follow the specification.
+void warn_of_bug_if_empty(Context& cx, const Shape& sizes, std::string_view what);
+
 /// A requirement of the runtime that the specification does not have. A model that can never meet it
 /// is meant for another runtime, and gets a warning in place of an error.
 void require_for_runtime(Context& cx, Cond condition, std::string_view what);

@@ -71,6 +71,16 @@ std::optional<Real> rounded(Context& cx, Unary op, Real r, Precision precision) 
   return whole ? std::optional(to_real(*whole, precision)) : std::nullopt;
 }
 
+/// The power of two numbers, where it is exact in float32, so that no library can round it otherwise.
+std::optional<Real> exact_power(std::optional<double> base, std::optional<double> exponent) {
+  constexpr double kLargestExact = 1 << 24;
+  const auto is_whole = [](double x) { return std::abs(x) <= kLargestExact && x == std::floor(x); };
+  if (!base || !exponent || !is_whole(*base) || !(*exponent == 0.5 || (*exponent >= 0 && is_whole(*exponent))))
+    return std::nullopt;
+  const double result = std::pow(*base, *exponent);
+  return is_whole(result) ? std::optional(Real(result)) : std::nullopt;
+}
+
 void cast_integers(Context& cx, const Tensor& x, Tensor& result) {
   const DType to = result.dtype;
   if (to == DType::Float32 || to == DType::Float64) {
@@ -183,7 +193,11 @@ Tensor power(Context& cx, const Tensor& base, const Tensor& exponent) {
   const auto is = [&](int64_t n) { return exponent.values == std::vector<Expr>{n} || reals == std::vector{Real(n)}; };
   // Runtimes multiply for a square; other powers go through a library whose rounding we cannot know.
   if (is(2) && base.dtype != DType::Int32) return binary(cx, Binary::Mul, base, base).reshaped(result.shape);
-  return is(1) && is_float(base.dtype) ? base.reshaped(result.shape) : result;
+  if (is(1) && is_float(base.dtype)) return base.reshaped(result.shape);
+  if (const std::vector<Real> by = reals_of(cast(cx, exponent, DType::Float64)); !by.empty()) {
+    result.reals = map_each<Real>(reals_of(base), [&](Real r) { return exact_power(r.constant(), by[0].constant()); });
+  }
+  return result;
 }
 
 Tensor unary(Context& cx, Unary op, const Tensor& x) {

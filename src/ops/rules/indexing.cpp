@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "analysis/settling.h"
+#include "ops/rules/conditions.h"
 #include "ops/rules/elements.h"
 
 namespace sw::rules {
@@ -32,7 +33,8 @@ std::optional<int64_t> place_of(const Tensor& indices, int64_t flat, int64_t siz
 }
 
 /// Requires the last axis of `indices` to hold places on `sizes`, one coordinate each.
-void require_coordinates(Context& cx, const Tensor& indices, std::span<const Expr> sizes, NegativeIndex negative) {
+void require_coordinates(Context& cx, const Tensor& indices, std::span<const Expr> sizes, NegativeIndex negative,
+                         Cond reached) {
   for (size_t k = 0; k < sizes.size(); ++k) {
     Shape shape = indices.sizes();
     shape.back() = 1;
@@ -41,7 +43,7 @@ void require_coordinates(Context& cx, const Tensor& indices, std::span<const Exp
     };
     Tensor column = drawn_from(cx, indices, shape, sizes.size() == 1 ? Keeps::All : Keeps::Some, coordinate);
     column.from_data = indices.from_data;
-    require_indices(cx, column, sizes[k], negative);
+    require_indices(cx, column, sizes[k], negative, reached);
   }
 }
 
@@ -182,12 +184,13 @@ Tensor gather_nd(Context& cx, const Tensor& x, const Tensor& indices, int64_t ba
   const std::optional<int> count = coordinate_count(cx, x, indices, batch_axes);
   if (!count) return cx.unranked(x.dtype);
   const std::span<const Expr> sizes = x.sizes();
-  require_coordinates(cx, indices, sizes.subspan(batch_axes, *count), negative);
+  const std::span<const Expr> slice = sizes.subspan(batch_axes + *count);
+  require_coordinates(cx, indices, sizes.subspan(batch_axes, *count), negative, !is_empty(slice));
 
   Shape shape(indices.sizes().span().first(indices.rank() - 1));
   for (int batch = 0; batch < batch_axes; ++batch)
-    shape[batch] = cx.require_equal(sizes[batch], shape[batch], "batch axis {} must agree", batch);
-  shape.append(sizes.subspan(batch_axes + *count));
+    presume(cx, eq(sizes[batch], shape[batch]) && ge(sizes[batch], 1), "the batch axes agree, and are not empty");
+  shape.append(slice);
   return drawn_from(cx, x, shape, Keeps::Some);
 }
 
@@ -201,6 +204,7 @@ Tensor scatter_nd(Context& cx, const Tensor& x, const Tensor& indices, const Ten
                   NegativeIndex negative) {
   const Tensor gathered = gather_nd(cx, x, indices, 0, negative);
   if (gathered.ranked()) cx.require_shape(&updates, gathered.sizes(), "the updates");
+  if (x.ranked()) presume_filled(cx, x.sizes());
   Tensor result = x.like(cx.common_type(x, updates));
   if (update == Update::Combines || !is_integer_or_bool(result.dtype)) return result;
 

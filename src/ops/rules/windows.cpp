@@ -1,5 +1,6 @@
 #include "ops/rules/windows.h"
 
+#include "ops/rules/conditions.h"
 #include "ops/rules/elements.h"
 
 namespace sw::rules {
@@ -38,6 +39,7 @@ std::optional<int> image_rank(Context& cx, const Tensor& x, const Tensor& filter
 
 Window window_of_filter(Context& cx, const Sliding& sliding, const Shape& filter, int axis) {
   const Window window = sliding.window(cx, axis - 2, static_cast<int>(filter.size()) - 2, filter[axis]);
+  presume_filled(cx, {filter[axis]});
   if (!sliding.kernel.empty())
     cx.require_equal(filter[axis], sliding.kernel[axis - 2], "the filter must have the stated kernel shape");
   return window;
@@ -46,8 +48,7 @@ Window window_of_filter(Context& cx, const Sliding& sliding, const Shape& filter
 void require_bias(Context& cx, const Tensor* bias, Expr channels) {
   if (!bias) return;
   if (!bias->ranked()) return cx.unchecked("an input's rank is unknown");
-  cx.require_of(bias->count(), channels, ge(bias->count(), channels),
-                "the bias must have an element for each output channel");
+  presume(cx, ge(bias->count(), channels), "the bias has an element for each output channel");
 }
 
 }  // namespace
@@ -123,8 +124,8 @@ Tensor transposed_convolution(Context& cx, const Tensor& x, const Tensor& filter
     // Padding only ever takes away, so a kernel shorter than the stride leaves "same" short.
     if (is_same(sliding.auto_pad)) size = min(full, image[axis] * window.stride);
     if (!output_sizes.empty()) size = output_sizes.last(spatial)[axis - 2];
-    cx.require(ge(image[axis], 1) && ge(size, sliding.least_output), "axis {} must not be empty, before or after",
-               axis);
+    presume_filled(cx, {image[axis]});
+    cx.require(ge(size, sliding.least_output), "axis {} of the result must not be empty", axis);
     shape.push_back(size);
   }
   return {dtype, std::move(shape)};

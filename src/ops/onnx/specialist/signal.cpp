@@ -64,12 +64,14 @@ Tensor stft(Op& op) {
   if (sizes.size() == 3) require_components(op, sizes[2]);
   const Expr step = op.element(op.input(1), "the frame step");
   const Expr frame = frame_length(op, sizes[1]);
-  op.require(ge(step, 1), "the frame step must be positive");
+  op.require(ne(step, 0), "the frame step must not be 0");
   op.require_of(sizes[1], frame, ge(sizes[1], frame), "the signal must hold one whole frame");
   op.require(ge(frame, 0), "the frame length must not be negative");
   presume_filled(op, {frame});
   const Expr bins = op.flag("onesided", true) ? one_sided_bins(frame) : frame;
-  return {signal.dtype, {sizes[0], floor_div(sizes[1] - frame, step) + 1, bins, 2}};
+  presume(op, ge(step, 1), "the frame step is positive");
+  const Expr frames = op.provably(ge(step, 1)) ? floor_div(sizes[1] - frame, step) + 1 : op.unknown_size();
+  return {signal.dtype, {sizes[0], frames, bins, 2}};
 }
 
 Expr length_input(Op& op, int index, std::string_view what) {
