@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "ops/onnx/decoding.h"
+#include "ops/rules/conditions.h"
 #include "ops/rules/selecting.h"
 
 namespace sw::onnx {
@@ -25,6 +26,12 @@ Tensors top_k(Op& op) {
   const int64_t axis = op.integer("axis", -1);
   op.require(eq(k, 0) || has_rows(op, op.input(0), axis, 0), "the axes before the sorted one must not be empty");
   return rules::top_k(op, op.input(0), k, axis, DType::Int64);
+}
+
+Tensors unique(Op& op) {
+  const std::optional<int64_t> axis = op.find<int64_t>("axis");
+  if (axis && op.input(0).ranked()) rules::presume_filled(op, op.input(0).sizes());
+  return rules::unique(op, op.input(0), axis, DType::Int64);
 }
 
 Tensor non_max_suppression(Op& op) {
@@ -98,8 +105,7 @@ void add_indexing_ops(OpTable::Domain onnx) {
   onnx.add("NonMaxSuppression", Since{10}, non_max_suppression);
   onnx.add("NonZero", Since{9}, [](Op& op) { return rules::nonzero(op, op.input(0)); });
   onnx.add("TopK", Since{1}, top_k);
-  onnx.add("Unique", Since{11},
-           [](Op& op) { return rules::unique(op, op.input(0), op.find<int64_t>("axis"), DType::Int64); });
+  onnx.add("Unique", Since{11}, unique);
 }
 
 }  // namespace sw::onnx

@@ -3,6 +3,7 @@
 
 #include "ops/onnx/decoding.h"
 #include "ops/rules/arithmetic.h"
+#include "ops/rules/conditions.h"
 #include "ops/rules/elements.h"
 
 namespace sw::onnx {
@@ -35,6 +36,7 @@ class Resizer {
 
   Tensor by_scales(const std::optional<std::vector<Real>>& scales) {
     if (!shape_ || !scales) return unknown();
+    require_interpolable([&](size_t i) { return Cond((*scales)[i].constant().value_or(1) == 1); });
     for (size_t i = 0; i < axes_.size(); ++i) {
       const RealBounds bounds = op_.scope().bounds((*scales)[i]);
       op_.expect(bounds.high > 0, "a scale must be positive");
@@ -54,12 +56,28 @@ class Resizer {
                      "axis {} must be empty both before and after, or neither", axes_[i]);
     }
     const std::string_view policy = op_.text("keep_aspect_ratio_policy", "stretch");
-    if (policy != "stretch") return keeping_ratio(*sizes, policy == "not_larger" ? Binary::Min : Binary::Max);
+    if (policy != "stretch") {
+      require_interpolable([](size_t /*i*/) { return Cond(false); });
+      return keeping_ratio(*sizes, policy == "not_larger" ? Binary::Min : Binary::Max);
+    }
+    require_interpolable([&](size_t i) { return eq((*sizes)[i], (*shape_)[axes_[i]]); });
     for (size_t i = 0; i < axes_.size(); ++i) (*shape_)[axes_[i]] = (*sizes)[i];
     return {x_.dtype, *shape_};
   }
 
  private:
+  /// Beyond three axes, ONNX Runtime interpolates only if the batch and the channels keep their sizes.
+  void require_interpolable(FunctionRef<Cond(size_t)> is_unscaled) {
+    if (op_.text("mode", "nearest") == "nearest") return;
+    const size_t rank = shape_->size();
+    SmallVector<Cond> kept(rank, Cond(true));
+    for (size_t i = 0; i < axes_.size(); ++i) kept[axes_[i]] = is_unscaled(i);
+    Cond runs(rank == 2 || (rank == 3 && op_.text("mode", "") != "cubic"));
+    if (rank == 4) runs = kept[0] && (kept[1] || kept[3]);
+    if (rank == 5) runs = kept[0] && kept[1];
+    rules::require_for_runtime(op_, runs, "only the spatial axes of an image or volume can be interpolated");
+  }
+
   Tensor unknown() {
     if (!shape_) return op_.unranked(x_.dtype);
     for (const int axis : axes_) (*shape_)[axis] = op_.data_size("resized", std::nullopt);

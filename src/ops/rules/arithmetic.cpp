@@ -8,8 +8,6 @@
 namespace sw::rules {
 namespace {
 
-bool is_division(Binary op) { return op >= Binary::TruncDiv && op <= Binary::FloorMod; }
-
 Cond relation(Binary op, Expr a, Expr b) {
   switch (op) {
     case Binary::Equal: return eq(a, b);

@@ -5,6 +5,7 @@
 
 namespace sw::rules {
 
+inline bool is_division(Binary op) { return op >= Binary::TruncDiv && op <= Binary::FloorMod; }
 inline bool is_comparison(Binary op) { return op >= Binary::Equal; }
 
 /// On integers of type `dtype`. Absent if the result cannot be followed.

@@ -136,7 +136,7 @@ Tensor concat(Context& cx, std::span<const Tensor* const> inputs, int64_t axis, 
   return result;
 }
 
-Tensor stack(Context& cx, std::span<const Tensor* const> inputs, int64_t axis) {
+Tensor stack(Context& cx, std::span<const Tensor* const> inputs, int64_t axis, EmptyInputs empty) {
   const auto first = std::ranges::find_if(inputs, &Tensor::ranked);
   if (first == inputs.end()) return cx.unranked(cx.common_type(inputs));
   Tensors slices;
@@ -145,7 +145,7 @@ Tensor stack(Context& cx, std::span<const Tensor* const> inputs, int64_t axis) {
         unsqueeze(cx, input->reshaped(cx.sizes(*input, (*first)->rank(), "each input")), std::span(&axis, 1)));
   TensorRefs refs;
   for (const Tensor& slice : slices) refs.push_back(&slice);
-  return concat(cx, refs, axis, EmptyInputs::MustAgree);
+  return concat(cx, refs, axis, empty);
 }
 
 Tensors split(Context& cx, const Tensor& x, int64_t axis, std::span<const Expr> sizes) {

@@ -11,7 +11,8 @@ enum class EmptyInputs : uint8_t { MustAgree, AreExempt };
 /// Inputs agree on every axis except `axis`, along which their sizes add up.
 Tensor concat(Context& cx, std::span<const Tensor* const> inputs, int64_t axis, EmptyInputs empty);
 /// Joins inputs of one shape along a new axis.
-Tensor stack(Context& cx, std::span<const Tensor* const> inputs, int64_t axis);
+Tensor stack(Context& cx, std::span<const Tensor* const> inputs, int64_t axis,
+             EmptyInputs empty = EmptyInputs::MustAgree);
 /// Pieces of these sizes, which add up to the axis.
 Tensors split(Context& cx, const Tensor& x, int64_t axis, std::span<const Expr> sizes);
 

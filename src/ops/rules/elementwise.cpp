@@ -47,6 +47,15 @@ bool are_independent(const Tensor& a, const Tensor& b) {
   return true;
 }
 
+/// Owns up to an integer divisor that no requirement keeps from being 0.
+void check_divisor(Context& cx, const Tensor& divisor) {
+  const auto is_safe = [&](Expr value) { return cx.provably(ne(value, 0)); };
+  if (divisor.has_values() && std::ranges::all_of(divisor.values, is_safe)) return;
+  if (!bounds_of(cx, cx.range(divisor)).contains(0)) return;
+  if (divisor.from_data || divisor.constant) return cx.data_condition("no integer divisor is 0");
+  cx.unchecked("an integer divisor may be 0");
+}
+
 Tensor scalar_like(const Tensor& x, int64_t value) {
   if (!is_float(x.dtype)) return Tensor::scalar(x.dtype, value);
   Tensor scalar(x.dtype, {});
@@ -169,6 +178,7 @@ Tensor binary(Context& cx, Binary op, const Tensor& a, const Tensor& b) {
       map_pairs(*small, a, a.values, b, b.values, result.values,
                 [&](Expr x, Expr y) { return apply(cx, op, x, y, dtype); });
     if (result.values.empty()) result.range = apply(cx, op, cx.range(a), cx.range(b), are_independent(a, b), dtype);
+    if (is_division(op)) check_divisor(cx, b);
   } else if (small && is_comparison(op)) {
     map_pairs(*small, a, reals_of(a), b, reals_of(b), result.values,
               [&](Real x, Real y) { return compare(cx, op, x, y); });

@@ -184,13 +184,13 @@ Tensor gather_nd(Context& cx, const Tensor& x, const Tensor& indices, int64_t ba
   const std::optional<int> count = coordinate_count(cx, x, indices, batch_axes);
   if (!count) return cx.unranked(x.dtype);
   const std::span<const Expr> sizes = x.sizes();
-  const std::span<const Expr> slice = sizes.subspan(batch_axes + *count);
-  require_coordinates(cx, indices, sizes.subspan(batch_axes, *count), negative, !is_empty(slice));
+  presume_filled(cx, Shape(sizes.subspan(batch_axes, *count)));
+  require_coordinates(cx, indices, sizes.subspan(batch_axes, *count), negative, !is_empty(sizes));
 
   Shape shape(indices.sizes().span().first(indices.rank() - 1));
   for (int batch = 0; batch < batch_axes; ++batch)
     presume(cx, eq(sizes[batch], shape[batch]) && ge(sizes[batch], 1), "the batch axes agree, and are not empty");
-  shape.append(slice);
+  shape.append(sizes.subspan(batch_axes + *count));
   return drawn_from(cx, x, shape, Keeps::Some);
 }
 

@@ -150,7 +150,7 @@ Tensor concat_sequence(Context& cx, const Tensor& sequence, int64_t axis, bool n
   if (contents.items) {
     TensorRefs items;
     for (const Tensor& item : *contents.items) items.push_back(&item);
-    return new_axis ? stack(cx, items, axis) : concat(cx, items, axis, EmptyInputs::AreExempt);
+    return new_axis ? stack(cx, items, axis, EmptyInputs::AreExempt) : concat(cx, items, axis, EmptyInputs::AreExempt);
   }
   if (!contents.axes) return cx.unranked(contents.dtype);
 
