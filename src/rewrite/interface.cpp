@@ -1,9 +1,24 @@
 #include "rewrite/interface.h"
 
+#include <algorithm>
+
 namespace sw {
+namespace {
+
+bool may_have_shape(const Tensor& tensor, const Ints& shape) {
+  const auto may_equal = [](Expr size, int64_t number) { return !size.is_constant() || size == number; };
+  return !tensor.ranked() || std::ranges::equal(tensor.sizes(), shape, may_equal);
+}
+
+}  // namespace
 
 void release_declared_inputs(Model& model, const Facts& facts) {
   for (const auto& [input, given] : facts.given) {
+    if (const Constant* fallback = model[input].initializer;
+        fallback && !may_have_shape(facts[input], fallback->shape)) {
+      model[input].initializer = nullptr;
+      std::erase(model[model.main].initializers, input);
+    }
     const Annotation*& declared = model[input].declared;
     if (!declared || !declared->shape || !given.ranked()) continue;
     std::vector<DeclaredSize> sizes = *declared->shape;

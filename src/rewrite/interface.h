@@ -5,7 +5,8 @@
 
 namespace sw {
 
-/// Forgets each declared size of an input that the premises behind `facts` have replaced.
+/// Forgets each declared size of an input that the premises behind `facts` have replaced, and each
+/// default value that no longer fits.
 void release_declared_inputs(Model& model, const Facts& facts);
 
 }  // namespace sw

@@ -1,7 +1,9 @@
+import numpy as np
 import onnx
 import pytest
 from differential.command import report_of, run
 from differential.runtime import open_session, run_session
+from differential.text_graph import build_model
 from rewriting import assert_close, feeds_at, operators
 
 MODEL = """x: f32[batch, seq, 64]  w = f32[64, 64]
@@ -70,6 +72,13 @@ def test_what_stays_dynamic_is_named(save):
     message = run("specialize", save("x: f32[n, m]  y = NonZero(x)"), "--gear", "n=2").stderr
     assert "m (not in the gear)" in message
     assert "NonZero_y" in message
+
+
+def test_a_gear_replaces_a_declared_size_and_a_default_that_no_longer_fits(save, tmp_path):
+    model = build_model("w = f32[2]  y = Neg(w)")
+    model.graph.input.append(onnx.helper.make_tensor_value_info("w", onnx.TensorProto.FLOAT, [2]))
+    run("specialize", save(model), "--input", "w:n", "--gear", "n=3", "-o", tmp_path)
+    assert run_session(open_session(tmp_path / "gear-0.onnx"), {"w": np.ones(3, np.float32)})["y"].tolist() == [-1] * 3
 
 
 def test_a_failed_write_leaves_the_earlier_gears(save, tmp_path):
