@@ -19,7 +19,7 @@ namespace {
 using Entries = std::vector<std::string>;
 
 /// One range for more elements than this describes data, such as token ids, and not sizes worth a symbol each.
-constexpr int64_t kMaxNamedElements = 8;
+constexpr int64_t kMostStatedSymbols = 8;
 
 /// An input, and what the user said of it.
 struct Input {
@@ -249,7 +249,7 @@ class Binder {
     const bool varies = to_range(entries[0]) || asks_for_symbol(entries[0], true);
     if (entries.size() > 1)
       list_elements(input, entries, static_cast<int64_t>(entries.size()), tensor);
-    else if (count && *count <= (varies ? kMaxNamedElements : kMaxTrackedElements))
+    else if (count && *count <= (varies ? kMostStatedSymbols : kMaxTrackedElements))
       list_elements(input, entries, *count, tensor);
     else if (const std::optional<RangeEnds> range = to_range(entries[0]))
       tensor.range = ends_of(*range, {input, 0, true});

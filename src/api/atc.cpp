@@ -10,7 +10,7 @@
 namespace sw {
 namespace {
 
-using Numbers = std::vector<int64_t>;
+using SizeRow = std::vector<int64_t>;
 using shapewright::AtcFlags;
 
 constexpr size_t kMostGears = 100;
@@ -55,13 +55,13 @@ std::optional<GearFlag> gear_flag(const AtcFlags& flags) {
   return given[0];
 }
 
-std::vector<Numbers> parse_gears(const GearFlag& flag, size_t width) {
+std::vector<SizeRow> parse_gears(const GearFlag& flag, size_t width) {
   const std::vector<std::string> pieces = split_list(flag.text, flag.shared.size() == 1 ? ',' : ';');
   if (pieces.size() < 2 || pieces.size() > kMostGears)
     throw InputError(format("{} takes 2 to {} gears, and has {}", flag.name, kMostGears, pieces.size()));
-  std::vector<Numbers> gears;
+  std::vector<SizeRow> gears;
   for (const std::string& piece : pieces) {
-    Numbers gear;
+    SizeRow gear;
     for (const std::string& entry : split_list(piece, ',')) {
       gear.push_back(to_integer(entry).value_or(0));
       if (gear.back() < 1) throw InputError(format("{}: {} is not a positive size", flag.name, quote(entry)));
@@ -90,7 +90,7 @@ size_t gear_width(const GearFlag& flag, const std::vector<InputEntries>& shapes)
   return flag.shared.empty() ? total : flag.shared.size();
 }
 
-void add_gear_symbol(const std::string& symbol, const Numbers& sizes, Problem& problem) {
+void add_gear_symbol(const std::string& symbol, const std::vector<int64_t>& sizes, Problem& problem) {
   const auto& known = problem.gears[0].sizes;
   if (std::ranges::any_of(known, [&](const auto& size) { return size.first == symbol; })) return;
   const auto [low, high] = std::ranges::minmax(sizes);
@@ -106,7 +106,7 @@ void add_gear_symbol(const std::string& symbol, const Numbers& sizes, Problem& p
 void add_gears(const GearFlag& flag, std::vector<InputEntries>& shapes, Problem& problem) {
   const Model& model = *problem.model;
   const size_t width = gear_width(flag, shapes);
-  const std::vector<Numbers> gears = parse_gears(flag, width);
+  const std::vector<SizeRow> gears = parse_gears(flag, width);
   for (size_t i = 0; i < gears.size(); ++i) problem.gears.push_back({format("gear {}", i)});
 
   const ValueNames inputs(model, model[model.main].inputs, "input");
@@ -118,8 +118,8 @@ void add_gears(const GearFlag& flag, std::vector<InputEntries>& shapes, Problem&
       if (shape.entries[axis] != "-1") continue;
       const size_t column = seen++ % width;
       if (column == symbols.size()) {
-        Numbers sizes;
-        for (const Numbers& gear : gears) sizes.push_back(gear[column]);
+        std::vector<int64_t> sizes;
+        for (const SizeRow& gear : gears) sizes.push_back(gear[column]);
         symbols.push_back(
             names.name(inputs.at(shape.input), axis, sizes, flag.shared.empty() ? "" : flag.shared[column]));
         add_gear_symbol(symbols.back(), sizes, problem);

@@ -82,10 +82,7 @@ class Checker {
       if (facts_[output].reached && !facts_[output].contents && certainty(facts_, facts_[output]) == SymbolKind::Data)
         verdict_.data_outputs.push_back(output);
 
-    std::vector<NodeId> origins;
-    for (const SymbolId symbol : Presenter(model_, facts_).size_symbols())
-      if (const NodeId origin = facts_.origin(symbol)) origins.push_back(origin);
-    verdict_.shape_inputs = shape_inputs(model_, facts_, std::move(origins));
+    verdict_.shape_inputs = shape_inputs(model_, facts_, Presenter(model_, facts_).size_symbols());
   }
 
   void warn_of_frozen_axes() {
@@ -138,7 +135,7 @@ class Checker {
     for (const SymbolId symbol : violation.point.ids())
       pinned.premises.ranges.push_back(
           {facts_.scope.symbol(symbol).name, violation.point[symbol], violation.point[symbol]});
-    std::vector<Diagnostic> errors = errors_of(analyse(std::move(pinned)));
+    std::vector<Diagnostic> errors = errors_of(analyse(std::move(pinned)), facts_);
     const Requirement& source = *violation.demand.source;
     if (errors.empty()) return {{Severity::Error, "invalid-size", source.node, source.reason}};
     // The size was picked to break one requirement, and the valid sizes speak for the others.

@@ -45,7 +45,15 @@ std::optional<Problem> lift(const Analysis& analysis) {
   return differs ? std::optional(std::move(problem)) : std::nullopt;
 }
 
-std::string origin_in_words(const Model& model, const Tracer& tracer, const Place& place) {
+bool has_place(const Facts& facts, const Place& place) {
+  const Tensor& tensor = facts[place.value];
+  return tensor.ranked() && place.index < (place.is_element ? std::ssize(tensor.values) : tensor.rank());
+}
+
+/// Expressions tell sizes apart that are equal as numbers, so the more general facts give the better trace.
+std::string origin_in_words(const Analysis& analysis, const Facts& general, const Place& place) {
+  const Model& model = *analysis.model;
+  const Tracer tracer(model, has_place(general, place) ? general : analysis.facts);
   const Place origin = tracer.origin(place);
   const std::string name = quote(model[origin.value].name);
   if (tracer.is_input(origin.value)) return origin == place ? ", an input" : ", from the input " + name;
@@ -54,7 +62,7 @@ std::string origin_in_words(const Model& model, const Tracer& tracer, const Plac
   return maker ? ", made by " + describe(model, maker) : "";
 }
 
-std::vector<std::string> origins_of_sides(const Analysis& analysis, const Finding& finding) {
+std::vector<std::string> origins_of_sides(const Analysis& analysis, const Facts& general, const Finding& finding) {
   std::vector<std::string> notes;
   if (!finding.sides || !finding.node) return notes;
   const Tracer tracer(*analysis.model, analysis.facts);
@@ -78,14 +86,14 @@ std::vector<std::string> origins_of_sides(const Analysis& analysis, const Findin
     if (own.empty()) continue;
     own = {*std::ranges::min_element(own, {}, closest)};
     notes.push_back(format("{} is {}{}", analysis.facts.scope.present(tracer.size_at(own[0])),
-                           in_words(*analysis.model, own[0]), origin_in_words(*analysis.model, tracer, own[0])));
+                           in_words(*analysis.model, own[0]), origin_in_words(analysis, general, own[0])));
   }
   return notes;
 }
 
 /// Where no one requirement is refuted, yet no size meets them all.
 Diagnostic conflict_among(const Model& model, const Validity& validity) {
-  constexpr size_t kMostNamed = 4;
+  constexpr size_t kMostConflicts = 4;
   Space space = validity.allowed();
   Budget steps = validity.budget();
   const std::vector<Demand>& demands = validity.demands();
@@ -98,7 +106,7 @@ Diagnostic conflict_among(const Model& model, const Validity& validity) {
   Diagnostic error{{Severity::Error, "no-valid-size", last->source->node, last->source->reason}};
   error.notes.push_back(
       format("it needs {}, which no allowed size meets along with the other requirements", last->condition));
-  for (auto other = demands.begin(); other < last && error.notes.size() <= kMostNamed; ++other)
+  for (auto other = demands.begin(); other < last && error.notes.size() <= kMostConflicts; ++other)
     if (std::ranges::any_of(other->condition.symbols(), [&](SymbolId s) { return last->condition.mentions(s); }))
       error.notes.push_back(
           format("{} is needed by {}", other->condition, in_words(model, other->source->node, other->source->reason)));
@@ -140,33 +148,51 @@ WayOut Relaxation::way_out(const Point& point) const {
   const Facts& facts = relaxed_->facts;
   const Repair ways = repair(*validity_, *at);
   WayOut way{in_words(facts, *at, ways)};
+  const Cond broken = validity_->broken_at(*at)->condition;
+  const Expr first = broken.symbols().size() == 1 ? facts.scope.expr(broken.symbols()[0]) : Expr();
+  way.rule = first.symbol() ? format("the model accepts {}: {}", first,
+                                     in_words(validity_->valid().values(*first.symbol()), first))
+                            : format("the model needs {}", broken);
   if (ways.nearest)
     for (const SymbolId symbol : at->ids())
       way.nearest.emplace_back(facts.scope.symbol(symbol).name, (*ways.nearest)[symbol]);
   return way;
 }
 
-std::vector<Diagnostic> errors_of(const std::shared_ptr<const Analysis>& analysis) {
+std::vector<Diagnostic> errors_of(const std::shared_ptr<const Analysis>& analysis, const Facts& general) {
   std::vector<Diagnostic> errors;
   for (const Finding& finding : analysis->facts.findings) {
     if (finding.severity != Severity::Error) continue;
     errors.push_back({finding, {}, analysis});
-    if (errors.size() <= kMostTraced) errors.back().notes = origins_of_sides(*analysis, finding);
+    if (errors.size() <= kMostTraced) errors.back().notes = origins_of_sides(*analysis, general, finding);
   }
   return errors;
 }
 
-Report report_findings(const std::shared_ptr<const Analysis>& analysis, const Validity& validity) {
-  Report report{.analysis = analysis, .diagnostics = errors_of(analysis)};
-  if (report.diagnostics.empty() && validity.least_valid().proves_empty()) {
-    if (validity.demands().empty() || !validity.sample()) throw InputError("the options together allow no size at all");
-    report.diagnostics.push_back(conflict_among(report.model(), validity));
+namespace {
+
+std::vector<Diagnostic> failures(const std::shared_ptr<const Analysis>& analysis, const Validity& validity) {
+  const std::optional<Point> point = validity.sample();
+  if (!analysis->facts.failed() && (!point || validity.demands().empty()))
+    throw InputError("the options together allow no size at all");
+  const Relaxation relaxation(analysis);
+  std::vector<Diagnostic> errors = errors_of(analysis, relaxation.facts());
+  if (errors.empty()) errors.push_back(conflict_among(*analysis->model, validity));
+  if (const WayOut way = point ? relaxation.way_out(*point) : WayOut(); !way.rule.empty()) {
+    std::vector<std::string>& notes = errors.front().notes;
+    notes.push_back(way.rule);
+    notes.insert(notes.end(), way.notes.begin(), way.notes.end());
   }
-  if (!report.diagnostics.empty()) {
+  return errors;
+}
+
+}  // namespace
+
+Report report_findings(const std::shared_ptr<const Analysis>& analysis, const Validity& validity) {
+  Report report{.analysis = analysis};
+  if (analysis->facts.failed() || validity.least_valid().proves_empty()) {
     report.status = Status::Failed;
-    if (const std::optional<Point> point = validity.sample())
-      for (std::string& note : Relaxation(analysis).way_out(*point).notes)
-        report.diagnostics.front().notes.push_back(std::move(note));
+    report.diagnostics = failures(analysis, validity);
   }
   for (const Finding& finding : report.facts().findings)
     if (finding.severity != Severity::Error) report.add(finding);

@@ -16,6 +16,7 @@ namespace sw {
 struct WayOut {
   std::vector<std::string> notes;
   std::vector<std::pair<std::string, int64_t>> nearest;  ///< By symbol. Empty if no valid size was found.
+  std::string rule;                                      ///< What the model asks of the sizes that break it.
 };
 
 /// The same problem with the user's sizes and ranges lifted, since the nearest valid sizes may lie outside them.
@@ -23,6 +24,7 @@ class Relaxation {
  public:
   explicit Relaxation(const std::shared_ptr<const Analysis>& analysis);
 
+  const Facts& facts() const { return relaxed_->facts; }
   /// `point` gives the symbols of the original analysis.
   WayOut way_out(const Point& point) const;
 
@@ -34,8 +36,9 @@ class Relaxation {
   std::optional<Validity> validity_;
 };
 
-/// The errors among an analysis's findings, each with the origins of the sizes in conflict.
-std::vector<Diagnostic> errors_of(const std::shared_ptr<const Analysis>& analysis);
+/// The errors among an analysis's findings, each with the origins of the sizes in conflict. Those are traced in
+/// `general`, the facts of the same model with fewer sizes fixed.
+std::vector<Diagnostic> errors_of(const std::shared_ptr<const Analysis>& analysis, const Facts& general);
 
 /// The analysis's errors and warnings, and the hazards that its facts show.
 Report report_findings(const std::shared_ptr<const Analysis>& analysis, const Validity& validity);

@@ -42,7 +42,7 @@ std::string range_of(const Json& json, std::string_view key) {
 }
 
 /// An object by name, or a list of texts as on the command line.
-Texts settings_of(const Json& json, std::string_view key, char mark,
+Texts named_texts(const Json& json, std::string_view key, char mark,
                   std::string (*spell)(const Json&, std::string_view)) {
   if (!json.is_object()) return texts_of(json, key);
   Texts texts;
@@ -69,11 +69,11 @@ void prepend(Texts& texts, const Texts& earlier) { texts.insert(texts.begin(), e
 
 void read_setting(const std::string& key, const Json& json, Options& options) {
   if (key == "inputs") {
-    prepend(options.inputs, settings_of(json, key, ':', list_of));
+    prepend(options.inputs, named_texts(json, key, ':', list_of));
   } else if (key == "dims") {
-    prepend(options.dims, settings_of(json, key, '=', range_of));
+    prepend(options.dims, named_texts(json, key, '=', range_of));
   } else if (key == "values") {
-    prepend(options.values, settings_of(json, key, '=', list_of));
+    prepend(options.values, named_texts(json, key, '=', list_of));
   } else if (key == "assume") {
     prepend(options.assume, texts_of(json, key));
   } else if (key == "outputs") {

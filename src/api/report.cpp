@@ -42,7 +42,7 @@ std::vector<std::string> names_of(const sw::Model& model, const std::vector<sw::
 
 std::string label_of(const sw::Model& model, sw::NodeId node) { return node ? std::string(model.label(node)) : ""; }
 
-Integer integer_of(sw::Presenter& show, sw::Expr e) {
+Integer element_of(sw::Presenter& show, sw::Expr e) {
   const sw::ShownSize& shown = show.size(e);
   return {show.is_known(e) ? shown.text : "", shown.bounds.low(), shown.bounds.high()};
 }
@@ -77,9 +77,12 @@ std::optional<TensorInfo> Report::tensor(std::string_view name) const {
   if (fact.dtype != sw::DType::Unknown) info.dtype = to_string(fact.dtype);
   if (fact.ranked()) {
     info.shape.emplace();
-    for (const sw::Expr size : fact.sizes()) info.shape->push_back(integer_of(state_->show(), size));
+    for (const sw::Expr size : fact.sizes()) {
+      const sw::ShownSize& shown = state_->show().size(size);
+      info.shape->push_back({shown.text, shown.as_size().low(), shown.as_size().high()});
+    }
   }
-  for (const sw::Expr element : fact.values) info.values.push_back(integer_of(state_->show(), element));
+  for (const sw::Expr element : fact.values) info.values.push_back(element_of(state_->show(), element));
   info.exact = sw::certainty(internal().facts(), fact) == sw::SymbolKind::Input;
   return info;
 }

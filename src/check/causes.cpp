@@ -54,6 +54,34 @@ bool has_rule(const Model& model, const OpTable& table, NodeId node) {
          });
 }
 
+/// The small integer inputs that are in `seen`, or that reach these nodes by way of other small tensors.
+std::vector<ValueId> inputs_behind(const Model& model, const Facts& facts, std::vector<NodeId> nodes,
+                                   HashSet<ValueId> seen = {}) {
+  const auto is_open = [&](const Tensor& tensor) {
+    return tensor.from_data && tensor.static_count().value_or(kMaxTrackedElements + 1) <= kMaxTrackedElements;
+  };
+  while (!nodes.empty()) {
+    const NodeId node = nodes.back();
+    nodes.pop_back();
+    for (const ValueId input : model[node].inputs)
+      if (input && is_open(facts[input]) && seen.insert(input).second && model[input].producer)
+        nodes.push_back(model[input].producer);
+  }
+  std::vector<ValueId> inputs;
+  for (const auto& [input, tensor] : facts.given)
+    if (seen.contains(input) && is_integer_or_bool(tensor.dtype) && tensor.rank() <= 1) inputs.push_back(input);
+  return inputs;
+}
+
+Cause from_elements(const Model& model, NodeId node, const std::vector<ValueId>& inputs) {
+  const auto option = [&](ValueId input) { return format("--value {}=...", printable(model[input].name)); };
+  const auto name = [&](ValueId input) { return quote(model[input].name); };
+  return {node,
+          format("{} from the elements of {}", node ? describe(model, node) + " takes it" : "it comes",
+                 join(inputs, " and ", name)),
+          format("State them with {}", join(inputs, " ", option))};
+}
+
 Cause at_node(const Model& model, const OpTable& table, const Facts& facts, NodeId node, bool from_data) {
   const std::string who = describe(model, node);
   if (const Finding* failure = failure_at(facts, node)) return {node, format("{} fails: {}", who, failure->message)};
@@ -61,13 +89,8 @@ Cause at_node(const Model& model, const OpTable& table, const Facts& facts, Node
     return {node, format("{} has no rule", who),
             "Describe the operator with --rules FILE, or take the file's own shapes with --trust-annotations."};
 
-  const std::vector<ValueId> inputs = shape_inputs(model, facts, {node});
-  if (!inputs.empty()) {
-    const auto option = [&](ValueId input) { return format("--value {}=...", printable(model[input].name)); };
-    const auto name = [&](ValueId input) { return quote(model[input].name); };
-    return {node, format("{} takes it from the elements of {}", who, join(inputs, " and ", name)),
-            format("State them with {}", join(inputs, " ", option))};
-  }
+  if (const std::vector<ValueId> inputs = inputs_behind(model, facts, {node}); !inputs.empty())
+    return from_elements(model, node, inputs);
   if (from_data) return {node, format("{} takes it from the data", who)};
   const auto remark = std::ranges::find(facts.unchecked, node, &Remark::node);
   const std::string detail = remark == facts.unchecked.end() ? "" : ": " + remark->text;
@@ -108,7 +131,11 @@ SymbolKind certainty(const Facts& facts, const Tensor& tensor) {
 
 Cause cause_of(const Model& model, const OpTable& table, const Facts& facts, SymbolId symbol) {
   const NodeId node = facts.origin(symbol);
-  if (!node) return {{}, format("nothing is known of {}", facts.scope.symbol(symbol).name)};
+  if (!node) {
+    const std::vector<ValueId> inputs = shape_inputs(model, facts, std::span(&symbol, 1));
+    return inputs.empty() ? Cause{{}, format("nothing is known of {}", facts.scope.symbol(symbol).name)}
+                          : from_elements(model, {}, inputs);
+  }
   const bool from_data = facts.scope.symbol(symbol).kind == SymbolKind::Data;
   for (const ValueId input : model[node].inputs)
     if (input && lacks_type(facts[input]) && !from_data) return first_cause(model, table, facts, input);
@@ -130,22 +157,19 @@ Cause first_cause(const Model& model, const OpTable& table, const Facts& facts, 
   return node ? at_node(model, table, facts, node, false) : Cause{{}, format("nothing is known of {}", quote(name))};
 }
 
-std::vector<ValueId> shape_inputs(const Model& model, const Facts& facts, std::vector<NodeId> nodes) {
-  const auto is_open = [&](const Tensor& tensor) {
-    return tensor.from_data && tensor.static_count().value_or(kMaxTrackedElements + 1) <= kMaxTrackedElements;
+std::vector<ValueId> shape_inputs(const Model& model, const Facts& facts, std::span<const SymbolId> symbols) {
+  const HashSet<SymbolId> wanted(symbols.begin(), symbols.end());
+  const auto is_wanted = [&](Expr e) {
+    return e.symbol() && facts.scope.symbol(*e.symbol()).is_element && wanted.contains(*e.symbol());
   };
-  HashSet<ValueId> seen;
-  while (!nodes.empty()) {
-    const NodeId node = nodes.back();
-    nodes.pop_back();
-    for (const ValueId input : model[node].inputs)
-      if (input && is_open(facts[input]) && seen.insert(input).second && model[input].producer)
-        nodes.push_back(model[input].producer);
-  }
-  std::vector<ValueId> inputs;
+  HashSet<ValueId> holders;
   for (const auto& [input, tensor] : facts.given)
-    if (seen.contains(input) && is_integer_or_bool(tensor.dtype) && tensor.rank() <= 1) inputs.push_back(input);
-  return inputs;
+    if (std::ranges::any_of(facts[input].values, is_wanted)) holders.insert(input);
+  std::vector<NodeId> origins;
+  for (const SymbolId symbol : symbols)
+    if (facts.scope.symbol(symbol).kind != SymbolKind::Defined && facts.origin(symbol))
+      origins.push_back(facts.origin(symbol));
+  return inputs_behind(model, facts, std::move(origins), std::move(holders));
 }
 
 }  // namespace sw

@@ -22,7 +22,7 @@ struct Cause {
 Cause first_cause(const Model& model, const OpTable& table, const Facts& facts, ValueId value);
 Cause cause_of(const Model& model, const OpTable& table, const Facts& facts, SymbolId symbol);
 
-/// The small integer inputs whose elements, which nobody stated, reach these nodes by way of other such tensors.
-std::vector<ValueId> shape_inputs(const Model& model, const Facts& facts, std::vector<NodeId> nodes);
+/// The small integer inputs whose elements, which nobody stated, are these symbols or lead to them.
+std::vector<ValueId> shape_inputs(const Model& model, const Facts& facts, std::span<const SymbolId> symbols);
 
 }  // namespace sw

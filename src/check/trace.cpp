@@ -77,10 +77,20 @@ std::vector<Place> Tracer::find(NodeId node, Expr size, std::optional<Place> lik
   return places;
 }
 
+/// Whether `other` looks like a kernel's extent, which a spatial size of the result equals by chance only.
+bool Tracer::is_window(NodeId node, const Place& other, const Place& result) const {
+  if (other.is_element || result.is_element || result.index < 2 || !is_constant(other.value)) return false;
+  const ValueId data = model_[node].inputs.empty() ? ValueId() : model_[node].inputs[0];
+  const int rank = facts_[result.value].rank();
+  if (!data || data == other.value || !facts_[data].ranked()) return false;
+  return facts_[data].rank() == rank && facts_[other.value].rank() == rank && facts_[data].size(result.index) != 1;
+}
+
 std::optional<Place> Tracer::earlier(const Place& place) const {
   const NodeId node = maker(place.value);
   if (!node) return std::nullopt;
-  const std::vector<Place> places = find(node, size_at(place), place);
+  std::vector<Place> places = find(node, size_at(place), place);
+  std::erase_if(places, [&](const Place& other) { return is_window(node, other, place); });
   if (places.empty()) return std::nullopt;
   // Ones are everywhere, and only one on the same axis is likely to be the same one.
   if (size_at(place) == 1 && (places[0].index != place.index || places[0].is_element != place.is_element))

@@ -50,6 +50,7 @@ class Tracer {
   /// The node that gives a value, which for a subgraph's input is the subgraph's owner.
   NodeId maker(ValueId value) const;
   std::vector<Place> places_read_by(NodeId node, bool with_results) const;
+  bool is_window(NodeId node, const Place& other, const Place& result) const;
   std::optional<Place> earlier(const Place& place) const;
   std::vector<Place> sources(const Place& place) const;
 

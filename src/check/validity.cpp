@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "check/identity.h"
 #include "support/hash_map.h"
 
 namespace sw {
@@ -80,10 +81,10 @@ void Validity::sort_requirements() {
     for (const Cond part : requirement.condition.conjuncts()) {
       const SymbolKind kind = facts_.kind_of(part.symbols());
       const Cond whole = kind == SymbolKind::Input ? expansion.of(part) : part;
-      if (std::ranges::all_of(whole.symbols(), is_input))
-        demands_.push_back({whole, &requirement});
-      else
+      if (!std::ranges::all_of(whole.symbols(), is_input))
         (kind == SymbolKind::Data ? on_data_ : on_unknowns_).push_back({part, &requirement});
+      else if (effort_ == Effort::Glance || !is_identity(whole, facts_.scope))
+        demands_.push_back({whole, &requirement});
     }
   }
 }
@@ -114,6 +115,27 @@ std::optional<Demand> Validity::broken_at(const Point& point) const {
   return broken == demands_.end() ? std::nullopt : std::optional(*broken);
 }
 
+/// A size teaches most if it breaks one kind of demand only, and not merely by being too small.
+Violation Validity::telling(Space space, const Point& start, const Violation& found) const {
+  if (effort_ == Effort::Glance) return found;
+  const std::span<const SymbolId> symbols = found.demand.condition.symbols();
+  SmallVector<Cond> alike;
+  for (const Demand& demand : demands_) {
+    if (std::ranges::equal(demand.condition.symbols(), symbols))
+      alike.push_back(demand.condition);
+    else
+      space.narrow(demand.condition);
+  }
+  SmallVector<Cond> no_smaller;
+  for (const SymbolId symbol : symbols) no_smaller.push_back(ge(facts_.scope.expr(symbol), start[symbol]));
+  for (const Cond goal : {!all_of(alike) && all_of(no_smaller), !found.demand.condition}) {
+    Budget steps{kGlanceSteps};
+    const std::optional<Point> point = space.search_from(start, goal, steps).found;
+    if (const auto broken = point ? broken_at(*point) : std::nullopt) return {*point, *broken};
+  }
+  return found;
+}
+
 Probe Validity::probe(Cond region) const {
   Space space = allowed_;
   space.narrow(region);
@@ -134,7 +156,7 @@ Probe Validity::probe(Cond region) const {
       left += own.steps;
       // The search is trusted only as far as plain evaluation confirms it.
       if (const auto broken = search.found ? broken_at(*search.found) : std::nullopt)
-        return {Violation{*search.found, *broken}};
+        return {telling(space, *start.found, {*search.found, *broken})};
       if (!search.proves_empty()) open.push_back(demand);
     }
     probe.open = std::move(open);

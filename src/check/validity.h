@@ -56,6 +56,7 @@ class Validity {
  private:
   void sort_requirements();
   void add_implied_ranges();
+  Violation telling(Space space, const Point& start, const Violation& found) const;
 
   const Facts& facts_;
   Effort effort_;

@@ -112,7 +112,9 @@ class Hazards {
     const std::optional<SymbolId> symbol = size.symbol();
     if (symbol && facts_.scope.symbol(*symbol).kind == SymbolKind::Input) return;
     if (!warned_empty_.insert(size).second || !facts_.scope.possibly(eq(size, 0)) || !has_room("may-be-empty")) return;
-    warn("may-be-empty", node, format("{} is empty when {} is 0", quote(model_[value].name), shown(size)));
+    const Cond when = facts_.scope.solve(eq(size, 0));
+    if (when.is_false() || !warned_cases_.insert(when).second) return;
+    warn("may-be-empty", node, format("{} is empty when {}", quote(model_[value].name), when));
   }
 
   void check_cast(NodeId id) {
@@ -166,6 +168,7 @@ class Hazards {
   IdVector<ValueId, uint8_t> flags_;
   HashMap<Expr, Bounds> bounds_;
   HashSet<Expr> warned_empty_;
+  HashSet<Cond> warned_cases_;
   std::map<std::string_view, int> counts_;
   std::vector<Finding> found_;
 };

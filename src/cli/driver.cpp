@@ -69,7 +69,8 @@ class Driver {
       write_json(report.internal(), json);
       if (json_file_) json_file_->commit();
     }
-    err_.write(report.messages(style_for(err_)));
+    const std::string messages = report.messages(style_for(err_));
+    err_.write(messages.empty() || !out_.is_terminal() ? messages : messages + '\n');
     if (call_.json != "-") out_.write(report.text(style_for(out_)));
     if (afterwards == Afterwards::EndProcess) std::_Exit(static_cast<int>(report.status()));
     return static_cast<int>(report.status());

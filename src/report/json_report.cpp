@@ -190,7 +190,7 @@ class JsonReport {
     if (std::ranges::any_of(values, [&](Expr e) { return show_.is_known(e); }))
       json_.key("values").array(values, [&](Expr e) { json_.raw(show_.is_known(e) ? show_.size(e).json : "null"); });
     if (std::ranges::any_of(values, [&](Expr e) { return show_.size(e).bounds != Bounds(); }))
-      show_.write_shape_range(json_.key("value_range"), values);
+      json_.key("value_range").array(values, [&](Expr e) { json_.raw(show_.size(e).json_range); });
   }
 
   void write_reals(std::span<const Real> reals) {
@@ -216,7 +216,7 @@ class JsonReport {
   void write_contents(const Contents& contents) {
     json_.key(name_of(contents.container)).begin_object();
     json_.key("length").raw(show_.size(contents.length).json);
-    json_.key("length_range").raw(show_.size(contents.length).json_range);
+    json_.key("length_range").raw(show_.size(contents.length).json_size_range);
     write_dtype("dtype", contents.dtype);
     if (contents.items)
       json_.key("items").array(*contents.items, [&](const Tensor& item) {

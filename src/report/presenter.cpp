@@ -9,7 +9,10 @@ namespace {
 
 constexpr size_t kShownElements = 8;
 
-std::string json_end(std::optional<int64_t> end) { return end ? std::to_string(*end) : "null"; }
+std::string json_range(const Bounds& bounds) {
+  const auto end = [](std::optional<int64_t> value) { return value ? std::to_string(*value) : "null"; };
+  return '[' + end(bounds.low()) + ", " + end(bounds.high()) + ']';
+}
 
 void mark(std::span<const SymbolId> symbols, IdVector<SymbolId, uint8_t>& marks) {
   for (const SymbolId symbol : symbols) marks[symbol] = 1;
@@ -32,7 +35,8 @@ const ShownSize& Presenter::size(Expr e) {
   shown.bounds = e.is_constant() ? Bounds::exactly(e.offset()) : facts_.scope.bounds(e);
   shown.text = to_string(shown.expr);
   shown.json = shown.expr.is_constant() ? shown.text : '"' + shown.text + '"';
-  shown.json_range = '[' + json_end(shown.bounds.low()) + ", " + json_end(shown.bounds.high()) + ']';
+  shown.json_range = json_range(shown.bounds);
+  shown.json_size_range = json_range(shown.as_size());
   known = &shown;
   return shown;
 }
@@ -42,7 +46,9 @@ std::string Presenter::shape(std::span<const Expr> sizes) {
 }
 
 std::string Presenter::shape_range(std::span<const Expr> sizes) {
-  const auto ends = [&](Expr e) { return to_string(Bounds::between(size(e).bounds.lower(), size(e).bounds.upper())); };
+  const auto ends = [&](Expr e) {
+    return to_string(Bounds::between(size(e).as_size().lower(), size(e).bounds.upper()));
+  };
   return '[' + join(sizes, ", ", ends) + ']';
 }
 
@@ -120,7 +126,7 @@ void Presenter::write_shape(JsonWriter& json, std::span<const Expr> sizes) {
 }
 
 void Presenter::write_shape_range(JsonWriter& json, std::span<const Expr> sizes) {
-  json.array(sizes, [&](Expr e) { json.raw(size(e).json_range); });
+  json.array(sizes, [&](Expr e) { json.raw(size(e).json_size_range); });
 }
 
 }  // namespace sw

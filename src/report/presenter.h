@@ -18,7 +18,10 @@ struct ShownSize {
   Bounds bounds;
   std::string text;
   std::string json;
-  std::string json_range;
+  std::string json_range;       ///< As an element.
+  std::string json_size_range;  ///< As a size, which is never negative.
+
+  Bounds as_size() const { return meet(bounds, Bounds::at_least(0)); }
 };
 
 class Presenter {

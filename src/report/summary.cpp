@@ -12,7 +12,7 @@ namespace {
 
 constexpr size_t kShownTensors = 8;
 constexpr size_t kShownRequirements = 8;
-constexpr size_t kShownSymbols = 6;
+constexpr size_t kShownInnerSizes = 6;
 
 struct Tally {
   int64_t exact = 0;
@@ -95,7 +95,7 @@ class Summary {
           {facts_.scope.symbol(id).name, to_string(facts_.scope.bounds(facts_.scope.expr(id))), meaning(id)});
     if (rows.empty()) return;
     out_.heading("Other sizes");
-    out_.table(std::move(rows), kShownSymbols);
+    out_.table(std::move(rows), kShownInnerSizes);
   }
 
   void write_requirements() {

@@ -146,7 +146,7 @@ class VerdictText {
   Presenter& show_;
 };
 
-void write_node(JsonWriter& json, const Model& model, NodeId node) {
+void write_node_key(JsonWriter& json, const Model& model, NodeId node) {
   json.key("node");
   node ? json.string(model.label(node)) : json.null();
 }
@@ -160,7 +160,7 @@ void write_sizes(JsonWriter& json, const std::vector<std::pair<std::string, int6
 void write_remarks(JsonWriter& json, const Model& model, const std::vector<Remark>& remarks) {
   json.array(remarks, [&](const Remark& remark) {
     json.begin_object();
-    write_node(json, model, remark.node);
+    write_node_key(json, model, remark.node);
     json.key("reason").string(remark.text);
     json.end_object();
   });
@@ -170,7 +170,7 @@ void write_demands(JsonWriter& json, const Model& model, const std::vector<Deman
   json.array(demands, [&](const Demand& demand) {
     json.begin_object();
     json.key("condition").string(to_string(demand.condition));
-    write_node(json, model, demand.source->node);
+    write_node_key(json, model, demand.source->node);
     json.key("reason").string(demand.source->reason);
     json.end_object();
   });

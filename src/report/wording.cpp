@@ -61,6 +61,25 @@ std::optional<std::string> by_residues(const SizeSet& set, Expr symbol) {
   return format("{}, with {} % {} in {}", ends_of(*hull.low(), hull.high()), symbol, step, runs_of(residues));
 }
 
+/// For a finite set whose gaps repeat, which is held as its runs.
+std::optional<std::string> by_repeats(const SizeSet& set, Expr symbol) {
+  const std::span<const Progression> runs = set.parts();
+  if (runs.size() < 4 || !set.hull().high()) return std::nullopt;
+  const int64_t period = runs[2].first - runs[1].first;
+  const int64_t length = *runs[1].last - runs[1].first;
+  for (size_t i = 0; i < runs.size(); ++i) {
+    const Wide start = runs[1].first + (Wide{period} * i - period);
+    const bool starts = i == 0 ? runs[i].first >= start : runs[i].first == start;
+    const bool ends = i + 1 == runs.size() ? *runs[i].last <= start + length : *runs[i].last == start + length;
+    if (runs[i].step != 1 || !starts || !ends) return std::nullopt;
+  }
+  const int64_t low = floored_remainder(runs[1].first, period);
+  const std::string residues = low + length < period
+                                   ? ends_of(low, low + length)
+                                   : format("{}, {}", ends_of(0, low + length - period), ends_of(low, period - 1));
+  return format("{}, with {} % {} in {}", ends_of(runs[0].first, runs.back().last), symbol, period, residues);
+}
+
 std::string ordinal(int index) {
   constexpr std::array kWords = {"first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth"};
   return index < std::ssize(kWords) ? kWords.at(index) : "";
@@ -76,6 +95,7 @@ std::string in_words(const SizeSet& set, Expr symbol) {
     return format("{} or {}", join(std::span(*members).first(members->size() - 1), ", "), members->back());
   if (set.parts().size() == 1) return in_words(set.parts()[0]);
   if (const std::optional<std::string> text = by_residues(set, symbol)) return *text;
+  if (const std::optional<std::string> text = by_repeats(set, symbol)) return *text;
 
   const std::span<const Progression> shown = set.parts().first(std::min(set.parts().size(), kListedMembers));
   const std::string text = join(shown, " or ", [](const Progression& part) {
