@@ -12,18 +12,18 @@ namespace {
 
 using shapewright::PackingOptions;
 
-AxisNames parse_axes(std::string_view text) {
-  const std::optional<AxisNames> names = AxisNames::parse(text);
+AxisLetters parse_axes(std::string_view text) {
+  const std::optional<AxisLetters> names = AxisLetters::parse(text);
   if (!names)
     throw InputError(format("{} is no origin layout, which is ND or an order of N, C, D, H and W", quote(text)));
   return *names;
 }
 
-AxisNames axes_of(int rank, const PackingOptions& options) {
-  const AxisNames full = parse_axes(options.origin_layout);
+AxisLetters axes_of(int rank, const PackingOptions& options) {
+  const AxisLetters full = parse_axes(options.origin_layout);
   if (rank >= full.rank() || upper_case(options.present_axes) == "FORBIDDEN") return full;
   if (options.present_axes.empty()) return full.present_at(rank);
-  const AxisNames present = parse_axes(options.present_axes);
+  const AxisLetters present = parse_axes(options.present_axes);
   if (!present.within(full.letters()))
     throw InputError(format("the axes {} are not all in {}", to_string(present), to_string(full)));
   return present;

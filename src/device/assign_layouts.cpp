@@ -28,12 +28,12 @@ IoLayout parse_io_layout(const Workload& work, std::string_view text) {
 }
 
 /// What the axes of an input or output are taken to be, where no operator says.
-AxisNames customary_names(const Workload& work, ValueId value) {
+AxisLetters customary_names(const Workload& work, ValueId value) {
   const Tensor& tensor = work.facts()[value];
-  if (!tensor.ranked() || tensor.rank() > AxisNames::kMost) return {};
+  if (!tensor.ranked() || tensor.rank() > AxisLetters::kMost) return {};
   const bool is_onnx = work.model().dialect == Dialect::Onnx;
-  if (tensor.rank() == AxisNames::kMost) return AxisNames(is_onnx ? "NCDHW" : "NDHWC");
-  return AxisNames(is_onnx ? "NCHW" : "NHWC").present_at(tensor.rank());
+  if (tensor.rank() == AxisLetters::kMost) return AxisLetters(is_onnx ? "NCDHW" : "NDHWC");
+  return AxisLetters(is_onnx ? "NCHW" : "NHWC").present_at(tensor.rank());
 }
 
 class Assigner {
@@ -104,7 +104,7 @@ class Assigner {
         result_.written(value) = first_fit(value, op.outputs[port], fixed_origin(work_, id, Side::Output, port), 1);
   }
 
-  Placement first_fit(ValueId value, const LayoutChoices& choices, AxisNames names, int32_t groups) {
+  Placement first_fit(ValueId value, const LayoutChoices& choices, AxisLetters names, int32_t groups) {
     for (const Layout& layout : choices) {
       const Placement placement = Placement::of(layout, names.empty() ? result_.origins[value] : names, groups);
       if (placement.is_plain()) break;

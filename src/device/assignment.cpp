@@ -35,7 +35,7 @@ bool Assignment::is_on_device(const Node& node, NodeId id) const {
   return std::ranges::any_of(node.outputs, [&](ValueId value) { return value && !written(value).is_plain(); });
 }
 
-AxisNames Assignment::origin_of(ValueId value, const Placement& placement) const {
+AxisLetters Assignment::origin_of(ValueId value, const Placement& placement) const {
   return placement.origin.empty() ? origins[value] : placement.origin;
 }
 

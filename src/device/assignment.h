@@ -43,7 +43,7 @@ class Assignment {
   std::span<const Conversion> conversions_of(ValueId value) const;
   /// Whether the node reads or writes any tensor outside its origin layout.
   bool is_on_device(const Node& node, NodeId id) const;
-  AxisNames origin_of(ValueId value, const Placement& placement) const;
+  AxisLetters origin_of(ValueId value, const Placement& placement) const;
   std::string_view layout_name(ValueId value, const Placement& placement) const;
 
   /// Derives the conversions and the named copies from the placements.

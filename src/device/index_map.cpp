@@ -13,7 +13,7 @@ constexpr int64_t kImageChannels = 4;
 /// Writes a layout's definition, one tiling after another.
 class Tiler {
  public:
-  Tiler(const Shape& origin, AxisNames names) : map_{.origin = origin}, names_(names) { start(origin); }
+  Tiler(const Shape& origin, AxisLetters names) : map_{.origin = origin}, names_(names) { start(origin); }
 
   static Digit at(int axis) { return {.axis = axis}; }
   int rank() const { return static_cast<int>(map_.origin.size()); }
@@ -49,11 +49,11 @@ class Tiler {
   void start(const Shape& sizes) { tiling_ = {.sizes = sizes, .blocks = Ints(sizes.size(), 1)}; }
 
   IndexMap map_;
-  AxisNames names_;
+  AxisLetters names_;
   Tiling tiling_;
 };
 
-IndexMap permuted(Tiler& t, AxisNames order) {
+IndexMap permuted(Tiler& t, AxisLetters order) {
   std::vector<Digits> axes;
   for (const char letter : order.letters()) axes.push_back({t.named(letter)});
   return t.finish(std::move(axes));
@@ -206,7 +206,7 @@ std::optional<IndexMap> index_map(const Placement& placement, const Shape& origi
   if (placement.is_plain()) return IndexMap{.origin = origin};
   const Layout& layout = placement.layout;
   const bool is_unnamed_filter = layout.kind == LayoutKind::FractalZ && placement.origin.empty();
-  const AxisNames names = is_unnamed_filter ? AxisNames("CN") : placement.origin;
+  const AxisLetters names = is_unnamed_filter ? AxisLetters("CN") : placement.origin;
   const bool fits = layout.is_matrix() ? !origin.empty() && origin.size() + 2 <= kMaxRank
                                        : names.rank() == origin.size() && names.within(known_axes(layout));
   if (!fits) return std::nullopt;

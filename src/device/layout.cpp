@@ -35,47 +35,47 @@ constexpr auto kMatrixAxes = std::to_array<std::pair<std::string_view, std::stri
 
 }  // namespace
 
-AxisNames::AxisNames(std::string_view letters) : count_(static_cast<uint8_t>(letters.size())) {
+AxisLetters::AxisLetters(std::string_view letters) : count_(static_cast<uint8_t>(letters.size())) {
   assert(letters.size() <= kMost);
   std::ranges::copy(letters, letters_.begin());
 }
 
-std::optional<AxisNames> AxisNames::parse(std::string_view text) {
+std::optional<AxisLetters> AxisLetters::parse(std::string_view text) {
   const std::string letters = upper_case(text);
-  if (letters == "ND") return AxisNames();
+  if (letters == "ND") return AxisLetters();
   if (letters.empty() || letters.find_first_not_of("NCDHW") != std::string::npos) return std::nullopt;
   for (const char letter : letters)
     if (letters.find(letter) != letters.rfind(letter)) return std::nullopt;
-  return AxisNames(letters);
+  return AxisLetters(letters);
 }
 
-std::optional<int> AxisNames::find(char letter) const {
+std::optional<int> AxisLetters::find(char letter) const {
   const size_t at = letters().find(letter);
   return at == std::string_view::npos ? std::nullopt : std::optional(static_cast<int>(at));
 }
 
-bool AxisNames::within(std::string_view others) const {
+bool AxisLetters::within(std::string_view others) const {
   return letters().find_first_not_of(others) == std::string_view::npos;
 }
 
-AxisNames AxisNames::present_at(int rank) const {
+AxisLetters AxisLetters::present_at(int rank) const {
   if (rank >= count_) return *this;
-  if (rank == 1) return AxisNames("C");
+  if (rank == 1) return AxisLetters("C");
   if (rank == 2)
     for (const auto& [full, present] : kMatrixAxes)
-      if (letters() == full) return AxisNames(present);
+      if (letters() == full) return AxisLetters(present);
   return last(rank);
 }
 
 Layout parse_layout(std::string_view name) {
   for (const auto& [known, kind] : kKinds)
     if (upper_case(known) == upper_case(name)) return {.kind = kind};
-  if (const std::optional<AxisNames> order = AxisNames::parse(name)) return {LayoutKind::Permuted, *order};
+  if (const std::optional<AxisLetters> order = AxisLetters::parse(name)) return {LayoutKind::Permuted, *order};
   throw InputError(format("{} is no layout; there are {}, and orders of N, C, D, H and W such as NHWC", quote(name),
                           join(kKinds, ", ", [](const NamedKind& known) { return known.first; })));
 }
 
-Placement Placement::of(Layout layout, AxisNames origin, int32_t groups) {
+Placement Placement::of(Layout layout, AxisLetters origin, int32_t groups) {
   const bool moves_nothing = layout.kind == LayoutKind::Permuted && layout.order == origin;
   if (layout.kind == LayoutKind::Origin || moves_nothing) return {};
   if (layout.is_matrix()) return {.layout = layout};
@@ -83,7 +83,7 @@ Placement Placement::of(Layout layout, AxisNames origin, int32_t groups) {
   return {layout, origin, sees_groups ? groups : 1};
 }
 
-std::string_view to_string(const AxisNames& names) { return names.empty() ? "ND" : names.letters(); }
+std::string_view to_string(const AxisLetters& names) { return names.empty() ? "ND" : names.letters(); }
 
 std::string_view to_string(const Layout& layout) {
   if (layout.kind == LayoutKind::Permuted) return layout.order.letters();

@@ -13,14 +13,14 @@
 namespace sw {
 
 /// Distinct letters of `NCDHW`, one for each axis of a tensor. With none, the layout is `ND`.
-class AxisNames {
+class AxisLetters {
  public:
   static constexpr int kMost = 5;
 
-  AxisNames() = default;
-  explicit AxisNames(std::string_view letters);
+  AxisLetters() = default;
+  explicit AxisLetters(std::string_view letters);
   /// In either case. Absent if `text` is neither `ND` nor such letters.
-  static std::optional<AxisNames> parse(std::string_view text);
+  static std::optional<AxisLetters> parse(std::string_view text);
 
   std::string_view letters() const { return {letters_.data(), count_}; }
   int rank() const { return count_; }
@@ -29,11 +29,11 @@ class AxisNames {
   /// Whether every letter is among `others`.
   bool within(std::string_view others) const;
   /// The names of an operand of lower rank, which broadcasting aligns at the end.
-  AxisNames last(int count) const { return AxisNames(letters().substr(count_ - count)); }
+  AxisLetters last(int count) const { return AxisLetters(letters().substr(count_ - count)); }
   /// The axes that a shape of this rank has by default, if it is too short for these names.
-  AxisNames present_at(int rank) const;
+  AxisLetters present_at(int rank) const;
 
-  bool operator==(const AxisNames&) const = default;
+  bool operator==(const AxisLetters&) const = default;
 
  private:
   std::array<char, kMost> letters_{};
@@ -57,7 +57,7 @@ enum class LayoutKind : uint8_t {
 
 struct Layout {
   LayoutKind kind = LayoutKind::Origin;
-  AxisNames order;  ///< Of a permuted layout.
+  AxisLetters order;  ///< Of a permuted layout.
 
   /// Whether it tiles the last two axes, whatever their names.
   bool is_matrix() const { return kind == LayoutKind::FractalNZ || kind == LayoutKind::FractalZZ; }
@@ -71,11 +71,11 @@ Layout parse_layout(std::string_view name);
 /// How one tensor lies in memory. Equal placements of a tensor hold the same bytes.
 struct Placement {
   Layout layout;
-  AxisNames origin;    ///< What the layout takes the tensor's axes to mean.
+  AxisLetters origin;  ///< What the layout takes the tensor's axes to mean.
   int32_t groups = 1;  ///< Of the convolution whose filter this is.
 
   /// Leaves out what the layout does not depend on, so that `==` means what it should.
-  static Placement of(Layout layout, AxisNames origin, int32_t groups = 1);
+  static Placement of(Layout layout, AxisLetters origin, int32_t groups = 1);
 
   bool is_plain() const { return layout.kind == LayoutKind::Origin; }
   bool operator==(const Placement&) const = default;
@@ -89,7 +89,7 @@ struct Blocks {
   bool operator==(const Blocks&) const = default;
 };
 
-std::string_view to_string(const AxisNames& names);
+std::string_view to_string(const AxisLetters& names);
 std::string_view to_string(const Layout& layout);
 
 }  // namespace sw

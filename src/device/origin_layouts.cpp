@@ -133,7 +133,7 @@ class Spreader {
 
   OriginLayouts run() {
     for (const NodeId id : work_.nodes()) fix(id);
-    if (std::ranges::all_of(own_, &AxisNames::empty)) return std::move(own_);
+    if (std::ranges::all_of(own_, &AxisLetters::empty)) return std::move(own_);
     for (const NodeId id : work_.nodes()) link(id);
     for (const ValueId value : own_.ids()) name_set(value, own_[value]);
     cross_transpositions();
@@ -169,7 +169,7 @@ class Spreader {
   }
 
   /// The first names to reach a set stay.
-  void name_set(ValueId member, AxisNames names) {
+  void name_set(ValueId member, AxisLetters names) {
     const ValueId set = sets_.find(member);
     if (names.empty() || !shared_[set].empty()) return;
     shared_[set] = names;
@@ -188,7 +188,7 @@ class Spreader {
         const bool forward = sets_.find(t->input) == set;
         std::string letters(known);
         for (size_t i = 0; i < known.size(); ++i) letters[forward ? i : t->order[i]] = known[forward ? t->order[i] : i];
-        name_set(forward ? t->output : t->input, AxisNames(letters));
+        name_set(forward ? t->output : t->input, AxisLetters(letters));
       }
     }
   }
@@ -203,7 +203,7 @@ class Spreader {
 
 }  // namespace
 
-AxisNames fixed_origin(const Workload& work, NodeId id, Side side, int port) {
+AxisLetters fixed_origin(const Workload& work, NodeId id, Side side, int port) {
   const Model& model = work.model();
   const Node& node = model[id];
   const Role role = role_at(model, node, side, port);
@@ -211,12 +211,12 @@ AxisNames fixed_origin(const Workload& work, NodeId id, Side side, int port) {
   const std::optional<int> rank = rank_of(work, side == Side::Input ? node.inputs[port] : node.outputs[port]);
   // A dense layer's BiasAdd has a `data_format` too, and says nothing of images by it.
   const int least_rank = node.op == "BiasAdd" ? 4 : 2;
-  if (!rank || *rank < least_rank || *rank > AxisNames::kMost) return {};
+  if (!rank || *rank < least_rank || *rank > AxisLetters::kMost) return {};
 
-  const std::string_view space = std::string_view("DHW").substr(AxisNames::kMost - *rank);
-  if (role == Role::Filter && model.dialect == Dialect::TensorFlow) return AxisNames(format("{}CN", space));
+  const std::string_view space = std::string_view("DHW").substr(AxisLetters::kMost - *rank);
+  if (role == Role::Filter && model.dialect == Dialect::TensorFlow) return AxisLetters(format("{}CN", space));
   const bool is_last = role == Role::Image ? has_channels_last(model, node) : role != Role::Filter;
-  return AxisNames(is_last ? format("N{}C", space) : format("NC{}", space));
+  return AxisLetters(is_last ? format("N{}C", space) : format("NC{}", space));
 }
 
 int32_t filter_groups(const Workload& work, NodeId id, int port) {

@@ -10,11 +10,11 @@ namespace sw {
 enum class Side : uint8_t { Input, Output };
 
 /// The names that an operator gives to the axes at one of its ports. Empty if it gives none.
-AxisNames fixed_origin(const Workload& work, NodeId node, Side side, int port);
+AxisLetters fixed_origin(const Workload& work, NodeId node, Side side, int port);
 /// The number of groups, if this input is a convolution's filter, and else 1.
 int32_t filter_groups(const Workload& work, NodeId node, int port);
 
-using OriginLayouts = IdVector<ValueId, AxisNames>;
+using OriginLayouts = IdVector<ValueId, AxisLetters>;
 
 /// Spreads, in both directions, the names that operators fix and those that `stated` already has.
 OriginLayouts origin_layouts(const Workload& work, OriginLayouts stated);

@@ -121,7 +121,7 @@ TEST(Layout, RefusesWhatDoesNotFit) {
 }
 
 IndexMap map_of(const char* layout, const char* origin, const Shape& shape) {
-  return index_map(Placement::of(parse_layout(layout), AxisNames::parse(origin).value()), shape, Blocks()).value();
+  return index_map(Placement::of(parse_layout(layout), AxisLetters::parse(origin).value()), shape, Blocks()).value();
 }
 
 TEST(Layout, HasSymbolicShapesAndBounds) {

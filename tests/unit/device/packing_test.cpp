@@ -75,7 +75,7 @@ Case random_case(const char* name, std::mt19937& random) {
   if (layout.kind == LayoutKind::FractalZC04) test.size.c = up_to(4);
   const int64_t groups = has_groups && up_to(2) == 1 ? up_to(20) : 1;
   if (groups > 1) test.size.n = groups * up_to(4);
-  test.placement = {layout, AxisNames(test.letters), static_cast<int32_t>(groups)};
+  test.placement = {layout, AxisLetters(test.letters), static_cast<int32_t>(groups)};
   return test;
 }
 
@@ -140,7 +140,7 @@ TEST(Packing, AgreementOfIndexMapsIsSound) {
                                                {12, 4, 1, 1},
                                                {16, 3, 1, 1}})
     for (const char* name : {"ND", "NHWC", "HWCN", "NC1HWC0", "FRACTAL_Z", "C1HWNCoC0", "FRACTAL_NZ", "FRACTAL_ZZ"})
-      maps.push_back(index_map(Placement::of(parse_layout(name), AxisNames("NCHW")), shape, {4, 2}).value());
+      maps.push_back(index_map(Placement::of(parse_layout(name), AxisLetters("NCHW")), shape, {4, 2}).value());
   const auto packed = [](const IndexMap& map) {
     std::vector<std::byte> data(48);
     for (size_t i = 0; i < data.size(); ++i) data[i] = static_cast<std::byte>(i + 1);
