@@ -1,5 +1,6 @@
 // Convolutions, pools and normalizations.
 #include "ops/onnx/decoding.h"
+#include "ops/rules/conditions.h"
 #include "ops/rules/elements.h"
 #include "ops/rules/elementwise.h"
 
@@ -67,7 +68,10 @@ Tensor group_normalization(Op& op) {
   op.expect(groups >= 1, "there must be at least one group");
   if (const std::optional<Expr> count = channels(op, 2)) {
     op.require_of(*count, groups, divisible(*count, groups), "the groups must divide the channels");
-    require_parameters(op, {op.version() < 21 ? groups : *count});
+    // The runtime expands this operator into others, which broadcast.
+    rules::presume_filled(op, op.input(0).sizes());
+    for (const int i : {1, 2})
+      rules::presume_shape(op, &op.input(i), {op.version() < 21 ? groups : *count}, "a scale or bias");
   }
   return op.input(0).like();
 }

@@ -122,7 +122,8 @@ std::optional<Expr> apply(Context& cx, Binary op, Expr a, Expr b, DType dtype) {
   if (op == Binary::Opaque) return std::nullopt;
   if (is_division(op) && cx.possibly(eq(b, 0))) {
     // Runtimes differ on an integer division by zero: some fail, some give any number.
-    if (has_unnamed_element(cx.scope(), b.symbols()) || cx.provably(eq(b, 0))) return std::nullopt;
+    if (op == Binary::TruncMod || has_unnamed_element(cx.scope(), b.symbols()) || cx.provably(eq(b, 0)))
+      return std::nullopt;
     cx.require(ne(b, 0), "an integer divisor must not be 0");
   }
   try {

@@ -40,6 +40,15 @@ Shape agreed_sizes(Context& cx, const TensorRefs& inputs, int along, EmptyInputs
   return shape;
 }
 
+/// An empty input that is exempt from agreeing leaves its part of the result unwritten.
+bool fills_its_part(Context& cx, const Tensor& input, const Tensor& result, int along) {
+  if (!input.ranked()) return false;
+  for (int axis = 0; axis < input.rank(); ++axis)
+    if (axis != along && input.size(along) != 0 && !cx.provably_equal(input.size(axis), result.size(axis)))
+      return false;
+  return true;
+}
+
 template <class T, class Get>
 std::vector<T> concat_elements(std::span<const Tensor* const> inputs, int64_t rows, const Get& get) {
   std::vector<T> joined;
@@ -103,6 +112,10 @@ void require_paddable(Context& cx, const Tensor& x, std::span<const Padding> pad
 
 Tensor real_range(Context& cx, Real start, Real limit, Real delta, DType dtype) {
   cx.expect(delta.constant() != 0.0, "the step must not be 0");
+  if (const std::optional<Expr> is_set = compare(cx, Binary::NotEqual, delta, Real(0.0)))
+    cx.require(ne(*is_set, 0), "the step must not be 0");
+  else
+    cx.unchecked("the step may be 0");
   // The count is worked out in double precision, whatever the type.
   const std::optional<Real> span = apply(cx, Binary::Sub, limit, start, Precision::Double);
   const std::optional<Real> steps = span ? apply(cx, Binary::TruncDiv, *span, delta, Precision::Double) : std::nullopt;
@@ -132,7 +145,8 @@ Tensor concat(Context& cx, std::span<const Tensor* const> inputs, int64_t axis, 
     if (std::none_of(ranked.begin(), ranked.end(), has_elements)) result.shape = cx.unknown_shape(rank);
   }
   (*result.shape)[along] = sum(lengths);
-  concat_contents(cx, inputs, along, result);
+  if (std::ranges::all_of(inputs, [&](const Tensor* input) { return fills_its_part(cx, *input, result, along); }))
+    concat_contents(cx, inputs, along, result);
   return result;
 }
 
@@ -196,9 +210,10 @@ Tensor tile(Context& cx, const Tensor& x, const std::optional<Exprs>& repeats) {
   if (!repeats)
     return x.ranked() ? cx.unchecked({x.dtype, cx.unknown_shape(x.rank())}, "the repeats are unknown")
                       : cx.unranked(x.dtype);
-  require_sizes(cx, *repeats, "a number of repeats");
+
   Shape shape = cx.sizes(x, static_cast<int>(repeats->size()), "the input");
   for (size_t axis = 0; axis < shape.size(); ++axis) shape[axis] *= (*repeats)[axis];
+  require_sizes(cx, shape, "a repeated size");
   return drawn_from(cx, x, shape, Keeps::All, [](const Ints& source, Index index) {
     Ints place(index);
     for (size_t axis = 0; axis < place.size(); ++axis) place[axis] %= source[axis];
@@ -256,6 +271,7 @@ Tensor range(Context& cx, const Tensor& start, const Tensor& limit, const Tensor
     };
     if (only(start) && only(limit) && only(delta))
       return real_range(cx, *only(start), *only(limit), *only(delta), dtype);
+    if (only(delta).value_or(Real(0.0)).constant().value_or(0) == 0) cx.data_condition("the step is not 0");
     return {dtype, {cx.data_size("range", std::nullopt)}};
   }
   const Expr first = cx.element(start, "the start");
