@@ -44,6 +44,25 @@ Cond unknown_choice(Context& cx) {
             1);
 }
 
+/// Inside a branch, sizes are simplified by its guard. A view takes its input's spelling back, so that
+/// a rewrite, which does not know the guard, still sees that their sizes are equal.
+void keep_spelling(Sweep& sweep, NodeId id) {
+  const Node& node = sweep.model()[id];
+  const OpDef* def = sweep.table().find(sweep.model(), id);
+  if (def == nullptr || !def->is(Trait::View) || node.inputs.empty()) return;
+  Facts& facts = sweep.facts();
+  std::optional<Shape>& shape = facts.tensors[node.outputs[0]].shape;
+  const std::optional<Shape>& given = facts[node.inputs[0]].shape;
+  if (!shape || !given) return;
+  auto next = shape->begin();
+  for (const Expr size : *given) {
+    const auto same = std::find_if(next, shape->end(), [&](Expr own) { return facts.scope.provably_equal(own, size); });
+    if (same == shape->end()) continue;
+    *same = size;
+    next = same + 1;
+  }
+}
+
 class Dataflow {
  public:
   Dataflow(Sweep& sweep, const Frames& frames, FunctionRef<void(NodeId)> visit)
@@ -167,7 +186,7 @@ class Dataflow {
     if (!guard_of(step, run)) return kill(step);
     node_guards_[step.node] = guard;
     switch (step.role) {
-      case Role::None: return visit_(step.node);
+      case Role::None: visit_(step.node); return keep_spelling(sweep_, step.node);
       case Role::Trigger: return;
       case Role::Switch: return sweep_.visit(step.node, [&](Op& op) { return route(op, guard); });
       case Role::Merge: return sweep_.visit(step.node, [&](Op& op) { return merge(op); });

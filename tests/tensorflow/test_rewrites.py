@@ -33,7 +33,7 @@ def test_what_hangs_on_a_no_op_behind_a_switch_stays_in_its_branch(tmp_path, swi
             ports = raw.Switch(data=x, pred=size(x) > 2)
         else:
             count = {"num_outs": tf.AttrValue(i=2), "T": tf.AttrValue(type=tf.float32.as_datatype_enum)}
-            ports = graph.create_op("_SwitchN", [x, size(x) % 2], attrs=count).outputs
+            ports = graph.create_op("_SwitchN", [x, size(x) % 2], name="switch", attrs=count).outputs
         views = [tf.reshape(ports[0], tf.shape(x)), tf.squeeze(tf.expand_dims(ports[1], 0), [0])]
         markers = []
         for number, view in enumerate(views):
