@@ -35,7 +35,8 @@ Carried::Carried(Context& cx, Tensor initial, SymbolId index) : cx_(cx), index_(
 }
 
 void Carried::add_slot(Role role, size_t position, Expr initial) {
-  slots_.push_back({.role = role, .position = position, .initial = initial, .closed = initial});
+  slots_.push_back(
+      {.role = role, .position = position, .initial = initial, .closed = initial, .bounds = cx_.bounds(initial)});
 }
 
 void Carried::drop_slots(Role role) {
@@ -229,7 +230,8 @@ bool Carried::confirm(Slot& slot, Expr next, std::span<const Carried> all) {
   return false;
 }
 
-/// A guess is right at trip 0 by construction. The next round tests the rest.
+/// A guess is right at trip 0 by construction, and not by anything that this trial assumes. The next
+/// round tests the rest.
 std::optional<Expr> Carried::guess_closed_form(const Slot& slot, Expr next) const {
   const Expr i = cx_.scope().expr(index_);
   const Expr x = slot.current;
@@ -240,14 +242,18 @@ std::optional<Expr> Carried::guess_closed_form(const Slot& slot, Expr next) cons
     const Expr d = at(step, 0);
     if (const Expr e = at(step, 1) - d; step == d + e * i) return x0 + i * d + e * floor_div(i * i - i, 2);
     // Pieces of size `c` cut from `n` elements, the last one shorter.
-    if (const auto piece = as_minimum(d); piece && cx_.provably(ge(piece->first, 0)))
-      return x0 + min(piece->second * i, piece->first);
+    if (const auto piece = as_minimum(d); piece && piece->second.constant() > 0)
+      return x0 + min(piece->second * i, max(piece->first, 0));
   }
-  if (is_of_index(next)) return cx_.simplify(select(eq(i, 0), x0, at(next, i - 1)));
+  if (is_of_index(next)) return select(eq(i, 0), x0, at(next, i - 1));
+  // The greatest of what the trips so far gave, if that rises.
+  if (const Atom* atom = atom_of(next - next.offset()); atom && atom->kind == AtomKind::Max && x.symbol())
+    if (const Expr grown = substitute(next, *x.symbol(), x0); is_of_index(grown) && grown.mentions(index_))
+      return select(eq(i, 0), x0, at(grown, i - 1));
   if (const auto sliding = as_minimum(next)) {
     for (const auto& [grown, window] : {*sliding, std::pair(sliding->second, sliding->first)})
       if (const Expr d = grown - x; is_outer(d) && is_outer(window))
-        return cx_.simplify(select(eq(i, 0), x0, min(x0 + i * d, window)));
+        return select(eq(i, 0), x0, min(x0 + i * d, window));
   }
   return std::nullopt;
 }
@@ -255,7 +261,7 @@ std::optional<Expr> Carried::guess_closed_form(const Slot& slot, Expr next) cons
 void Carried::guess_bounds(Slot& slot, Expr next) const {
   const Expr i = cx_.scope().expr(index_);
   const Expr x = slot.current;
-  slot.bounds = join(cx_.bounds(slot.initial), cx_.bounds(next));
+  slot.bounds = join(slot.bounds, cx_.bounds(next));
   const Bounds step = cx_.bounds(next - x);
   if (cx_.provably(ge(next, x))) slot.low = slot.initial + i * std::max<int64_t>(step.low().value_or(0), 0);
   if (cx_.provably(le(next, x)))

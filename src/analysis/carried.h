@@ -41,8 +41,8 @@ class Carried {
     bool was_free = false;
     Expr closed;                    ///< Over `index` and outer symbols.
     std::optional<Expr> low, high;  ///< Likewise.
-    Bounds bounds;
-    Expr current;  ///< In this round.
+    Bounds bounds;                  ///< Always holds the initial value, whatever a trial assumes.
+    Expr current;                   ///< In this round.
   };
 
   bool weaken_to(const Tensor& next);

@@ -42,17 +42,13 @@ Truth negated(Truth t) { return t == Truth::Unknown ? t : t == Truth::True ? Tru
 }  // namespace
 
 bool Solver::prove(Expr p, int depth) {
-  for (const Effort effort : {Effort::Quick, Effort::Tight}) {
-    const Bounds bounds = range(p, effort);
-    if (bounds.lower() >= 0) return true;
-    if (bounds.upper() < 0) return false;
-  }
-  if (depth == 0 || --fuel_ <= 0) return false;
-  if (!is_related(p.symbols())) {
-    // Most failing proofs are of what is plainly false somewhere.
-    if (p.symbols().size() == 1 && image(Expr(p.sum(), 0))) return false;
-    if (at_corner(p, false).value_or(0) < 0 || at_corner(p, true).value_or(0) < 0) return false;
-  }
+  const Bounds quick = range(p, Effort::Quick);
+  if (quick.lower() >= 0 || quick.upper() < 0) return quick.lower() >= 0;
+  // Most failing proofs are of what is plainly false somewhere.
+  if (fails_at_corner(p, false) || fails_at_corner(p, true) || (--fuel_ <= 0 && depth < kProofDepth)) return false;
+  const Bounds tight = range(p, Effort::Tight);
+  if (tight.lower() >= 0 || tight.upper() < 0) return tight.lower() >= 0;
+  if (depth == 0 || (p.symbols().size() == 1 && !is_related(p.symbols()) && image(Expr(p.sum(), 0)))) return false;
   try {
     return prove_by_inequality(p, depth - 1) || prove_by_cases(p, depth - 1) || prove_by_shifting(p, depth - 1) ||
            prove_by_relaxing(p, depth - 1);
@@ -66,6 +62,8 @@ bool Solver::prove_by_inequality(Expr p, int depth) {
   const std::span<const SymbolId> symbols = p.symbols();
   for (auto symbol = symbols.rbegin(); symbol != symbols.rend(); ++symbol) {
     for (const Expr q : newest(known.inequalities(*symbol))) {
+      constexpr size_t kMaxTerms = 6;
+      if (terms_of(q).size() > std::max(kMaxTerms, terms_of(p).size())) continue;
       for (const Term& pivot : terms_of(q)) {
         if (!std::ranges::binary_search(pivot.atom->symbols, *symbol)) continue;
         const Expr multiplier = take_out(p, pivot.atom).coefficient * (pivot.coefficient < 0 ? -1 : 1);
@@ -140,7 +138,8 @@ bool Solver::prove_by_relaxing(Expr p, int depth) {
 }
 
 Truth Solver::judge_zero(Expr p) {
-  if (!range(p, Effort::Quick).contains(0) || !range(p, Effort::Tight).contains(0)) return Truth::False;
+  if (!range(p, Effort::Quick).contains(0)) return Truth::False;
+  if (!range(p, Effort::Tight).contains(0)) return Truth::False;
   const bool at_least = prove(p);
   if (at_least && prove(p - 1)) return Truth::False;
   if (!prove(-p)) return Truth::Unknown;

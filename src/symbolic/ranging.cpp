@@ -90,6 +90,8 @@ std::optional<Bounds> Solver::image(Expr sum) {
   const SymbolId symbol = sum.symbols()[0];
   const uint64_t stamp = known.domain(symbol).version + uint64_t{1};
   if (const auto* cached = images_.find(sum.sum()->id, stamp)) return *cached;
+  constexpr int kImageCost = 10;
+  fuel_ -= kImageCost;
   const std::optional<SizeSet> values = known.values(symbol);
   return images_.store(sum.sum()->id, stamp, values ? values->image(sum, symbol) : std::nullopt);
 }
@@ -126,15 +128,26 @@ bool Solver::is_related(std::span<const SymbolId> symbols) const {
   return std::ranges::any_of(symbols, [&](SymbolId s) { return !known.relations(s).empty(); });
 }
 
+std::optional<int64_t> Solver::corner(SymbolId symbol, bool high) const {
+  const Domain& domain = known.domain(symbol);
+  const Bounds& bounds = domain.bounds;
+  if (!high || bounds.high()) return high ? bounds.high() : bounds.low();
+  constexpr int64_t kLarge = 1000;
+  if (domain.holed) return domain.holed->ceiling(kLarge);
+  return meet(bounds, Bounds::at_least(kLarge)).low();
+}
+
 std::optional<int64_t> Solver::at_corner(Expr e, bool high) const {
-  return evaluate(e, [&](SymbolId symbol) -> std::optional<int64_t> {
-    const Domain& domain = known.domain(symbol);
-    const Bounds& bounds = domain.bounds;
-    if (!high || bounds.high()) return high ? bounds.high() : bounds.low();
-    constexpr int64_t kLarge = 1000;
-    if (domain.holed) return domain.holed->ceiling(kLarge);
-    return meet(bounds, Bounds::at_least(kLarge)).low();
-  });
+  return evaluate(e, [&](SymbolId symbol) { return corner(symbol, high); });
+}
+
+bool Solver::fails_at_corner(Expr p, bool high) const {
+  if (at_corner(p, high).value_or(0) >= 0) return false;
+  for (const SymbolId symbol : p.symbols())
+    for (const Cond relation : newest(known.relations(symbol)))
+      if (known.holds(relation) && evaluate(relation, [&](SymbolId s) { return corner(s, high); }) != true)
+        return false;
+  return true;
 }
 
 Bounds Solver::best_range(Expr e) {

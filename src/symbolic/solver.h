@@ -123,6 +123,9 @@ class Solver {
   bool is_related(std::span<const SymbolId> symbols) const;
   /// The value with every symbol at its least, or at its greatest or a large one.
   std::optional<int64_t> at_corner(Expr e, bool high) const;
+  std::optional<int64_t> corner(SymbolId symbol, bool high) const;
+  /// Whether `p` is negative at a corner that the relations of its symbols allow.
+  bool fails_at_corner(Expr p, bool high) const;
 
   bool prove(Expr p, int depth);
   bool prove_by_inequality(Expr p, int depth);
