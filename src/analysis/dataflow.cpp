@@ -187,11 +187,10 @@ class Dataflow {
     node_guards_[step.node] = guard;
     switch (step.role) {
       case Role::None: visit_(step.node); return keep_spelling(sweep_, step.node);
-      case Role::Trigger: return;
       case Role::Switch: return sweep_.visit(step.node, [&](Op& op) { return route(op, guard); });
       case Role::Merge: return sweep_.visit(step.node, [&](Op& op) { return merge(op); });
       case Role::LoopCond: return sweep_.visit(step.node, [&](Op& op) { return Tensors{test(op, run)}; });
-      default: return sweep_.visit(step.node, [](Op& op) { return Tensors{op.input(0)}; });
+      default: return sweep_.visit(step.node);
     }
   }
 

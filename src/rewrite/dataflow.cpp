@@ -1,8 +1,11 @@
 #include "rewrite/dataflow.h"
 
 #include <algorithm>
+#include <stdexcept>
 
+#include "formats/tensorflow/attributes.h"
 #include "graph/dataflow.h"
+#include "graph/sort.h"
 
 namespace sw {
 namespace {
@@ -10,7 +13,7 @@ namespace {
 class Pruner {
  public:
   Pruner(Model& model, const Facts& facts)
-      : model_(model), graph_(model[model.main]), facts_(facts), dead_(model.nodes.size()) {}
+      : model_(model), graph_(model[model.main]), facts_(facts), dead_(model.nodes.size()), names_(model) {}
 
   bool run(bool outputs_are_named) {
     for (const NodeId id : graph_.nodes) dead_[id] = is_dead(model_[id]);
@@ -28,10 +31,13 @@ class Pruner {
     find_used_values();
     for (const NodeId id : graph_.nodes)
       if (!dead_[id] && role_of(model_[id]) == Role::Merge) drop_dead_inputs(id);
+    graph_.nodes.insert(graph_.nodes.end(), added_.begin(), added_.end());
+    dead_.resize(model_.nodes.size());
     keep_only(needed_by(model_, std::move(roots), graph_.inputs));
     find_used_values();
     for (const NodeId id : graph_.nodes)
       if (!dead_[id] && role_of(model_[id]) == Role::Switch) bypass_switch(id);
+    if (!added_.empty() && sort_nodes(model_)) throw std::logic_error("pruning made a cycle");
     return changed_;
   }
 
@@ -48,13 +54,14 @@ class Pruner {
     for (const NodeId id : graph_.nodes) used_.insert(model_[id].inputs.begin(), model_[id].inputs.end());
   }
 
-  /// Its second output numbers its inputs, so they stay while anything reads that.
+  /// Its second output numbers its inputs, so they stay while anything reads that from it.
   void drop_dead_inputs(NodeId id) {
-    Node& merge = model_[id];
     SmallVector<ValueId> live;
-    for (const ValueId input : merge.inputs)
+    for (const ValueId input : model_[id].inputs)
       if (facts_[input].reached) live.push_back(input);
-    if (used_.contains(merge.outputs[1]) || live.empty() || live.size() == merge.inputs.size()) return;
+    if (live.empty() || live.size() == model_[id].inputs.size()) return;
+    if (used_.contains(model_[id].outputs[1]) && !fold_index(id)) return;
+    Node& merge = model_[id];
     merge.inputs = live;
     std::erase_if(merge.after, [&](NodeId earlier) { return dead_[earlier]; });
     for (Attribute& attribute : merge.attributes)
@@ -62,6 +69,26 @@ class Pruner {
     merge.edited = changed_ = true;
     // A dead control edge would kill an Identity, and not a Merge.
     if (live.size() == 1 && merge.after.empty()) make_identity(merge, merge.outputs[0]);
+  }
+
+  /// Gives the index of a Merge to a constant that waits for it.
+  bool fold_index(NodeId merge) {
+    const ValueId index = model_[merge].outputs[1];
+    const std::optional<Ints> known = facts_[index].constant_values();
+    if (!known || std::ranges::count(graph_.outputs, index) > 0) return false;
+    const Constant* constant = model_.storage.keep(Constant::of_integers(DType::Int32, {}, *known));
+    const std::string_view name = names_.unique(format("{}/index", model_[merge].name));
+    const NodeId holder = model_.nodes.add(
+        {.op = "Const",
+         .name = name,
+         .outputs = {index},
+         .after = {merge},
+         .attributes = {tensorflow::type_attribute("dtype", DType::Int32, model_.storage), {"value", constant}},
+         .graph = model_.main});
+    model_[merge].outputs[1] = model_.values.add(model_[index]);
+    model_[index] = {.name = model_.storage.keep(format("{}:0", name)), .graph = model_.main, .producer = holder};
+    added_.push_back(holder);
+    return true;
   }
 
   /// Folding has made a constant of a predicate that the facts know.
@@ -102,6 +129,8 @@ class Pruner {
   Graph& graph_;
   const Facts& facts_;
   IdVector<NodeId, bool> dead_;
+  NameSupply names_;
+  std::vector<NodeId> added_;
   HashSet<ValueId> used_;
   bool changed_ = false;
 };

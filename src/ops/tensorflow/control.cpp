@@ -1,5 +1,5 @@
-// Control flow through functions, and the nodes that only order or guard others. Switch, Merge and
-// the nodes of loops have no rules: `analysis/dataflow.h` knows them.
+// Control flow, and the nodes that only order or guard others. The rules of Switch, Merge and
+// LoopCond say what holds of each alone: `analysis/dataflow.h` knows the graph, and does better.
 #include <array>
 
 #include "analysis/branches.h"
@@ -101,6 +101,11 @@ void add_control_ops(Operators& ops) {
   ops.add("StatelessWhile", while_loop, Trait::ControlFlow);
   ops.add("While", while_loop, kStateful);
   ops.add("IdentityN", [](Op& op) { return copies(op.inputs()); }, Trait::ControlFlow);
+
+  const auto pass_on = [](Op& op) { return Tensors(op.output_count(), op.input(0)); };
+  ops.add("Enter RefEnter Exit RefExit NextIteration RefNextIteration LoopCond Switch RefSwitch _SwitchN", +pass_on,
+          Trait::ControlFlow);
+  ops.add("Merge RefMerge ControlTrigger", nothing, Trait::ControlFlow);
 
   ops.add("Assert", assertion);
   ops.add("NoOp", nothing);
