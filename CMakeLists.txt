@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.24)
 project(shapewright VERSION 0.1.0 LANGUAGES CXX)
 
 option(SHAPEWRIGHT_TESTS "Build the unit tests" ${PROJECT_IS_TOP_LEVEL})
+option(SHAPEWRIGHT_PYTHON "Build the Python module" OFF)
 option(SHAPEWRIGHT_WERROR "Treat warnings as errors" OFF)
 option(SHAPEWRIGHT_UNITY "Compile each folder as one file: quicker from scratch, slower after an edit" OFF)
 set(SHAPEWRIGHT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
@@ -29,6 +30,7 @@ target_include_directories(shapewright_library PUBLIC $<BUILD_INTERFACE:${PROJEC
 target_link_libraries(shapewright_library PRIVATE $<BUILD_INTERFACE:shapewright_internals> Threads::Threads)
 target_compile_features(shapewright_library PUBLIC cxx_std_20)
 
+include(cmake/embed.cmake OPTIONAL)
 shapewright_unity(shapewright_library)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
@@ -44,6 +46,11 @@ endif()
 
 add_executable(time_packing EXCLUDE_FROM_ALL bench/time_packing.cpp)
 target_link_libraries(time_packing PRIVATE shapewright_library shapewright_internals)
+
+if(SKBUILD OR SHAPEWRIGHT_PYTHON)
+  add_subdirectory(python)
+endif()
+include(cmake/install.cmake OPTIONAL)
 
 if(SHAPEWRIGHT_TESTS)
   enable_testing()
