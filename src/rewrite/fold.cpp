@@ -15,20 +15,6 @@ bool replace_by_literal(Workspace& w, ValueId value, const Constant& constant) {
   return w.replace(value, w.rewriter.is_output(value) ? w.build->literal_node(constant) : w.build->literal(constant));
 }
 
-std::optional<Constant> known_elements(const Tensor& fact) {
-  const std::optional<int64_t> count = fact.static_count();
-  if (!count || bit_width(fact.dtype) < 8) return std::nullopt;
-  if (*count == 0) return Constant::of_bytes(fact.dtype, *fact.static_shape(), {});
-  if (const std::optional<Ints> integers = fact.constant_values(); integers && !fact.values.empty())
-    return Constant::of_integers(fact.dtype, *fact.static_shape(), *integers);
-
-  std::vector<double> reals;
-  for (const Real& real : fact.reals)
-    if (real.constant()) reals.push_back(*real.constant());
-  if (std::ssize(reals) != *count || bit_width(fact.dtype) < 32) return std::nullopt;
-  return Constant::of_reals(fact.dtype, *fact.static_shape(), reals);
-}
-
 /// Has a node read constants in place of the model's inputs whose elements the user has stated.
 bool fold_stated_inputs(Workspace& w, NodeId node) {
   bool changed = false;

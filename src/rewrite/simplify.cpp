@@ -145,6 +145,9 @@ Rewritten simplify(const Model& original, const OpTable& table, const Premises& 
   // What the last round built on trial is gone again, but has taken ids.
   while (result.facts.tensors.size() < model.values.size()) result.facts.tensors.add(Tensor::unreached());
 
+  // Again, now that it is known which nodes are gone and can no longer speak for themselves.
+  store_promise(model, original, facts);
+
   warn_of_unread_inputs(original, result);
   if (simplifier.ran_out_of_budget())
     result.findings.push_back(

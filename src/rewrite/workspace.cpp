@@ -10,6 +10,20 @@ constexpr size_t kMostCopiedEdges = 256;
 
 }  // namespace
 
+std::optional<Constant> known_elements(const Tensor& fact) {
+  const std::optional<int64_t> count = fact.static_count();
+  if (!count || bit_width(fact.dtype) < 8) return std::nullopt;
+  if (*count == 0) return Constant::of_bytes(fact.dtype, *fact.static_shape(), {});
+  if (const std::optional<Ints> integers = fact.constant_values(); integers && !fact.values.empty())
+    return Constant::of_integers(fact.dtype, *fact.static_shape(), *integers);
+
+  std::vector<double> reals;
+  for (const Real& real : fact.reals)
+    if (real.constant()) reals.push_back(*real.constant());
+  if (std::ssize(reals) != *count || bit_width(fact.dtype) < 32) return std::nullopt;
+  return Constant::of_reals(fact.dtype, *fact.static_shape(), reals);
+}
+
 Workspace::Workspace(Model& edited, const OpTable& operators, const Facts& analysed)
     : model(edited),
       table(operators),
@@ -62,7 +76,7 @@ bool Workspace::is_literal(ValueId value) const {
 
 std::optional<Constant> Workspace::constant(ValueId value) const {
   const Tensor& fact = facts[value];
-  if (!fact.constant || fact.constant->dtype != fact.dtype) return std::nullopt;
+  if (!fact.constant || fact.constant->dtype != fact.dtype) return known_elements(fact);
   const std::optional<Ints> shape = fact.static_shape();
   if (!shape) return std::nullopt;
   Constant result = *fact.constant;

@@ -17,6 +17,9 @@
 
 namespace sw {
 
+/// A tensor that is empty, or whose elements were derived one by one and are all numbers.
+std::optional<Constant> known_elements(const Tensor& fact);
+
 class Workspace {
  public:
   /// The facts are those of `edited` as it is now.
@@ -36,7 +39,7 @@ class Workspace {
   ValueId output(NodeId node) const { return model[node].outputs.empty() ? ValueId() : model[node].outputs[0]; }
   bool is(NodeId node, Trait trait) const;
   bool is_literal(ValueId value) const;
-  /// The elements of a value, under its own shape, if a constant holds them.
+  /// The elements of a value, under its own shape, if they are fixed.
   std::optional<Constant> constant(ValueId value) const;
   bool provably_equal(Expr a, Expr b) const { return a == b || facts.scope().provably_equal(a, b); }
   bool same_shape(ValueId a, ValueId b) const;

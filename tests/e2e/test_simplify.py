@@ -88,6 +88,7 @@ CASES = {
     "division that truncates": (f"x: f32[n]  y = Add(Div(Sub({N}, [2]), [2]), [0])", "Div Shape Sub"),
     # Constants.
     "constant cone": ("x: f32[n, 3]  w = f32[4, 3]  y = MatMul(x, Transpose(Mul(w, Sqrt(2.0))))", "MatMul"),
+    "listed constant": ("x: f32[2, 3]  w = f32[6]  y = Add(x, Reshape(w, Constant<value_ints = [2, 3]>()))", "Add"),
     "constant output": ("x: f32[2, 3]  y = Shape(x)", ""),
     "fill beyond the budget": ("x: f32[1]  y = Add(x, ConstantOfShape([600, 600]))", "Add ConstantOfShape"),
     "fill within a larger budget": (
@@ -199,6 +200,17 @@ def test_equal_weights_are_stored_once_and_nearly_equal_ones_twice(save, tmp_pat
         tensor.CopyFrom(numpy_helper.from_array(array, tensor.name))
     run("simplify", save(model), "-o", tmp_path / "out.onnx")
     assert [tensor.name for tensor in onnx.load(tmp_path / "out.onnx").graph.initializer] == ["a", "c"]
+
+
+@pytest.mark.parametrize("use", ["k", "Reshape(k, [2, 1, 2])", "Neg(k)"])
+def test_sparse_constants(use, save, tmp_path):
+    model = build_model(f"x: f32[2, 2]  k = Constant<value_float = 0.0>()  y = Add(x, {use})")
+    values, indices = numpy_helper.from_array(np.float32([5, 7]), "k"), numpy_helper.from_array(np.array([0, 3]))
+    sparse = helper.make_attribute("sparse_value", helper.make_sparse_tensor(values, indices, [2, 2]))
+    next(node for node in model.graph.node if node.output == ["k"]).attribute[0].CopyFrom(sparse)
+    original, out = save(model), tmp_path / "out.onnx"
+    run("simplify", original, "-o", out)
+    assert_same_results(original, out)
 
 
 def test_calls_are_inlined_with_their_attributes(save, tmp_path):

@@ -67,8 +67,9 @@ class OnnxMatcher final : public Matcher {
   Form form(NodeId id) const override {
     const Node& node = model_[id];
     const auto found = forms().find(node.op);
+    if (!node.domain.empty() || found == forms().end()) return Form::Other;
     // Before version 7, broadcasting and several operators' inputs were different.
-    if (!node.domain.empty() || found == forms().end() || version_ < 7) return Form::Other;
+    if (version_ < 7 && !is_among(node.op, {"Constant", "Identity"})) return Form::Other;
     if (node.op == "Dropout" && input(node, 2) && operand(node, 2).constant_values() != Ints{0}) return Form::Other;
     return found->second;
   }
