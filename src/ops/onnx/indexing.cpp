@@ -3,6 +3,7 @@
 
 #include <limits>
 
+#include "analysis/sweep.h"
 #include "ops/onnx/decoding.h"
 #include "ops/rules/conditions.h"
 #include "ops/rules/selecting.h"
@@ -16,9 +17,26 @@ Tensor scatter_elements(Op& op) {
   return rules::scatter_elements(op, op.input(0), op.input(1), op.input(2), op.integer("axis", 0));
 }
 
+/// Exporters build the indices, input 1, by a Concat of their coordinates. One range for all of them says
+/// too little where the axes differ in size, so this looks back at the parts.
+TensorRefs coordinates(const Op& op) {
+  const Tensor& indices = op.input(1);
+  const NodeId producer = op.model()[op.node().inputs[1]].producer;
+  if (!producer || !indices.ranked() || indices.rank() == 0) return {};
+  const Node& concat = op.model()[producer];
+  if (concat.op != "Concat" || !concat.domain.empty() || indices.size(-1) != std::ssize(concat.inputs)) return {};
+  TensorRefs parts;
+  for (const ValueId input : concat.inputs) {
+    const Tensor& part = op.sweep().facts()[input];
+    if (!part.ranked() || part.rank() != indices.rank() || part.size(-1) != 1) return {};
+    parts.push_back(&part);
+  }
+  return parts;
+}
+
 Tensor scatter_nd(Op& op) {
   const auto update = op.text("reduction", "none") == "none" ? rules::Update::Replaces : rules::Update::Combines;
-  return rules::scatter_nd(op, op.input(0), op.input(1), op.input(2), update, kFromEnd);
+  return rules::scatter_nd(op, op.input(0), op.input(1), op.input(2), update, kFromEnd, coordinates(op));
 }
 
 Tensors top_k(Op& op) {
@@ -86,7 +104,7 @@ Tensor slice(Op& op) {
 }
 
 Tensor gather_nd(Op& op) {
-  return rules::gather_nd(op, op.input(0), op.input(1), op.integer("batch_dims", 0), kFromEnd);
+  return rules::gather_nd(op, op.input(0), op.input(1), op.integer("batch_dims", 0), kFromEnd, coordinates(op));
 }
 
 void add_indexing_ops(OpTable::Domain onnx) {

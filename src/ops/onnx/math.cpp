@@ -86,6 +86,15 @@ Tensor cumulative(Op& op, bool is_sum) {
                 : along_axis(op, *axis);
 }
 
+/// A may have any rank from 1 up.
+Tensor batched_gemm(Op& op) {
+  const DType dtype = op.common_type(op.input(0), op.input(1));
+  const Tensor b(dtype, op.sizes(op.input(1), 2, "B"));
+  Tensor result = rules::matmul(op, op.input(0), b, dtype, {op.flag("transA"), op.flag("transB")});
+  if (result.ranked()) rules::require_broadcasts_to(op, op.optional_input(2), result.sizes(), "the bias");
+  return result;
+}
+
 Tensor einsum(Op& op) {
   for (const Tensor* operand : op.inputs())
     if (operand->ranked()) rules::presume_filled(op, operand->sizes());
@@ -196,6 +205,7 @@ void add_math_ops(OpTable::Domain onnx) {
   add_elementwise(onnx);
   add_reductions(onnx);
   onnx.add("Gemm", Since{7}, gemm);
+  onnx.add("Gemm", Since{29}, batched_gemm);
   onnx.add("MatMul", Since{1},
            [](Op& op) { return matmul(op, op.input(0), op.input(1), op.common_type(op.input(0), op.input(1))); });
   onnx.add("Einsum", Since{12}, einsum);

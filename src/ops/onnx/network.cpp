@@ -1,4 +1,6 @@
 // Convolutions, pools and normalizations.
+#include <algorithm>
+
 #include "ops/onnx/decoding.h"
 #include "ops/rules/conditions.h"
 #include "ops/rules/elements.h"
@@ -26,7 +28,14 @@ const Tensor& pooled_input(Op& op) {
   return x;
 }
 
-Tensor pool(Op& op) { return rules::pool(op, pooled_input(op), pool_attributes(op)); }
+Tensor pool(Op& op) {
+  const auto is_dilated = [](int64_t dilation) { return dilation > 1; };
+  if (op.text("auto_pad", "").starts_with("SAME") && std::ranges::any_of(op.integers("dilations"), is_dilated))
+    op.warn("runtime-differs",
+            "ONNX Runtime ignores the dilations in SAME padding, and so gives a smaller result than the specification");
+  return rules::pool(op, pooled_input(op), pool_attributes(op));
+}
+
 Tensor global_pool(Op& op) { return rules::global_pool(op, pooled_input(op)); }
 
 Tensors max_pool(Op& op) {

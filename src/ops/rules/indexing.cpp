@@ -34,8 +34,12 @@ std::optional<int64_t> place_of(const Tensor& indices, int64_t flat, int64_t siz
 
 /// Requires the last axis of `indices` to hold places on `sizes`, one coordinate each.
 void require_coordinates(Context& cx, const Tensor& indices, std::span<const Expr> sizes, NegativeIndex negative,
-                         Cond reached) {
+                         Cond reached, const TensorRefs& columns) {
   for (size_t k = 0; k < sizes.size(); ++k) {
+    if (columns.size() == sizes.size()) {
+      require_indices(cx, *columns[k], sizes[k], negative, reached && !is_empty(indices.sizes()));
+      continue;
+    }
     Shape shape = indices.sizes();
     shape.back() = 1;
     const auto coordinate = [&](const Ints& source, Index index) {
@@ -180,12 +184,13 @@ Tensor gather_elements(Context& cx, const Tensor& x, const Tensor& indices, int6
   });
 }
 
-Tensor gather_nd(Context& cx, const Tensor& x, const Tensor& indices, int64_t batch_axes, NegativeIndex negative) {
+Tensor gather_nd(Context& cx, const Tensor& x, const Tensor& indices, int64_t batch_axes, NegativeIndex negative,
+                 const TensorRefs& columns) {
   const std::optional<int> count = coordinate_count(cx, x, indices, batch_axes);
   if (!count) return cx.unranked(x.dtype);
   const std::span<const Expr> sizes = x.sizes();
   presume_filled(cx, Shape(sizes.subspan(batch_axes, *count)));
-  require_coordinates(cx, indices, sizes.subspan(batch_axes, *count), negative, !is_empty(sizes));
+  require_coordinates(cx, indices, sizes.subspan(batch_axes, *count), negative, !is_empty(sizes), columns);
 
   Shape shape(indices.sizes().span().first(indices.rank() - 1));
   for (int batch = 0; batch < batch_axes; ++batch)
@@ -201,8 +206,8 @@ Tensor scatter_elements(Context& cx, const Tensor& x, const Tensor& indices, con
 }
 
 Tensor scatter_nd(Context& cx, const Tensor& x, const Tensor& indices, const Tensor& updates, Update update,
-                  NegativeIndex negative) {
-  const Tensor gathered = gather_nd(cx, x, indices, 0, negative);
+                  NegativeIndex negative, const TensorRefs& columns) {
+  const Tensor gathered = gather_nd(cx, x, indices, 0, negative, columns);
   if (gathered.ranked()) cx.require_shape(&updates, gathered.sizes(), "the updates");
   if (x.ranked()) presume_filled(cx, x.sizes());
   Tensor result = x.like(cx.common_type(x, updates));

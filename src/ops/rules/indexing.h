@@ -33,11 +33,14 @@ void require_indices(Context& cx, const Tensor& indices, Expr size, NegativeInde
 Tensor gather(Context& cx, const Tensor& x, const Tensor& indices, int64_t axis, NegativeIndex negative,
               int64_t batch_axes = 0);
 Tensor gather_elements(Context& cx, const Tensor& x, const Tensor& indices, int64_t axis);
-Tensor gather_nd(Context& cx, const Tensor& x, const Tensor& indices, int64_t batch_axes, NegativeIndex negative);
+
+/// `columns`, if any, are the coordinates of `indices`, each as a tensor with a range of its own.
+Tensor gather_nd(Context& cx, const Tensor& x, const Tensor& indices, int64_t batch_axes, NegativeIndex negative,
+                 const TensorRefs& columns = {});
 Tensor scatter_elements(Context& cx, const Tensor& x, const Tensor& indices, const Tensor& updates, int64_t axis);
 
 enum class Update : uint8_t { Replaces, Combines };
 Tensor scatter_nd(Context& cx, const Tensor& x, const Tensor& indices, const Tensor& updates, Update update,
-                  NegativeIndex negative);
+                  NegativeIndex negative, const TensorRefs& columns = {});
 
 }  // namespace sw::rules
