@@ -36,13 +36,14 @@ Json stated_values(const Tensor& tensor) {
 
 class Encoder {
  public:
-  Encoder(const Model& original, const Facts& facts) : original_(original), facts_(facts) {}
+  Encoder(const Model& rewritten, const Model& original, const Facts& facts)
+      : rewritten_(rewritten), original_(original), facts_(facts) {}
 
-  Json encode(const Model& rewritten) {
+  Json encode() {
     json_["format"] = kFormat;
     for (const char* list : {"inputs", "ranges", "assume", "requirements", "unchecked", "data", "assumptions"})
       json_[list] = Json::array();
-    add_inputs(rewritten);
+    add_inputs();
     add_ranges();
     for (const Cond premise : facts_.premises)
       if (is_expressible(premise)) json_["assume"].push_back(to_string(premise));
@@ -55,9 +56,9 @@ class Encoder {
   }
 
  private:
-  void add_inputs(const Model& rewritten) {
+  void add_inputs() {
     HashSet<std::string_view> kept;
-    for (const ValueId input : rewritten[rewritten.main].inputs) kept.insert(rewritten[input].name);
+    for (const ValueId input : rewritten_[rewritten_.main].inputs) kept.insert(rewritten_[input].name);
     for (const auto& [input, tensor] : facts_.given) {
       if (!kept.contains(original_[input].name) || !tensor.ranked()) continue;
       json_["inputs"].push_back(
@@ -94,7 +95,12 @@ class Encoder {
   void add_remark(const char* list, NodeId node, const std::string& text) {
     // A few say all that a verdict needs, and the metadata should stay small.
     constexpr size_t kMostRemarks = 8;
-    if (json_[list].size() < kMostRemarks) json_[list].push_back(credit(original_, node, text));
+    // A node that stays will speak for itself, at the sizes of each later analysis.
+    if (node && rewritten_.nodes.has(node) && rewritten_[node].graph) return;
+    Json& remarks = json_[list];
+    if (remarks.size() == kMostRemarks) return;
+    const Json remark = credit(original_, node, text);
+    if (std::find(remarks.begin(), remarks.end(), remark) == remarks.end()) remarks.push_back(remark);
   }
 
   void know(Expr e) { known_.insert(e.symbols().begin(), e.symbols().end()); }
@@ -102,6 +108,7 @@ class Encoder {
     return std::ranges::all_of(condition.symbols(), [&](SymbolId symbol) { return known_.contains(symbol); });
   }
 
+  const Model& rewritten_;
   const Model& original_;
   const Facts& facts_;
   HashSet<SymbolId> known_;
@@ -139,7 +146,7 @@ Promise decode(const Json& json) {
 }  // namespace
 
 void store_promise(Model& rewritten, const Model& original, const Facts& facts) {
-  std::string text = Encoder(original, facts).encode(rewritten).dump(-1, ' ', false, Json::error_handler_t::replace);
+  std::string text = Encoder(rewritten, original, facts).encode().dump(-1, ' ', false, Json::error_handler_t::replace);
   erase_promise(rewritten);
   rewritten.metadata.push_back({std::string(kKey), std::move(text)});
 }

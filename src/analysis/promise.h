@@ -27,6 +27,7 @@ struct Promise {
 };
 
 /// Replaces any earlier promise in `rewritten`. The facts are the original's, from a `least_size` of 0.
+/// The two models share their ids.
 void store_promise(Model& rewritten, const Model& original, const Facts& facts);
 void erase_promise(Model& model);
 /// Throws an InputError if it is malformed, or of a newer format.

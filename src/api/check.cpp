@@ -55,6 +55,7 @@ class Checker {
     list_doubts();
     list_data();
     warn_of_frozen_axes();
+    warn_of_fixed_inputs();
     for (const auto* listed : {&analysis_->corners, &analysis_->gears})
       for (const NamedSizes& sizes : *listed) try_sizes(sizes);
     if (verdict_.counterexample) return;
@@ -90,9 +91,11 @@ class Checker {
       const SymbolAnswer& entry = verdict_.answer.symbols[input.symbol];
       const std::optional<int64_t> only = entry.values.hull().constant();
       if (!only || entry.reasons.empty() || validity_.allowed().values(input.symbol).hull().constant()) continue;
+      if (!is_frozen(input.symbol)) continue;
       const Requirement& source = *entry.reasons.front().source;
       std::vector<std::string> notes;
-      if (const ValueId constant = freezer(source, *only)) {
+      if (const ValueId constant =
+              source.node ? Tracer(model_, facts_).constant_behind(source.node, *only) : ValueId()) {
         Presenter show(model_, facts_);
         notes.push_back(format("the constant {} holds it there: {} {}", quote(model_[constant].name),
                                show.type(facts_[constant]), show.details(facts_[constant])));
@@ -105,13 +108,28 @@ class Checker {
     }
   }
 
-  ValueId freezer(const Requirement& source, int64_t only) const {
-    if (!source.node) return {};
-    std::vector<int64_t> numbers{only};
-    if (source.sides)
-      for (const Expr side : {source.sides->first, source.sides->second})
-        if (side.is_constant()) numbers.push_back(side.offset());
-    return Tracer(model_, facts_).constant_behind(source.node, numbers);
+  /// The verdict is about the graph. A runtime also holds each input to what the file declares.
+  void warn_of_fixed_inputs() {
+    for (const auto& [input, tensor] : facts_.given) {
+      const Annotation* declared = model_[input].declared;
+      if (!declared || !declared->shape || !tensor.ranked() || std::ssize(*declared->shape) != tensor.rank()) continue;
+      for (int axis = 0; axis < tensor.rank(); ++axis) {
+        const std::optional<int64_t> fixed = (*declared->shape)[axis].value;
+        if (!fixed || facts_.scope.bounds(tensor.size(axis)).constant() == fixed) continue;
+        report_.add({.code = "fixed-input",
+                     .message = format(
+                         "the file fixes {} at {}; for a runtime to take other sizes, write it anew with `infer -o`",
+                         in_words(model_, Place{input, axis}), *fixed)});
+        break;
+      }
+    }
+  }
+
+  /// Whether the model fixes a size, and not merely meets the user's range at one end.
+  bool is_frozen(SymbolId symbol) {
+    Scope& open = relaxation().facts().scope;
+    const std::optional<SymbolId> same = open.find(facts_.scope.symbol(symbol).name);
+    return !same || open.bounds(open.expr(*same)).constant();
   }
 
   Cond region_of(const NamedSizes& listed) const {

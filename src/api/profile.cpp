@@ -1,3 +1,4 @@
+#include <cmath>
 #include <filesystem>
 #include <map>
 #include <nlohmann/json.hpp>
@@ -20,6 +21,7 @@ constexpr int kFormat = 1;
 
 std::string text_of(const Json& json, std::string_view key) {
   if (json.is_string()) return json.get<std::string>();
+  if (json.is_number_float() && std::trunc(json.get<double>()) == json) return format("{:.0f}", json.get<double>());
   if (json.is_number_integer() || json.is_boolean()) return json.dump();
   throw InputError(format("{} has {} where a string or an integer belongs", quote(key),
                           json.is_primitive() ? json.dump() : format("an {}", json.type_name())));

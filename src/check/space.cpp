@@ -80,19 +80,24 @@ class Backtracker {
         if (taken.insert(relation).second) watch(space.relations_[relation]);
   }
 
-  /// Sets the group's symbols in `point`, which also gives the hints. Each round tries more values of each symbol.
-  bool run(Point& point) {
+  /// Whether it finds values for the group. Each round tries more values of each symbol.
+  bool run(const Point& hint) {
     for (size_t index = 0; index < residues_.size(); ++index)
       if (!propagate(index)) return false;
     if (std::ranges::any_of(sets_, &SizeSet::is_empty)) return false;
     constexpr size_t kWidest = size_t{1} << 16U;
-    for (size_t width = 3; width < kWidest && budget_.steps > 0; width *= 6) {
+    for (size_t width = 3; width < kWidest; width *= 6) {
       is_complete_ = true;
-      if (descend(point, width)) return true;
-      if (is_complete_) return false;
+      if (descend(hint, width)) return true;
+      if (is_complete_ || budget_.steps <= 0) break;
     }
-    is_complete_ = false;
     return false;
+  }
+
+  /// Sets the group's symbols to the values that were found.
+  void apply(Point& point) const {
+    for (size_t slot = 0; slot < group_.size(); ++slot)
+      point[group_[slot]] = frames_[slot].values[frames_[slot].tried - 1];
   }
 
   bool is_complete() const { return is_complete_; }
@@ -118,25 +123,22 @@ class Backtracker {
     return {std::move(found.values), 0, old_sets_.size(), old_residues_.size()};
   }
 
-  bool descend(Point& point, size_t width) {
-    std::vector<Frame> frames;
-    frames.push_back(frame_for(0, point, width));
-    while (!frames.empty()) {
-      Frame& frame = frames.back();
+  bool descend(const Point& hint, size_t width) {
+    frames_.push_back(frame_for(0, hint, width));
+    while (!frames_.empty()) {
+      Frame& frame = frames_.back();
       undo(frame);
       // A first choice is free, so that a search that never goes back always ends, however many symbols there are.
       const bool may_try = frame.tried == 0 || budget_.steps > 0;
       if (frame.tried == frame.values.size() || !may_try) {
         is_complete_ = is_complete_ && frame.tried == frame.values.size();
-        frames.pop_back();
-      } else if (assign(frames.size() - 1, frame.values[frame.tried++])) {
-        if (frames.size() == group_.size()) break;
-        frames.push_back(frame_for(frames.size(), point, width));
+        frames_.pop_back();
+      } else if (assign(frames_.size() - 1, frame.values[frame.tried++])) {
+        if (frames_.size() == group_.size()) break;
+        frames_.push_back(frame_for(frames_.size(), hint, width));
       }
     }
-    for (size_t slot = 0; slot < frames.size(); ++slot)
-      point[group_[slot]] = frames[slot].values[frames[slot].tried - 1];
-    return !frames.empty();
+    return !frames_.empty();
   }
 
   bool assign(size_t slot, int64_t value) {
@@ -180,6 +182,7 @@ class Backtracker {
   std::vector<SymbolId> group_;
   Budget& budget_;
   HashMap<SymbolId, size_t> slots_;
+  std::vector<Frame> frames_;
   std::vector<SizeSet> sets_;
   std::vector<Cond> residues_;  ///< What is left of each relation after the choices so far.
   std::vector<std::vector<size_t>> watchers_;
@@ -268,9 +271,11 @@ Search Space::search(const Point& hint, Budget& budget) const {
     // Groups are independent, so one that is hard does not starve the others.
     Budget own = budget;
     Backtracker backtracker(*this, std::move(group), Cond(true), own);
-    if (backtracker.run(point)) continue;
-    budget = own;
-    return {.is_complete = backtracker.is_complete()};
+    if (!backtracker.run(hint)) {
+      budget = own;
+      return {.is_complete = backtracker.is_complete()};
+    }
+    backtracker.apply(point);
   }
   return {std::move(point)};
 }
@@ -281,9 +286,10 @@ Search Space::search_from(const Point& start, Cond goal, Budget& budget) const {
   std::vector<SymbolId> group(goal.symbols().begin(), goal.symbols().end());
   extend(group);
   Backtracker backtracker(*this, std::move(group), goal, budget);
+  if (!backtracker.run(start)) return {.is_complete = backtracker.is_complete()};
   Point point = start;
-  if (backtracker.run(point)) return {std::move(point)};
-  return {.is_complete = backtracker.is_complete()};
+  backtracker.apply(point);
+  return {std::move(point)};
 }
 
 }  // namespace sw

@@ -148,17 +148,19 @@ std::vector<TraceStep> Tracer::trace(const Place& place, size_t most) const {
   return steps;
 }
 
-ValueId Tracer::constant_behind(NodeId node, std::span<const int64_t> numbers) const {
+ValueId Tracer::constant_behind(NodeId node, int64_t size) const {
   constexpr size_t kMostVisits = 2000;
-  // 2 for a number among a constant's elements or leading its shape, 1 for one elsewhere in its shape.
-  const auto likeliness = [&](const Tensor& tensor) {
-    int score = 0;
-    for (const int64_t number : numbers) {
-      const bool leads = tensor.ranked() && tensor.rank() > 1 && tensor.size(0) == number;
-      if (leads || std::ranges::find(tensor.values, Expr(number)) != tensor.values.end()) return 2;
-      if (has_size(tensor, number)) score = 1;
-    }
-    return score;
+  constexpr int kSure = 3;
+  const auto likeliness = [&](const Tensor& tensor, const Node& reader) {
+    const bool holds_it = std::ranges::find(tensor.values, Expr(size)) != tensor.values.end();
+    // A lone number is more often an axis than a size, unless it goes into a shape.
+    const bool builds_shape =
+        !reader.outputs.empty() && reader.outputs[0] && facts_[reader.outputs[0]].values.size() > 1;
+    if (holds_it && (tensor.values.size() > 1 || builds_shape)) return kSure;
+    const bool is_own = &reader == &model_[node];
+    const bool has_it = tensor.ranked() && tensor.rank() > 1 && has_size(tensor, size);
+    if (is_own && (has_it || tensor.values.size() > 1)) return kSure;
+    return has_it ? 2 : is_own ? 1 : 0;
   };
 
   ValueId best;
@@ -168,12 +170,12 @@ ValueId Tracer::constant_behind(NodeId node, std::span<const int64_t> numbers) c
     for (const ValueId input : model_[nodes.front()].inputs) {
       if (!input || !seen.insert(input).second) continue;
       if (is_constant(input)) {
-        const int score = likeliness(facts_[input]);
-        if (score == 2) return input;
+        const int score = likeliness(facts_[input], model_[nodes.front()]);
+        if (score == kSure) return input;
         if (score > best_score) std::tie(best, best_score) = std::pair(input, score);
       } else if (const NodeId producer = model_[input].producer) {
         // What does not depend on the data is searched first, and to its end.
-        facts_[input].from_data ? nodes.push_back(producer) : void(nodes.insert(nodes.begin() + 1, producer));
+        nodes.insert(facts_[input].from_data ? nodes.end() : nodes.begin() + 1, producer);
       }
     }
   }

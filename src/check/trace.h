@@ -43,8 +43,8 @@ class Tracer {
   Place origin(Place place) const;
   /// The origin of `place` first, and then its sources. It stops after `most` steps.
   std::vector<TraceStep> trace(const Place& place, size_t most) const;
-  /// The constant behind a node's inputs that most likely holds one of these numbers in place. None if there is none.
-  ValueId constant_behind(NodeId node, std::span<const int64_t> numbers) const;
+  /// The constant behind a node's inputs that most likely holds an axis at `size`. None if there is none.
+  ValueId constant_behind(NodeId node, int64_t size) const;
 
  private:
   /// The node that gives a value, which for a subgraph's input is the subgraph's owner.

@@ -175,6 +175,23 @@ class JsonReport {
     if (!tensor.reached) json_.key("reached").boolean(false);
     if (tensor.cause) write_node("cause", tensor.cause);
     if (tensor.contents) write_contents(*tensor.contents);
+    if (tensor.either) write_alternatives(*tensor.either);
+  }
+
+  void write_object(const Tensor& tensor) {
+    json_.begin_object();
+    write_fact(tensor);
+    json_.end_object();
+  }
+
+  void write_alternatives(const Alternatives& either) {
+    json_.key("either").begin_object();
+    json_.key("condition").string(to_string(either.condition));
+    json_.key("then");
+    write_object(either.if_true);
+    json_.key("else");
+    write_object(either.if_false);
+    json_.end_object();
   }
 
   void write_elements(const Tensor& tensor) {
@@ -218,12 +235,7 @@ class JsonReport {
     json_.key("length").raw(show_.size(contents.length).json);
     json_.key("length_range").raw(show_.size(contents.length).json_size_range);
     write_dtype("dtype", contents.dtype);
-    if (contents.items)
-      json_.key("items").array(*contents.items, [&](const Tensor& item) {
-        json_.begin_object();
-        write_fact(item);
-        json_.end_object();
-      });
+    if (contents.items) json_.key("items").array(*contents.items, [&](const Tensor& item) { write_object(item); });
     if (contents.axes) write_item_axes(*contents.axes);
     json_.end_object();
   }

@@ -54,6 +54,9 @@ std::string Presenter::shape_range(std::span<const Expr> sizes) {
 
 std::string Presenter::type(const Tensor& tensor) {
   if (!tensor.reached) return "never computed";
+  if (tensor.either && !tensor.ranked())
+    return format("{} if {} else {}", type(tensor.either->if_true), tensor.either->condition,
+                  type(tensor.either->if_false));
   if (tensor.contents || !tensor.ranked()) return to_string(tensor);
   return std::string(to_string(tensor.dtype)) + shape(tensor.sizes());
 }
@@ -104,6 +107,11 @@ void Presenter::mark_sizes(const Tensor& tensor, IdVector<SymbolId, uint8_t>& ma
     if (!e.is_constant()) mark(size(e).expr.symbols(), marks);
   };
   if (tensor.ranked()) std::ranges::for_each(tensor.sizes(), mark_size);
+  if (tensor.either) {
+    mark(tensor.either->condition.symbols(), marks);
+    mark_sizes(tensor.either->if_true, marks);
+    mark_sizes(tensor.either->if_false, marks);
+  }
   if (!tensor.contents) return;
   mark_size(tensor.contents->length);
   if (tensor.contents->items)

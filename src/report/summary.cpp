@@ -36,7 +36,7 @@ class Summary {
     if (out_.lists_all()) write_all();
     write_symbols();
     write_requirements();
-    if (out_.lists_all()) write_assumptions();
+    if (out_.lists_all()) write_assumptions(facts_, out_);
     write_tally();
   }
 
@@ -109,12 +109,6 @@ class Summary {
     out_.table(std::move(rows), kShownRequirements);
   }
 
-  void write_assumptions() {
-    if (facts_.assumptions.empty()) return;
-    out_.heading("Assumptions");
-    for (const std::string& assumption : facts_.assumptions) out_.line("  " + assumption);
-  }
-
   Tally tally() const {
     Tally tally;
     for (const NodeId node : model_[model_.main].nodes) {
@@ -156,6 +150,12 @@ class Summary {
 };
 
 }  // namespace
+
+void write_assumptions(const Facts& facts, TextWriter& out) {
+  if (facts.assumptions.empty()) return;
+  out.heading("Assumptions");
+  for (const std::string& assumption : facts.assumptions) out.line("  " + assumption);
+}
 
 void write_text(const Report& report, TextWriter& out) {
   if (report.bare_text) return out.line(trim(*report.bare_text));

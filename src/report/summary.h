@@ -9,4 +9,6 @@ namespace sw {
 /// how much is exact, and where the rest was lost.
 void write_text(const Report& report, TextWriter& out);
 
+void write_assumptions(const Facts& facts, TextWriter& out);
+
 }  // namespace sw

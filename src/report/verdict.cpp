@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/names.h"
+#include "report/summary.h"
 #include "report/wording.h"
 
 namespace sw {
@@ -31,6 +32,7 @@ class VerdictText {
       write_remarks("Not proved", verdict_.doubts);
     }
     write_tried();
+    if (out_.lists_all()) write_assumptions(facts_, out_);
     out_.paragraph();
     const Ink ink = verdict_.status == Status::Done     ? Ink::Green
                     : verdict_.status == Status::Failed ? Ink::Red

@@ -105,6 +105,10 @@ def test_a_frozen_axis_names_its_constant(save):
     assert "the constant 'target'" in warning["notes"][0]
 
 
+def test_the_end_of_a_range_freezes_no_axis(save):
+    assert by_code(report_of("check", save(SKIP), "--dim", "height=1..4", status=1), "frozen-axis") == []
+
+
 def test_an_unchecked_node_leaves_it_undecided(save):
     report = report_of("check", save("x: f32[n]   y = my::Odd(x)"), status=3)
     assert (report["verdict"], report["undecided"][0]["node"]) == ("undecided", "Odd_y")
@@ -151,6 +155,26 @@ def test_independent_errors_are_reported_and_their_consequences_are_not(save):
 def test_warnings_come_once_and_only_when_due(save, text, loud, quiet, code):
     assert len(by_code(report_of("check", save(text), "--dim", loud, status=None), code)) == 1
     assert by_code(report_of("check", save(text), "--dim", quiet), code) == []
+
+
+def test_check_warns_that_the_file_still_fixes_an_input(save):
+    path = save("x: f32[1, 4]   y = Relu(x)")
+    assert len(by_code(report_of("check", path, "--input", "x:n,4"), "fixed-input")) == 1
+    assert by_code(report_of("check", path, "--input", "x:1,4"), "fixed-input") == []
+
+
+def test_an_identity_among_quotients_is_proved_without_bounds(save):
+    text = """x: f32[h, w]   s = Shape(x)
+              whole = ConstantOfShape(s)
+              halves = ConstantOfShape(Add(Div(s, 2), Div(Add(s, 1), 2)))
+              y = Reshape(whole, Unsqueeze(Size(halves), [0]))"""
+    assert report_of("check", save(text))["relations"] == []
+
+
+def test_a_finite_set_with_repeating_gaps_reads_as_remainders(save):
+    text = """x: f32[n]   s = Shape(x)
+              y = Reshape(ConstantOfShape(Div(Add(s, 3), 4)), Mul(Div(Add(s, 7), 8), 2))"""
+    assert "5..64, with n % 8 in 0, 5..7" in run("check", save(text), "--dim", "n=1..64", status=1).stdout
 
 
 def test_a_profiles_corners_are_tried(save):

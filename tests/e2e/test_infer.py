@@ -123,7 +123,9 @@ def test_names_stay_text(save):
 def test_several_models_give_a_line_each_in_order(save, tmp_path):
     paths = [save(DOUBLED), tmp_path / "missing.onnx", save("x: f32[2]   y = Reshape(x, [3])"), save(POSITIONS)]
     lines = run("infer", *paths, "--jobs", "3", "--json", "-", status=2).stdout.splitlines()
-    assert [(r["model"], r["status"]) for r in map(json.loads, lines)] == list(zip(map(str, paths), [0, 2, 1, 0]))
+    assert [(r["model"], r["status"]) for r in map(json.loads, lines)] == list(
+        zip(map(str, paths), [0, 2, 1, 0], strict=True)
+    )
 
 
 def test_a_json_file_leaves_the_summary_on_standard_output(save, tmp_path):
