@@ -3,10 +3,23 @@
 #include <algorithm>
 
 #include "analysis/names.h"
+#include "device/instances.h"
+#include "graph/attributes.h"
 #include "support/error.h"
 
 namespace sw {
 namespace {
+
+bool makes_empty_list(std::string_view op) { return op == "TensorListReserve" || op == "EmptyTensorList"; }
+
+/// The most elements, over the ranks that a tensor can have.
+std::optional<int64_t> elements_of_cases(const Tensor& tensor, Scope& scope) {
+  if (tensor.ranked()) return most_elements(tensor.sizes(), scope);
+  if (!tensor.either) return std::nullopt;
+  const std::optional<int64_t> if_true = elements_of_cases(tensor.either->if_true, scope);
+  const std::optional<int64_t> if_false = elements_of_cases(tensor.either->if_false, scope);
+  return if_true && if_false ? std::max(if_true, if_false) : std::nullopt;
+}
 
 /// The sizes that a value's bytes depend on.
 Exprs sizes_of(const Tensor& tensor) {
@@ -55,7 +68,11 @@ int64_t Footprints::most_bytes(ValueId value, const Placement& placement) {
   has_skipped_contents_ |= tensor.dtype == DType::String;
   std::optional<int64_t> bytes;
   if (tensor.contents)
-    bytes = of_contents(*tensor.contents);
+    bytes = of_container(value);
+  else if (is_array_handle(work_.model(), value))
+    bytes = arrays_.most_bytes(value);
+  else if (tensor.dtype == DType::Resource && work_.lifespan(value) == Lifespan::Variable)
+    bytes = of_resource_variable(value);
   else if (placement.is_plain())
     bytes = bytes_of(inherit_bound(value), work_.device_dtype(value));
   else
@@ -66,8 +83,40 @@ int64_t Footprints::most_bytes(ValueId value, const Placement& placement) {
 
 std::optional<int64_t> Footprints::of_tensor(const Tensor& tensor) {
   if (tensor.contents) return of_contents(*tensor.contents);
-  if (!tensor.ranked()) return std::nullopt;
-  return bytes_of(most_elements(tensor.sizes(), work_.scope()), work_.target().device_dtype(tensor.dtype));
+  return bytes_of(elements_of_cases(tensor, work_.scope()), work_.target().device_dtype(tensor.dtype));
+}
+
+/// The handle is a scalar, and its node declares what it holds.
+std::optional<int64_t> Footprints::of_resource_variable(ValueId value) {
+  const Node& node = work_.model()[work_.model()[value].producer];
+  const auto* declared = attribute_or<const Annotation*>(node, "shape", nullptr);
+  const auto is_number = [](const DeclaredSize& size) { return size.value.has_value(); };
+  if (!declared || !declared->shape || !std::ranges::all_of(*declared->shape, is_number)) {
+    has_skipped_contents_ = true;
+    return 0;
+  }
+  Shape shape;
+  for (const DeclaredSize& size : *declared->shape) shape.push_back(*size.value);
+  return of_tensor(Tensor(static_cast<DType>(attribute_or<int64_t>(node, "dtype", 0)), shape));
+}
+
+/// Where the facts say nothing of the items, the node that made the container may.
+std::optional<int64_t> Footprints::of_container(ValueId value) {
+  if (const auto known = containers_.find(value); known != containers_.end()) return known->second;
+  std::optional<int64_t> bytes = of_contents(*work_.facts()[value].contents);
+  const NodeId producer = work_.model()[value].producer;
+  if (!bytes && producer) {
+    const std::string_view op = work_.model()[producer].op;
+    has_skipped_contents_ |= op == "ZipMap";
+    if (op == "ZipMap" || makes_empty_list(op)) bytes = 0;
+    for (const ValueId source : same_count(value)) {
+      const auto known = containers_.find(source);
+      if (known == containers_.end()) return std::nullopt;
+      bytes = std::max(known->second, bytes.value_or(0));
+    }
+  }
+  if (bytes) containers_.emplace(value, *bytes);
+  return bytes;
 }
 
 /// A container holds copies of its items, end to end.
@@ -103,7 +152,7 @@ std::optional<int64_t> Footprints::elements(ValueId value) {
   if (!tensor.reached) return 0;
   if (const auto found = inherited_.find(value); found != inherited_.end()) return found->second;
   const DeviceView* view = work_.view(value, {});
-  return view ? view->most_elements : std::nullopt;
+  return view ? view->most_elements : elements_of_cases(tensor, work_.scope());
 }
 
 /// Values of which one has as many elements as this one: a branch's result, or the operand of an operator that keeps
@@ -114,10 +163,13 @@ SmallVector<ValueId> Footprints::same_count(ValueId value) const {
   if (!id || model[id].inputs.empty() || !model[id].inputs.front()) return {};
   const Node& node = model[id];
   SmallVector<ValueId> sources;
-  if (node.op == "If") {
+  if (runs_once(node)) {
     for (const GraphId branch : node.subgraphs())
       if (model[value].port < model[branch].outputs.size()) sources.push_back(model[branch].outputs[model[value].port]);
-  } else if (model[value].port == 0 && (work_.has(id, Trait::View) || node.op == "Transpose")) {
+  } else if (model[value].port == 0 && node.op == "Merge") {
+    sources = work_.reads(id);
+  } else if (forwards_input(node) ||
+             (model[value].port == 0 && (work_.has(id, Trait::View) || node.op == "Transpose"))) {
     sources.push_back(node.inputs.front());
   } else if (model[value].port == 0 && work_.has(id, Trait::Elementwise)) {
     for (const ValueId input : node.inputs)
@@ -144,6 +196,10 @@ std::optional<int64_t> Footprints::inherit_bound(ValueId value) {
 void Footprints::refuse(ValueId value) const {
   const Model& model = work_.model();
   const Tensor& tensor = work_.facts()[value];
+  if (is_array_handle(model, value))
+    throw JobError(format(
+        "cannot plan the TensorArray {}: the number or size of its items has no bound; add --dim or --limit for them",
+        quote(model[value].name)));
   const std::string what = format("cannot plan {}, which is {}", quote(model[value].name), tensor);
   if (const std::optional<SymbolId> symbol = first_unbounded(sizes_of(tensor), work_.scope()))
     throw JobError(format("{}: {}", what, way_to_bound(work_, *symbol)));

@@ -4,6 +4,7 @@
 
 #include "device/dataflow.h"
 #include "device/instances.h"
+#include "device/tensor_arrays.h"
 
 namespace sw {
 namespace {
@@ -65,6 +66,11 @@ class Tracer {
     ++now_;
     for (const ValueId result : results_of(work_, graph))
       use(buffer(result, assignment_.returned(graph, result)), graph);
+    // Any node that gets hold of a TensorArray's handle may use its items.
+    for (const NodeId id : nodes)
+      if (const auto& outputs = model_[id].outputs;
+          !outputs.empty() && outputs.front() && is_array_handle(model_, outputs.front()))
+        use(as_written(outputs.front()), graph);
     // A loop writes the next trip's inputs while this trip's results are live.
     if (!is_main)
       for (const ValueId input : model_[graph].inputs) use(as_written(input), graph);

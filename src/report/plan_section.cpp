@@ -83,7 +83,8 @@ class PlanSection : public Section {
 
   std::vector<std::string> not_counted() const {
     std::vector<std::string> items{"what a vendor's compiler saves by fusion", "kernels' workspace"};
-    if (plan_.has_skipped_contents) items.emplace_back("the contents of strings and maps");
+    if (plan_.has_skipped_contents)
+      items.emplace_back("the contents of strings, maps, and variables that declare no shape");
     return items;
   }
 

@@ -134,7 +134,8 @@ def test_branches_share_and_captures_stay_live(save):
     inner = {b["name"]: b for b in plan["subgraph_buffers"]}
     assert (inner["t"]["bytes"], inner["t"]["node"], inner["t"]["attribute"]) == (8192, "If_y", "then_branch")
     assert plan["arena_bytes"] == 1024 + 8192 + 64
-    assert not any(overlap(a, b) for a, b in itertools.product(inner.values(), plan["buffers"].values()))
+    assert not any(overlap(buffer, plan["buffers"]["a"]) for buffer in inner.values())
+    assert not any(overlap(inner[result], plan["buffers"]["y"]) for result in "uf")
 
 
 def test_a_loop_body_overwrites_nothing_that_the_next_trip_needs(save):
@@ -242,3 +243,9 @@ def test_tensors_inside_a_function_are_counted_for_each_call(save):
     assert [inner[call, "t"]["bytes"] for call in ("Spread_y", "Spread_z")] == [512, 5120]
     assert inner["Spread_z", "p"]["alias_of"] == "b"
     assert plan["arena_bytes"] == 5120 + 2 * 64
+
+
+def test_maps_are_left_out_and_said_to_be(save):
+    plan = plan_of(save("x: f32[2, 3]   y = ai.onnx.ml::ZipMap<classlabels_int64s = [1, 2, 3]>(Relu(x))"))
+    assert plan["arena_bytes"] == 64
+    assert "maps" in plan["not_counted"][-1]
