@@ -19,10 +19,11 @@ class FrameFinder {
     const Node& node = model_[id];
     SmallVector<Source> sources;
     const auto note = [&](NodeId earlier) {
-      if (const auto source = sources_.find(earlier); source != sources_.end()) sources.push_back(source->second);
+      if (earlier && role_of(model_[earlier]) == Role::NextIteration) return;
+      const auto source = sources_.find(earlier);
+      sources.push_back(source != sources_.end() ? source->second : Source{Frames::kRoot});  // Or a graph's input.
     };
-    for (const ValueId input : node.inputs)
-      if (!is_back_edge(model_, input)) note(model_[input].producer);
+    for (const ValueId input : node.inputs) note(model_[input].producer);
     std::ranges::for_each(node.after, note);
 
     const FrameId frame = sources.empty() ? Frames::kRoot : sources.front().frame;

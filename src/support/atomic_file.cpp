@@ -64,6 +64,12 @@ void AtomicFile::write(std::string_view bytes) {
 
 void AtomicFile::commit() {
   if (!file_.close()) fail();
+#ifdef RENAME_EXCHANGE
+  // Renaming over a file makes ext4 start writing the new one out, which takes longer than analysing
+  // it did. After an exchange the temporary name is the old file's, and goes with this object.
+  if (!temporary_.empty() && ::renameat2(AT_FDCWD, temporary_.c_str(), AT_FDCWD, target_.c_str(), RENAME_EXCHANGE) == 0)
+    return;
+#endif
   if (!temporary_.empty() && ::rename(temporary_.c_str(), target_.c_str()) != 0) fail();
   temporary_.clear();
 }
