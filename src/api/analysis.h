@@ -21,4 +21,7 @@ std::shared_ptr<const Analysis> for_writing(const std::shared_ptr<const Analysis
 /// A report with the analysis's errors and warnings, and no section yet. It has failed if the model cannot run.
 Report start_report(const std::shared_ptr<const Analysis>& analysis);
 
+/// What `check` finds, for an analysis at hand.
+Report check_sizes(std::shared_ptr<const Analysis> analysis);
+
 }  // namespace sw

@@ -83,7 +83,11 @@ class Checker {
       if (facts_[output].reached && !facts_[output].contents && certainty(facts_, facts_[output]) == SymbolKind::Data)
         verdict_.data_outputs.push_back(output);
 
-    verdict_.shape_inputs = shape_inputs(model_, facts_, Presenter(model_, facts_).size_symbols());
+    std::vector<SymbolId> telling = Presenter(model_, facts_).size_symbols();
+    for (const Demand& demand : validity_.on_data())
+      if (std::ranges::any_of(demand.condition.symbols(), [&](SymbolId s) { return s.index() < facts_.inputs.size(); }))
+        telling.insert(telling.end(), demand.condition.symbols().begin(), demand.condition.symbols().end());
+    verdict_.shape_inputs = shape_inputs(model_, facts_, telling);
   }
 
   void warn_of_frozen_axes() {
@@ -231,6 +235,9 @@ class Checker {
 };
 
 }  // namespace
+
+Report check_sizes(std::shared_ptr<const Analysis> analysis) { return Checker(std::move(analysis)).run(""); }
+
 }  // namespace sw
 
 shapewright::Report shapewright::check(const Model& model, const Options& options, const CheckOptions& check_options) {

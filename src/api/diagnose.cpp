@@ -45,15 +45,10 @@ std::optional<Problem> lift(const Analysis& analysis) {
   return differs ? std::optional(std::move(problem)) : std::nullopt;
 }
 
-bool has_place(const Facts& facts, const Place& place) {
-  const Tensor& tensor = facts[place.value];
-  return tensor.ranked() && place.index < (place.is_element ? std::ssize(tensor.values) : tensor.rank());
-}
-
 /// Expressions tell sizes apart that are equal as numbers, so the more general facts give the better trace.
 std::string origin_in_words(const Analysis& analysis, const Facts& general, const Place& place) {
   const Model& model = *analysis.model;
-  const Tracer tracer(model, has_place(general, place) ? general : analysis.facts);
+  const Tracer tracer(model, size_in(general, place) ? general : analysis.facts, &analysis.facts);
   const Place origin = tracer.origin(place);
   const std::string name = quote(model[origin.value].name);
   if (tracer.is_input(origin.value)) return origin == place ? ", an input" : ", from the input " + name;
@@ -85,6 +80,7 @@ std::vector<std::string> origins_of_sides(const Analysis& analysis, const Facts&
     };
     if (own.empty()) continue;
     own = {*std::ranges::min_element(own, {}, closest)};
+    if (side == 1 && own == other) break;
     notes.push_back(format("{} is {}{}", analysis.facts.scope.present(tracer.size_at(own[0])),
                            in_words(*analysis.model, own[0]), origin_in_words(analysis, general, own[0])));
   }
@@ -197,7 +193,7 @@ Report report_findings(const std::shared_ptr<const Analysis>& analysis, const Va
   for (const Finding& finding : report.facts().findings)
     if (finding.severity != Severity::Error) report.add(finding);
   if (report.status != Status::Failed)
-    for (Finding& hazard : find_hazards(report.model(), report.facts())) report.add(std::move(hazard));
+    for (Finding& hazard : find_hazards(report.model(), validity)) report.add(std::move(hazard));
   return report;
 }
 

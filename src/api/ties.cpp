@@ -11,13 +11,20 @@ namespace {
 /// One tie can turn a later broadcast into another, so it may take a few analyses to see them all.
 constexpr int kMostRounds = 4;
 
+/// Whether some sizes must together be at least some others, as a mask must cover the past and the new tokens. A limit
+/// by a number is no tie.
+bool is_cover(Cond c) {
+  if (c.node().kind != CondKind::NonNegative || c.node().expr.offset() != 0) return false;
+  return std::ranges::any_of(terms_of(c.node().expr), [](const Term& term) { return term.coefficient > 0; });
+}
+
 class Ties {
  public:
   Ties(const Problem& problem, const Facts& facts) : problem_(problem), facts_(facts) {
     for (const InputSymbol& input : facts.inputs) inputs_.emplace(input.symbol, input.input);
   }
 
-  /// The equation that `condition` is, or offers beside the case of a size of 1, as broadcasting does.
+  /// The tie that `condition` is, or offers beside the case of a size of 1, as broadcasting does.
   std::optional<Cond> tie_in(Cond condition) const {
     for (const Cond choice : condition.disjuncts())
       if (relates_inputs(choice) && holds_at_corners(choice)) return choice;
@@ -26,7 +33,7 @@ class Ties {
 
  private:
   bool relates_inputs(Cond c) const {
-    if (c.node().kind != CondKind::Zero) return false;
+    if (c.node().kind != CondKind::Zero && !is_cover(c)) return false;
     const auto is_input_size = [&](const Term& term) {
       return term.atom->kind == AtomKind::Symbol && inputs_.contains(term.atom->symbol);
     };

@@ -15,6 +15,9 @@ constexpr int64_t kGreatest = std::numeric_limits<int64_t>::max();
 /// Stands in for the far end of a set that has none.
 constexpr int64_t kFar = int64_t{1} << 16U;
 
+/// How many values of each symbol the first round tries. They are small, as a counter-example should be.
+constexpr size_t kNarrowest = 4;
+
 /// Absent if the result overflows, which says nothing about the condition.
 std::optional<Cond> with_values(Cond condition, Replacement values) {
   try {
@@ -43,23 +46,28 @@ struct Candidates {
   bool is_all = false;
 };
 
-/// Up to `most` members of a set that is not empty: those around `hint`, the two ends, and then the rest upward.
+/// About `most` members of a set that is not empty: those around `hint`, the two ends, and then the rest upward.
 Candidates candidates(const SizeSet& set, int64_t hint, size_t most) {
   const std::optional<int64_t> above = set.ceiling(hint);
   const std::optional<int64_t> below = set.floor(hint);
   const bool below_is_nearer = below && (!above || Wide{hint} - *below < Wide{*above} - hint);
-  const std::optional<int64_t> last = set.hull().high() ? set.hull().high() : set.ceiling(kFar);
+  const std::optional<int64_t> last = set.hull().high();
 
   std::vector<int64_t> values;
-  for (const auto& value : {below_is_nearer ? below : above, below_is_nearer ? above : below, last})
-    if (value && values.size() < most && std::ranges::find(values, *value) == values.end()) values.push_back(*value);
+  const auto add = [&](std::optional<int64_t> value) {
+    if (value && std::ranges::find(values, *value) == values.end()) values.push_back(*value);
+  };
+  for (const auto& value : {below_is_nearer ? below : above, below_is_nearer ? above : below, last}) add(value);
   const std::vector<int64_t> favoured = values;
   for (auto next = set.ceiling(kLeast); next; next = *next == kGreatest ? std::nullopt : set.ceiling(*next + 1)) {
     if (std::ranges::find(favoured, *next) != favoured.end()) continue;
-    if (values.size() == most) return {std::move(values), false};
+    if (values.size() == most) {
+      if (!last && most > kNarrowest) add(set.ceiling(kFar));
+      return {std::move(values), false};
+    }
     values.push_back(*next);
   }
-  return {std::move(values), set.hull().high().has_value()};
+  return {std::move(values), last.has_value()};
 }
 
 }  // namespace
@@ -86,7 +94,7 @@ class Backtracker {
       if (!propagate(index)) return false;
     if (std::ranges::any_of(sets_, &SizeSet::is_empty)) return false;
     constexpr size_t kWidest = size_t{1} << 16U;
-    for (size_t width = 3; width < kWidest; width *= 6) {
+    for (size_t width = kNarrowest; width < kWidest; width *= 6) {
       is_complete_ = true;
       if (descend(hint, width)) return true;
       if (is_complete_ || budget_.steps <= 0) break;

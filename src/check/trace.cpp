@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <deque>
 
-#include "support/hash_map.h"
-
 namespace sw {
 namespace {
 
@@ -20,10 +18,14 @@ bool has_size(const Tensor& tensor, Expr size) {
 
 }  // namespace
 
-Expr Tracer::size_at(const Place& place) const {
-  const Tensor& tensor = facts_[place.value];
+std::optional<Expr> size_in(const Facts& facts, const Place& place) {
+  const Tensor& tensor = facts[place.value];
+  if (!tensor.ranked() || place.index >= (place.is_element ? std::ssize(tensor.values) : tensor.rank()))
+    return std::nullopt;
   return place.is_element ? tensor.values[place.index] : tensor.size(place.index);
 }
+
+Expr Tracer::size_at(const Place& place) const { return size_in(facts_, place).value(); }
 
 bool Tracer::is_input(ValueId value) const {
   if (model_[value].graph != model_.main || !facts_[value].reached || is_constant(value)) return false;
@@ -90,7 +92,9 @@ std::optional<Place> Tracer::earlier(const Place& place) const {
   const NodeId node = maker(place.value);
   if (!node) return std::nullopt;
   std::vector<Place> places = find(node, size_at(place), place);
-  std::erase_if(places, [&](const Place& other) { return is_window(node, other, place); });
+  std::erase_if(places, [&](const Place& other) {
+    return is_window(node, other, place) || (instance_ && size_in(*instance_, other) != size_in(*instance_, place));
+  });
   if (places.empty()) return std::nullopt;
   // Ones are everywhere, and only one on the same axis is likely to be the same one.
   if (size_at(place) == 1 && (places[0].index != place.index || places[0].is_element != place.is_element))
@@ -99,9 +103,10 @@ std::optional<Place> Tracer::earlier(const Place& place) const {
 }
 
 Place Tracer::origin(Place place) const {
-  HashSet<Place> seen{place};
-  for (std::optional<Place> next = earlier(place); next && seen.insert(*next).second; next = earlier(place))
-    place = *next;
+  HashSet<Place> path;
+  while (!origins_.contains(place) && path.insert(place).second) place = earlier(place).value_or(place);
+  if (origins_.contains(place)) place = origins_.at(place);
+  for (const Place& passed : path) origins_.emplace(passed, place);
   return place;
 }
 

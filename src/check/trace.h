@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "analysis/facts.h"
+#include "support/hash_map.h"
 
 namespace sw {
 
@@ -21,6 +22,9 @@ struct Place {
   size_t hash() const { return (value.hash() * kMaxTrackedElements + index) * 2 + (is_element ? 1 : 0); }
 };
 
+/// Absent if these facts do not go into such detail.
+std::optional<Expr> size_in(const Facts& facts, const Place& place);
+
 struct TraceStep {
   Place place;  ///< Where the size first appears.
   Expr size;
@@ -30,7 +34,9 @@ struct TraceStep {
 
 class Tracer {
  public:
-  Tracer(const Model& model, const Facts& facts) : model_(model), facts_(facts) {}
+  /// With an `instance`, which holds the facts at particular sizes, a size passes on only if it does so there too.
+  Tracer(const Model& model, const Facts& facts, const Facts* instance = nullptr)
+      : model_(model), facts_(facts), instance_(instance) {}
 
   Expr size_at(const Place& place) const;
   /// An initializer, or the result of a node without inputs whose elements are fixed.
@@ -56,6 +62,8 @@ class Tracer {
 
   const Model& model_;
   const Facts& facts_;
+  const Facts* instance_;
+  mutable HashMap<Place, Place> origins_;
 };
 
 }  // namespace sw

@@ -13,6 +13,7 @@ namespace {
 constexpr Wide kMostElements = std::numeric_limits<int32_t>::max();
 /// A stale file can be wrong about every tensor.
 constexpr int kMostOfAKind = 20;
+constexpr int64_t kVanishingSteps = 100;
 
 std::string to_string(const Annotation& declared) {
   const auto size = [](const DeclaredSize& each) {
@@ -23,7 +24,8 @@ std::string to_string(const Annotation& declared) {
 
 class Hazards {
  public:
-  Hazards(const Model& model, const Facts& facts) : model_(model), facts_(facts), flags_(model.values.size()) {}
+  Hazards(const Model& model, const Validity& validity)
+      : model_(model), facts_(validity.facts()), validity_(validity), flags_(model.values.size()) {}
 
   std::vector<Finding> find() {
     for (const auto& [input, tensor] : facts_.given) measure({}, input, 0);
@@ -105,6 +107,14 @@ class Hazards {
                 shown(facts_[value]), most ? format(" (up to {})", *most) : ""));
   }
 
+  /// Bounds can be loose, so for an expression of the input sizes it takes a valid size that shows it.
+  bool can_vanish(Expr size) const {
+    const std::optional<Point>& start = validity_.least_valid().found;
+    if (!start || !start->has(size.symbols().back())) return true;
+    Budget steps{kVanishingSteps};
+    return validity_.valid().search_from(*start, eq(size, 0), steps).found.has_value();
+  }
+
   void note_empty(NodeId node, ValueId value, Expr size, bool is_inherited) {
     flags_[value] |= kMayBeEmpty;
     // An input is empty only because the user allowed it, and an unknown size is no evidence.
@@ -112,6 +122,7 @@ class Hazards {
     const std::optional<SymbolId> symbol = size.symbol();
     if (symbol && facts_.scope.symbol(*symbol).kind == SymbolKind::Input) return;
     if (!warned_empty_.insert(size).second || !facts_.scope.possibly(eq(size, 0)) || !has_room("may-be-empty")) return;
+    if (!can_vanish(size)) return;
     const Cond when = facts_.scope.solve(eq(size, 0));
     if (when.is_false() || !warned_cases_.insert(when).second) return;
     warn("may-be-empty", node, format("{} is empty when {}", quote(model_[value].name), when));
@@ -165,6 +176,7 @@ class Hazards {
 
   const Model& model_;
   const Facts& facts_;
+  const Validity& validity_;
   IdVector<ValueId, uint8_t> flags_;
   HashMap<Expr, Bounds> bounds_;
   HashSet<Expr> warned_empty_;
@@ -175,6 +187,8 @@ class Hazards {
 
 }  // namespace
 
-std::vector<Finding> find_hazards(const Model& model, const Facts& facts) { return Hazards(model, facts).find(); }
+std::vector<Finding> find_hazards(const Model& model, const Validity& validity) {
+  return Hazards(model, validity).find();
+}
 
 }  // namespace sw

@@ -3,11 +3,11 @@
 
 #include <vector>
 
-#include "analysis/facts.h"
+#include "check/validity.h"
 
 namespace sw {
 
 /// Each names the node where the trouble starts, and not those that inherit it.
-std::vector<Finding> find_hazards(const Model& model, const Facts& facts);
+std::vector<Finding> find_hazards(const Model& model, const Validity& validity);
 
 }  // namespace sw

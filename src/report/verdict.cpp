@@ -79,6 +79,21 @@ class VerdictText {
     out_.table(relation_rows(), kShownRelations);
   }
 
+  std::string sentence(Cond condition) const {
+    for (const Cond choice : condition.disjuncts()) {
+      const auto tie = as_tie(choice);
+      if (!tie) continue;
+      const std::string equal = format("{} must equal {}", title(tie->first), tie->second);
+      const Cond is_one = eq(facts_.scope.expr(tie->first), 1);
+      const Cond other_is_one = eq(tie->second, 1);
+      if (condition == choice) return equal;
+      if (condition == (choice || is_one)) return equal + ", or be 1";
+      if (condition == (choice || other_is_one)) return equal + ", unless that is 1";
+      if (condition == (choice || is_one || other_is_one)) return equal + ", unless either is 1";
+    }
+    return to_string(condition);
+  }
+
   /// Ties to one value share a row.
   std::vector<Row> relation_rows() const {
     std::vector<Row> rows;
@@ -86,7 +101,7 @@ class VerdictText {
     for (const Demand& relation : verdict_.answer.relations) {
       const auto tie = as_tie(relation.condition);
       if (!tie) {
-        rows.push_back({to_string(relation.condition), source(relation)});
+        rows.push_back({sentence(relation.condition), source(relation)});
         continue;
       }
       auto& [row, titles] = ties[tie->second];
@@ -96,8 +111,11 @@ class VerdictText {
         rows.push_back({"", source(relation)});
       }
       titles.push_back(title(tie->first));
-      rows[row][0] = format("{} must equal {}", some_of(titles, titles.size() == 2 ? 2 : 1), tie->second);
+      rows[row][0] = format("{} must equal {}", some_of(titles, 1), tie->second);
     }
+    for (const Cond premise : facts_.premises)
+      if (premise.symbols().size() > 1 && premise.disjuncts().size() == 1)
+        rows.push_back({sentence(premise), "(assumed)"});
     return rows;
   }
 

@@ -87,6 +87,7 @@ def test_one_failing_size_among_many_is_found(save):
     [
         (SKIP, ["--dim", "height=1..1024"], "height: 4..1024, a multiple of 4 Concat 'Concat_y'"),
         (MASKED, [], "the second size of 'mask' must equal "),
+        (EITHER, [], "b must equal a, unless either is 1"),
         (CACHE, [], " <= 8 Gather 'Gather_y'"),
     ],
 )
@@ -187,6 +188,13 @@ def test_a_profiles_corners_are_tried(save):
 def test_sizes_between_valid_corners_warn(save):
     report = report_of("check", save(SKIP), "--minShapes=x:1x1x4", "--maxShapes=x:1x1x64", status=1)
     assert len(by_code(report, "profile-gap")) == 1
+
+
+def test_a_mask_given_apart_is_taken_to_cover_the_tokens(save):
+    text = "ids: f32[seq]   mask: f32[total]   y = Gather(mask, Range(0, Size(ids), 1))"
+    done = run("check", save(text), "--minShapes=*:1", "--maxShapes=*:64")
+    assert "seq <= total (assumed)" in " ".join(done.stdout.split())
+    run("check", save(text), "--minShapes=*:1", "--maxShapes=ids:64,mask:32", status=1)
 
 
 def test_only_the_gears_count(save):
