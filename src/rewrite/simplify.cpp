@@ -4,6 +4,7 @@
 #include <array>
 
 #include "analysis/analyse.h"
+#include "analysis/names.h"
 #include "analysis/promise.h"
 #include "rewrite/dataflow.h"
 #include "rewrite/driver.h"
@@ -40,10 +41,21 @@ constexpr int kMostRounds = 16;
 
 /// Initializers that were taken as constants stop being inputs, since a value fed for one would reach only some of its
 /// uses.
-void drop_constant_inputs(Model& model, const Facts& facts) {
+void drop_constant_inputs(const Facts& facts, Rewritten& result) {
+  Model& model = *result.model;
+  std::vector<std::string> dropped;
   std::erase_if(model[model.main].inputs, [&](ValueId input) {
-    return model[input].initializer && !model[input].producer && facts[input].constant;
+    const bool is_constant = model[input].initializer && !model[input].producer && facts[input].constant;
+    if (is_constant) dropped.push_back(quote(model[input].name));
+    return is_constant;
   });
+  // Before IR version 4 they had to be listed, and could not be fed.
+  if (dropped.empty() || model.ir_version < 4) return;
+  result.findings.push_back({.severity = Severity::Note,
+                             .code = "constant-input",
+                             .message = format("initializers that were also inputs are now constants: {}; name one in "
+                                               "--input to keep it an input",
+                                               some_of(dropped, 3))});
 }
 
 std::vector<bool> read_inputs(const Model& model) {
@@ -132,12 +144,15 @@ Rewritten simplify(const Model& original, const OpTable& table, const Premises& 
   Rewritten result{.model = std::make_shared<Model>(original)};
   Model& model = *result.model;
   if (!premises.outputs.empty()) model[model.main].outputs = facts.outputs;
-  drop_constant_inputs(model, facts);
+  drop_constant_inputs(facts, result);
   release_declared_inputs(model, facts);
   store_promise(model, original, facts);
 
   Simplifier simplifier(table, premises, settings);
-  simplifier.run_round(model, facts);
+  const bool changed = simplifier.run_round(model, facts);
+  // What an earlier rewrite stored still stands, and restating it could only change its wording.
+  const bool is_settled = !changed && promise_the_same(original, model);
+  if (is_settled) model.metadata = original.metadata;
   for (int round = 1;; ++round) {
     result.facts = analyse(model, table, premises);
     if (result.facts.failed() || round == kMostRounds || !simplifier.run_round(model, result.facts)) break;
@@ -146,7 +161,7 @@ Rewritten simplify(const Model& original, const OpTable& table, const Premises& 
   while (result.facts.tensors.size() < model.values.size()) result.facts.tensors.add(Tensor::unreached());
 
   // Again, now that it is known which nodes are gone and can no longer speak for themselves.
-  store_promise(model, original, facts);
+  if (!is_settled) store_promise(model, original, facts);
 
   warn_of_unread_inputs(original, result);
   if (simplifier.ran_out_of_budget())

@@ -86,6 +86,7 @@ CASES = {
         "ConstantOfShape NonZero Relu Shape",
     ),
     "division that truncates": (f"x: f32[n]  y = Add(Div(Sub({N}, [2]), [2]), [0])", "Div Shape Sub"),
+    "requirements that imply another": ("x: f32[n, m]  z: f32[n, 2]  y = MatMul(Reshape(x, [3]), z)", "MatMul Reshape"),
     # Constants.
     "constant cone": ("x: f32[n, 3]  w = f32[4, 3]  y = MatMul(x, Transpose(Mul(w, Sqrt(2.0))))", "MatMul"),
     "listed constant": ("x: f32[2, 3]  w = f32[6]  y = Add(x, Reshape(w, Constant<value_ints = [2, 3]>()))", "Add"),
@@ -254,7 +255,7 @@ def test_a_named_initializer_can_still_be_fed(save, tmp_path):
     model = build_model("x: f32[2]  w = f32[2]  y = Add(x, Neg(w))")
     model.graph.input.append(helper.make_tensor_value_info("w", onnx.TensorProto.FLOAT, [2]))
     original, out = save(model), tmp_path / "out.onnx"
-    run("simplify", original, "-o", out)
+    assert "now constants: 'w'" in run("simplify", original, "-o", out).stderr
     assert [value.name for value in onnx.load(out).graph.input] == ["x"]
     run("simplify", original, "--input", "w:2", "-o", out)
     ones = np.ones(2, np.float32)
