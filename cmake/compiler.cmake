@@ -14,6 +14,9 @@ else()
   # Clang raises this inside GCC 12's std::stable_sort.
   target_compile_options(shapewright_internals INTERFACE -Wno-deprecated-declarations)
 endif()
+# -O3 takes much longer to compile.
+string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
 if(SHAPEWRIGHT_WERROR)
   target_compile_options(shapewright_internals INTERFACE -Werror)
 endif()

@@ -14,7 +14,7 @@
 namespace sw {
 namespace {
 
-constexpr int kMaxRounds = 16;
+constexpr int kMaxRounds = 24;
 constexpr int64_t kMaxUnrolled = 32;
 
 class LoopSolver {
@@ -27,10 +27,7 @@ class LoopSolver {
 
   LoopResult solve() {
     if (enter_.is_false()) return no_trips();
-    first_local_ = SymbolId(cx_.scope().symbols().count);
-    index_ = new_index();
-    for (const Tensor& initial : loop_.carried) carried_.emplace_back(cx_, initial, *index_.symbol());
-
+    start();
     for (int rounds = 1;; ++rounds) {
       LedgerMark mark(facts_);
       const bool is_last = rounds >= kMaxRounds || cx_.sweep().is_exhausted();
@@ -42,12 +39,14 @@ class LoopSolver {
         return no_trips();
       }
       if (is_last) cx_.unchecked("the loop was not followed to the end");
-      // A trip count that the first confirmed round reveals makes the body's facts sharper in another.
-      const bool is_done = is_last || (round.stands && !count_trips(round.trip.again));
-      if (is_done && (is_last || !is_worth_unrolling())) return finish(round.trip, mark.take_requirements());
+
+      // A trip count that the first confirmed round reveals makes the body's facts sharper.
+      const bool fewer_trips = !is_last && round.stands && count_trips(round.trip.again);
+      const bool is_done = round.stands && !fewer_trips;
+      if (is_last || (is_done && !is_worth_unrolling())) return finish(round.trip, mark.take_requirements());
       mark.take_back_all();
-      if (!is_done) continue;
-      if (std::optional<LoopResult> result = unroll()) return std::move(*result);
+      if (fewer_trips) start();
+      if (std::optional<LoopResult> result = is_done ? unroll() : std::nullopt) return std::move(*result);
     }
   }
 
@@ -58,10 +57,13 @@ class LoopSolver {
     std::optional<Requirement> failure;
   };
 
-  Expr new_index() {
+  void start() {
     // With one trip at most the index is 0, but it must be a symbol all the same.
     const Wide last = most_ ? std::max<Wide>(cx_.bounds(*most_).upper() - 1, 1) : Bounds::kInfinity;
-    return cx_.fresh("trip", SymbolKind::Unknown, Bounds::between(0, last));
+    first_local_ = SymbolId(cx_.scope().symbols().count);
+    index_ = cx_.fresh("trip", SymbolKind::Unknown, Bounds::between(0, last));
+    carried_.clear();
+    for (const Tensor& initial : loop_.carried) carried_.emplace_back(cx_, initial, first_local_);
   }
 
   LoopResult no_trips() {

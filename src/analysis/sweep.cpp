@@ -22,11 +22,6 @@ constexpr int kMaxCases = 16;
 
 bool has(Trait traits, Trait trait) { return OpDef{.traits = traits}.is(trait); }
 
-struct Frame {
-  const Function* function;
-  NodeId caller;
-};
-
 /// Runs `undo` however the scope is left.
 template <class Undo>
 struct Finally {
@@ -39,6 +34,10 @@ Finally(Undo) -> Finally<Undo>;
 }  // namespace
 
 struct Sweep::State {
+  struct Frame {
+    const Function* function;
+    NodeId caller;
+  };
   struct Lookup {
     std::string_view domain;
     int64_t version = -1;
@@ -285,7 +284,7 @@ const AttributeValue* Sweep::attribute(const Node& node, std::string_view name) 
     const auto* reference = std::get_if<AttributeRef>(&found->value);
     if (!reference) return std::holds_alternative<std::monostate>(found->value) ? fallback : &found->value;
     if (level == 0) break;
-    const Frame& frame = state_->frames[level - 1];
+    const State::Frame& frame = state_->frames[level - 1];
     const std::vector<Attribute>& defaults = frame.function->attributes;
     const auto own = std::ranges::find(defaults, reference->name, &Attribute::name);
     if (own != defaults.end() && !std::holds_alternative<std::monostate>(own->value)) fallback = &own->value;

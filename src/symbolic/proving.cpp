@@ -45,7 +45,7 @@ bool Solver::prove(Expr p, int depth) {
   const Bounds quick = range(p, Effort::Quick);
   if (quick.lower() >= 0 || quick.upper() < 0) return quick.lower() >= 0;
   // Most failing proofs are of what is plainly false somewhere.
-  if (fails_at_corner(p, false) || fails_at_corner(p, true) || (--fuel_ <= 0 && depth < kProofDepth)) return false;
+  if (fails_at_a_corner(p) || (--fuel_ <= 0 && depth < kProofDepth)) return false;
   const Bounds tight = range(p, Effort::Tight);
   if (tight.lower() >= 0 || tight.upper() < 0) return tight.lower() >= 0;
   if (depth == 0 || (p.symbols().size() == 1 && !is_related(p.symbols()) && image(Expr(p.sum(), 0)))) return false;
@@ -163,7 +163,7 @@ Truth Solver::judge_lone_symbol(Cond c) {
 }
 
 bool Solver::is_contradictory(Cond c) {
-  if (!may_split()) return false;
+  if (fails_at_a_corner(!c) || !may_split()) return false;
   const Case one(*this);
   return !assume(c);
 }

@@ -141,9 +141,20 @@ std::optional<int64_t> Solver::at_corner(Expr e, bool high) const {
   return evaluate(e, [&](SymbolId symbol) { return corner(symbol, high); });
 }
 
-bool Solver::fails_at_corner(Expr p, bool high) const {
-  if (at_corner(p, high).value_or(0) >= 0) return false;
-  for (const SymbolId symbol : p.symbols())
+bool Solver::fails_at_a_corner(Expr p) const {
+  const auto fails = [&](bool high) { return at_corner(p, high).value_or(0) < 0 && allows_corner(p.symbols(), high); };
+  return fails(false) || fails(true);
+}
+
+bool Solver::fails_at_a_corner(Cond c) const {
+  const auto fails = [&](bool high) {
+    return evaluate(c, [&](SymbolId s) { return corner(s, high); }) == false && allows_corner(c.symbols(), high);
+  };
+  return fails(false) || fails(true);
+}
+
+bool Solver::allows_corner(std::span<const SymbolId> symbols, bool high) const {
+  for (const SymbolId symbol : symbols)
     for (const Cond relation : newest(known.relations(symbol)))
       if (known.holds(relation) && evaluate(relation, [&](SymbolId s) { return corner(s, high); }) != true)
         return false;

@@ -10,14 +10,14 @@ namespace sw {
 namespace {
 
 /// Deeper than this, as along a chain of replaced symbols, an expression is left as it is.
-constexpr int kMaxDepth = 150;
+constexpr int kMaxSimplifyDepth = 150;
 
 }  // namespace
 
 Expr Solver::simplify(Expr e) {
   if (e.is_constant()) return e;
   if (const Expr* cached = simple_sums_.find(e.sum()->id, known.epoch())) return *cached + e.offset();
-  if (simplifying_ > kMaxDepth) return e;
+  if (simplifying_ > kMaxSimplifyDepth) return e;
   const Depth depth(simplifying_);
 
   Polynomial terms;
@@ -172,7 +172,7 @@ Cond Solver::simplify(Cond c) {
   if (c.symbols().empty()) return c;
   if (const Cond* cached = simple_conds_.find(c.node().id, known.epoch())) return *cached;
   if (known.holds(c)) return Cond(true);
-  if (simplifying_ > kMaxDepth) return c;
+  if (simplifying_ > kMaxSimplifyDepth) return c;
   const Depth depth(simplifying_);
 
   Cond result = c;

@@ -124,8 +124,11 @@ class Solver {
   /// The value with every symbol at its least, or at its greatest or a large one.
   std::optional<int64_t> at_corner(Expr e, bool high) const;
   std::optional<int64_t> corner(SymbolId symbol, bool high) const;
-  /// Whether `p` is negative at a corner that the relations of its symbols allow.
-  bool fails_at_corner(Expr p, bool high) const;
+  /// Whether the relations of these symbols allow that corner.
+  bool allows_corner(std::span<const SymbolId> symbols, bool high) const;
+  /// Whether some allowed corner shows that a proof of `p >= 0`, or of `c`, is bound to fail.
+  bool fails_at_a_corner(Expr p) const;
+  bool fails_at_a_corner(Cond c) const;
 
   bool prove(Expr p, int depth);
   bool prove_by_inequality(Expr p, int depth);

@@ -1,5 +1,6 @@
 # One test program per folder, named after it: tests/unit/symbolic builds symbolic_test.
 find_package(GTest REQUIRED)
+add_custom_target(unit_tests)
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
 list(TRANSFORM test_sources REPLACE "/.*" "" OUTPUT_VARIABLE folders)
@@ -12,4 +13,8 @@ foreach(folder ${folders})
   target_compile_definitions(${folder}_test PRIVATE SHAPEWRIGHT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   shapewright_unity(${folder}_test)
   add_test(NAME ${folder} COMMAND ${folder}_test)
+  add_dependencies(unit_tests ${folder}_test)
 endforeach()
+
+find_library(Z3_LIBRARY z3 REQUIRED)
+target_link_libraries(proofs_test PRIVATE ${Z3_LIBRARY})

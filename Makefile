@@ -1,0 +1,84 @@
+# A short front for CMake. `make UNITY=OFF` compiles file by file, which is quicker after an edit.
+UNITY ?= ON
+WERROR ?= OFF
+VENV := build/venv
+TF_VENV := build/venv-tensorflow
+BUILD_PACKAGES := g++ cmake ninja-build ccache libboost-dev robin-map-dev libfmt-dev libprotozero-dev libcli11-dev \
+  nlohmann-json3-dev
+TEST_PACKAGES := libgtest-dev libz3-dev python3-venv python3-dev
+CLANG_PACKAGES := clang-19 libclang-rt-19-dev
+CONFIGURE := cmake -S . -G Ninja -DSHAPEWRIGHT_UNITY=$(UNITY)
+export PIP_DISABLE_PIP_VERSION_CHECK := 1
+
+.PHONY: build demo test test-tensorflow sanitize threads fuzz lint clean configure-tests
+
+build:
+	@scripts/debian-packages $(BUILD_PACKAGES)
+	@test -f build/build.ninja || $(CONFIGURE) -B build -DSHAPEWRIGHT_TESTS=OFF
+	@cmake -B build -DSHAPEWRIGHT_UNITY=$(UNITY) >/dev/null
+	cmake --build build --target shapewright
+
+demo: build
+	build/shapewright infer examples/models/gpt2.onnx --input attention_mask:batch,past+seq \
+	  --dim batch=1..8 --dim seq=1..32 --dim past=0..32
+
+$(VENV)/ready: tests/requirements.txt
+$(TF_VENV)/ready: tests/tensorflow/requirements.txt
+$(VENV)/ready $(TF_VENV)/ready:
+	@scripts/debian-packages python3-venv
+	python3 -m venv $(@D)
+	$(@D)/bin/pip install --quiet -r $<
+	@touch $@
+
+configure-tests: $(VENV)/ready
+	@scripts/debian-packages $(BUILD_PACKAGES) $(TEST_PACKAGES)
+	$(CONFIGURE) -B build -DSHAPEWRIGHT_TESTS=ON -DSHAPEWRIGHT_WERROR=$(WERROR)
+
+test: configure-tests
+	cmake --build build
+	ctest --test-dir build --output-on-failure --parallel 2
+	$(VENV)/bin/python -m pytest -q -n 2 tests/e2e
+
+# TensorFlow is a large download, and wants other versions of protobuf and NumPy than onnx does.
+test-tensorflow: build $(TF_VENV)/ready
+	$(TF_VENV)/bin/python -m pytest -q tests/tensorflow
+
+# $(call sanitized,FOLDER,SANITIZERS,OPTIMIZATION) configures a build with Clang's sanitizers.
+define sanitized
+	@scripts/debian-packages $(BUILD_PACKAGES) $(TEST_PACKAGES) $(CLANG_PACKAGES)
+	$(CONFIGURE) -B $(1) -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_BUILD_TYPE=None -DSHAPEWRIGHT_SANITIZE=$(2) \
+	  -DCMAKE_CXX_FLAGS="$(3) -gline-tables-only"
+endef
+
+sanitize: SANITIZERS := address,undefined
+sanitize:
+	$(call sanitized,build-sanitize,$(SANITIZERS),-O0)
+	cmake --build build-sanitize --target unit_tests
+	SHAPEWRIGHT_SEEDS=300 ctest --test-dir build-sanitize --output-on-failure --parallel 2
+
+threads:
+	$(call sanitized,build-threads,thread,-O0)
+	cmake --build build-threads --target api_test
+	build-threads/tests/unit/api_test
+
+TARGET ?= analysis
+SECONDS ?= 600
+fuzz: SANITIZERS := address,undefined,fuzzer-no-link
+fuzz:
+	$(call sanitized,build-fuzz,$(SANITIZERS),-O1)
+	cmake --build build-fuzz --target fuzzer
+	mkdir -p build-fuzz/corpus/$(TARGET)
+	SHAPEWRIGHT_FUZZ=$(TARGET) build-fuzz/tests/fuzz/fuzzer -max_total_time=$(SECONDS) -timeout=20 \
+	  -artifact_prefix=build-fuzz/ build-fuzz/corpus/$(TARGET) tests/fuzz/inputs/$(TARGET)
+
+lint: configure-tests
+	@scripts/debian-packages clang-format-19 clang-tidy-19
+	git ls-files '*.h' '*.cpp' | xargs clang-format-19 --dry-run --Werror
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	cd tools && ../$(VENV)/bin/mypy --strict differential
+	$(VENV)/bin/mypy --strict bench
+	run-clang-tidy-19 -p build -quiet -extra-arg=-w
+
+clean:
+	rm -rf build build-*
