@@ -35,12 +35,15 @@ class Case:
 
     @property
     def digits(self) -> list[int]:
-        cut = ([size // block, block] if block > 1 else [size] for size, block in zip(self.padded, self.blocks))
+        cut = (
+            [size // block, block] if block > 1 else [size]
+            for size, block in zip(self.padded, self.blocks, strict=True)
+        )
         return [digit for axis in cut for digit in axis]
 
     def pack(self, origin: np.ndarray, device: np.ndarray) -> None:
         if self.padded != list(self.shape):
-            origin = np.pad(origin, [(0, full - size) for full, size in zip(self.padded, self.shape)])
+            origin = np.pad(origin, [(0, full - size) for full, size in zip(self.padded, self.shape, strict=True)])
         np.copyto(device, origin.reshape(self.digits).transpose(self.order))
 
     def unpack(self, device: np.ndarray, origin: np.ndarray) -> None:

@@ -53,7 +53,7 @@ class Tracer {
     const bool is_main = graph == model_.main;
     for (size_t i = 0; i < model_[graph].inputs.size() && !is_main; ++i) {
       const BufferId input = as_written(model_[graph].inputs[i]);
-      const ValueId argument = argument_for(model_, graph, i);
+      const ValueId argument = buffers_[input].is_listed ? argument_for(model_, graph, i) : ValueId();
       define(input);
       events_.push_back({.filled = input, .source = argument ? buffer(argument, {}) : BufferId(), .tick = now_});
     }

@@ -37,6 +37,8 @@ class DeviceViews : public Section {
     const Placement placement = assignment_.named(value);
     const DeviceView* view = work_.view(value, placement);
     if (!view || mode_ == BuildMode::Generalized) return {};
+    if (placement.is_plain() && view->dtype == work_.facts()[value].dtype)
+      return format("{}, the same on the device", assignment_.layout_name(value, placement));
     const std::string range = show.shape_range(view->shape);
     return format("{}, on the device {}{}", to_string(assignment_.origin_of(value, placement)),
                   describe_view(*deployment_, show, value, placement),

@@ -134,7 +134,8 @@ def test_raising_the_ir_version_keeps_weights_constant(save):
 
 def test_subgraphs_and_shared_weights(save):
     path = save("""x: f32[1, 3, 4, 4]   k = f32[3, 3, 1, 1]   a = Conv(x, k)
-                   y = Loop<body = (i: i64[], go: bool[], s: f32[1, 3, 4, 4]) { t = Conv(Add(s, a), k)  return go, t }>(3, true, a)
+                   y = Loop<body = (i: i64[], go: bool[], s: f32[1, 3, 4, 4]) {
+                       t = Conv(Add(s, a), k)  return go, t }>(3, true, a)
                    z = Mul(ReduceSum(x), k)""")
     out, report = write(path)
     assert "Conv_t" in [node["node"] for node in report["device_nodes"]]

@@ -1,6 +1,8 @@
 """`layout`, the device views of other commands, and `generalize --unknown-rank`."""
 
+import graphlib
 import json
+import random
 
 import onnx
 import pytest
@@ -83,7 +85,8 @@ def test_the_conversion_goes_where_the_bytes_are_fewest(save):
 
 
 def test_a_neutral_node_follows_its_readers(save):
-    graph = """p: f32[1, 16, 8, 8]   q: f32[1, 16, 8, 8]   a = Conv(p, f32[16, 16, 1, 1])   b = Conv(q, f32[16, 16, 1, 1])
+    graph = """p: f32[1, 16, 8, 8]   q: f32[1, 16, 8, 8]
+               a = Conv(p, f32[16, 16, 1, 1])   b = Conv(q, f32[16, 16, 1, 1])
                s = Add(p, q)   y = GlobalMaxPool(Add(Add(a, b), s))"""
     assert [name for name, _, _ in run_time_conversions(layout(save(graph)))] == ["p", "q", "y"]
 
@@ -202,7 +205,8 @@ def test_a_target_file_as_windows_saves_it(save, tmp_path):
     ("graph", "expected"),
     [
         (
-            "x: f32[8, 16]  a = Relu(x)  b = NonZero(a)  c = Cast<to = f32>(b)  d = ReduceSum<keepdims = 0>(c)  e = Sqrt(d)",
+            "x: f32[8, 16]  a = Relu(x)  b = NonZero(a)  c = Cast<to = f32>(b)  "
+            "d = ReduceSum<keepdims = 0>(c)  e = Sqrt(d)",
             [(None, "a"), ("NonZero_b", "bcd"), (None, "e")],
         ),
         # A static node between two adjacent dynamic ones joins them.
@@ -217,7 +221,8 @@ def test_a_target_file_as_windows_saves_it(save, tmp_path):
             [(None, "acd"), ("ReduceSum_b", "b")],
         ),
         (
-            "c: bool[]  x: f32[4]  a = If<then_branch = { return Size(NonZero(x)) }, else_branch = { return Size(x) }>(c)",
+            "c: bool[]  x: f32[4]  "
+            "a = If<then_branch = { return Size(NonZero(x)) }, else_branch = { return Size(x) }>(c)",
             [("If_a", "a")],
         ),
     ],
@@ -227,6 +232,28 @@ def test_static_dynamic_split(save, graph, expected):
         return "".join(name[-1] for name in cluster["nodes"] if not name.startswith("CastLike"))
 
     assert [(cluster.get("cause"), members(cluster)) for cluster in layout(save(graph))["clusters"]] == expected
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_random_splits_have_no_cycle_and_no_adjacent_dynamic_clusters(save, seed):
+    rng = random.Random(seed)
+    varies, operands, lines = {"x": False, "z": True}, {}, ["x: f32[1]   z: f32[n]"]
+    for name in (f"t{i}" for i in range(30)):
+        a, b = rng.choices(list(varies)[-8:] + ["x"], k=2)
+        operands[name] = rng.choice([[a], [a], [a, b], [a, b], [a, b], [a, "z"]])
+        varies[name] = len(operands[name]) == 2 and any(varies[v] for v in operands[name])
+        lines.append(f"{name} = {'Add' if len(operands[name]) == 2 else 'ReduceSum'}({', '.join(operands[name])})")
+    clusters = layout(save("\n".join(lines)))["clusters"]
+    home = {node.partition("_")[2]: i for i, cluster in enumerate(clusters) for node in cluster["nodes"]}
+    assert home.keys() == operands.keys()
+    assert all(clusters[home[name]]["dynamic"] for name in home if any(varies[v] for v in operands[name]))
+
+    order = graphlib.TopologicalSorter()
+    for later, earlier in {(home[name], home[v]) for name in home for v in operands[name] if v in home}:
+        if later != earlier:
+            assert not (clusters[later]["dynamic"] and clusters[earlier]["dynamic"])
+            order.add(later, earlier)
+    order.prepare()
 
 
 BRANCHING = """

@@ -24,21 +24,19 @@ def overlap(a, b):
     return max(a["offset"], b["offset"]) < min(a["offset"] + a["bytes"], b["offset"] + b["bytes"])
 
 
-def replay(path, plan):
-    """Runs the order on the arena: whatever a node reads must not have been written over."""
-    graph, buffers = onnx.load(path).graph, plan["buffers"]
-    assert sorted(plan["order"]) == list(range(len(graph.node)))
+def replay(graph, nodes, plan):
+    """Runs the nodes on the arena: whatever one reads must not have been written over."""
+    buffers = plan["buffers"] | {b["name"]: b for b in plan["converted_buffers"]}
     arena = {name: b for name, b in buffers.items() if b.get("in_arena", True)}
     intact = set()
-    for node in (graph.node[i] for i in plan["order"]):
+    for node in nodes:
         needed = arena.keys() & set(reads(node))
         assert needed <= intact, node.name
         for name in arena.keys() & set(node.output):
             buffer = arena[name]
-            assert (
-                buffer["offset"] % plan["alignment"] == 0 and buffer["offset"] + buffer["bytes"] <= plan["arena_bytes"]
-            )
-            if node.op_type not in ("Reshape", "Flatten", "Identity") or "alias_of" not in buffer:
+            assert buffer["offset"] % plan["alignment"] == 0
+            assert buffer["offset"] + buffer["bytes"] <= plan["arena_bytes"]
+            if not node.op_type.startswith(("Reshape", "Flatten", "Identity")) or "alias_of" not in buffer:
                 hit = {other for other in intact if overlap(arena[other], buffer)}
                 assert "alias_of" in buffer or not hit & needed, name
                 intact -= hit
@@ -49,7 +47,9 @@ def replay(path, plan):
 def plan_of(path, *options):
     plan = report_of("plan", path, *options)["plan"]
     if "--target" not in options:
-        replay(path, plan)
+        graph = onnx.load(path).graph
+        assert sorted(plan["order"]) == list(range(len(graph.node)))
+        replay(graph, [graph.node[i] for i in plan["order"]], plan)
     return plan
 
 
@@ -98,7 +98,8 @@ def test_the_formula_follows_whichever_step_is_the_peak(save):
         ("a = Neg(x)  b = Transpose(a)  c = Softmax(b)", {}),
         ("a = Neg(x)  b = Dropout(a, 0.5, true)  return a, b", {}),
         (
-            "k: bool[]  a = Neg(x)  b = Relu(a)  c = If<then_branch = { return Abs(a) }, else_branch = { return Abs(b) }>(k)",
+            "k: bool[]  a = Neg(x)  b = Relu(a)  "
+            "c = If<then_branch = { return Abs(a) }, else_branch = { return Abs(b) }>(k)",
             {},
         ),
     ],
@@ -140,7 +141,8 @@ def test_branches_share_and_captures_stay_live(save):
 
 def test_a_loop_body_overwrites_nothing_that_the_next_trip_needs(save):
     path = save("""x: f32[4, 16]   a = Neg(x)
-                   y = Loop<body = (i: i64[], go: bool[], s) { r = Relu(a)  t = Concat<axis = 0>(s, r)  return go, t }>(5, true, x)""")
+                   y = Loop<body = (i: i64[], go: bool[], s) {
+                       r = Relu(a)  t = Concat<axis = 0>(s, r)  return go, t }>(5, true, x)""")
     plan = plan_of(path)
     inner = {b["name"]: b for b in plan["subgraph_buffers"]}
     assert [inner[name]["bytes"] for name in "srt"] == [20 * 64, 4 * 64, 24 * 64]
@@ -149,8 +151,10 @@ def test_a_loop_body_overwrites_nothing_that_the_next_trip_needs(save):
 
 
 def test_bounds_that_no_shape_gives(save):
-    path = save("""k: bool[]   x: f32[6, 4]   sizes: i64[2]   r = Reshape(Neg(x), sizes)   q = SplitToSequence(x, [2, 4])
-                   y = If<then_branch = { return Tile(x, [2, 1]) }, else_branch = { return ReduceSum<keepdims = 0>(x) }>(k)""")
+    path = save("""k: bool[]   x: f32[6, 4]   sizes: i64[2]   r = Reshape(Neg(x), sizes)
+                   q = SplitToSequence(x, [2, 4])
+                   y = If<then_branch = { return Tile(x, [2, 1]) },
+                          else_branch = { return ReduceSum<keepdims = 0>(x) }>(k)""")
     buffers = plan_of(path)["buffers"]
     assert [buffers[name]["bytes"] for name in "rqy"] == [96, 96, 192]
 
@@ -161,18 +165,41 @@ def test_a_wasteful_order_is_improved(save):
     assert plan_of(save(f"x: f32[16]  {large}  {small}"))["arena_bytes"] == 6400 + 8 * 64
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_random_graphs_are_safe(save, seed):
+def random_graph(seed, *more_operations):
+    """The text, and how many times as large as the input each tensor is."""
     rng = random.Random(seed)
-    rows, lines = {"x": 1}, ["x: f32[n, 16]"]
+    rows, lines = {"x": 1}, ["x: f32[n, 4, 2, 2]"]
     for name in (f"t{i}" for i in range(40)):
         a = rng.choice(list(rows)[-6:])
         b = rng.choice([other for other in rows if rows[other] == rows[a]])
-        choices = [f"Relu({a})", f"Add({a}, {b})", f"Identity({a})", f"Flatten({a})", f"Softmax({a})"]
-        operation = rng.choice([*choices, f"Concat<axis = 0>({a}, {b})"])
+        operations = ["Relu(A)", "Add(A, B)", "Identity(A)", "Reshape(A, [0, 4, 2, 2])", "Softmax(A)"]
+        operation = rng.choice([*operations, "Concat<axis = 0>(A, B)", *more_operations])
         rows[name] = rows[a] * (2 if operation.startswith("Concat") else 1)
-        lines.append(f"{name} = {operation}")
-    plan = plan_of(save("\n".join(lines)), "--dim", "n=1..3")
+        lines.append(f"{name} = " + operation.replace("(A", f"({a}").replace("B)", f"{b})"))
+    return "\n".join(lines), rows
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_random_graphs_are_safe_with_their_conversions(save, tmp_path, seed):
+    """The written device model shows which copy of a tensor each node reads."""
+    path = save(random_graph(seed, "Conv(A, f32[4, 4, 1, 1])", "MatMul(A, B)")[0])
+    options = ["--dim", "n=1..3", "--target", "ascend"]
+    plan = plan_of(path, *options)
+    run("layout", path, *options, "-o", tmp_path / "device.onnx")
+    graph = onnx.load(tmp_path / "device.onnx").graph
+    steps = [[]]
+    for node in graph.node:
+        if "@to_" not in node.name:
+            steps.append([])
+        steps[-1].append(node)
+    assert {b["name"] for b in plan["converted_buffers"]} <= {name for node in graph.node for name in node.output}
+    replay(graph, steps[0] + [node for i in plan["order"] for node in steps[i + 1]], plan)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_random_graphs_are_safe(save, seed):
+    text, rows = random_graph(seed)
+    plan = plan_of(save(text), "--dim", "n=1..3")
     assert all(b["bytes"] == rows[name] * 3 * 64 for name, b in plan["buffers"].items())
     assert evaluate(plan["peak"]["formula"], {"n": 3}) == plan["lower_bound_bytes"] <= plan["arena_bytes"]
 
