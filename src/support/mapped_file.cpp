@@ -9,7 +9,6 @@
 #include <cstdint>
 #include <system_error>
 
-#include "support/descriptor.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -18,6 +17,9 @@ namespace {
 
 /// No protobuf is longer, and an endless device must not fill the memory.
 constexpr size_t kMaxPipedBytes = size_t{1} << 31U;
+
+/// Only such a file stays open: a model may have more small data files than a process has descriptors.
+constexpr size_t kLargeFileBytes = size_t{1} << 24U;
 
 [[noreturn]] void fail(const std::string& path, int code) {
   throw InputError(format("cannot read {}: {}", quote(path), std::generic_category().message(code)));
@@ -37,7 +39,7 @@ std::string read_to_end(const Descriptor& file, const std::string& path) {
 }  // namespace
 
 MappedFile::MappedFile(const std::string& path) {
-  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   struct stat status{};
   if (!file || ::fstat(file.number(), &status) != 0) fail(path, errno);
   if (!S_ISREG(status.st_mode) || status.st_size == 0) {
@@ -50,16 +52,32 @@ MappedFile::MappedFile(const std::string& path) {
   if (start == MAP_FAILED) fail(path, errno);
   bytes_ = {static_cast<const char*>(start), size};
   mapped_ = true;
+  if (size >= kLargeFileBytes) large_file_ = std::move(file);
 }
 
 MappedFile::~MappedFile() {
   if (mapped_) ::munmap(const_cast<char*>(bytes_.data()), bytes_.size());
 }
 
-void MappedFile::release(std::string_view part) const {
+std::optional<size_t> MappedFile::offset_of(std::string_view part) const {
   const size_t offset = reinterpret_cast<uintptr_t>(part.data()) - reinterpret_cast<uintptr_t>(bytes_.data());
-  if (!mapped_ || offset > bytes_.size() || part.size() > bytes_.size() - offset) return;
-  const size_t into_page = offset % static_cast<size_t>(::sysconf(_SC_PAGESIZE));
+  const bool inside = mapped_ && offset <= bytes_.size() && part.size() <= bytes_.size() - offset;
+  return inside ? std::optional(offset) : std::nullopt;
+}
+
+std::string MappedFile::peek(std::string_view part) const {
+  const std::optional<size_t> offset = large_file_ ? offset_of(part) : std::nullopt;
+  std::string copy(part.size(), '\0');
+  if (!offset ||
+      ::pread(large_file_.number(), copy.data(), copy.size(), static_cast<off_t>(*offset)) != std::ssize(copy))
+    copy = part;
+  return copy;
+}
+
+void MappedFile::release(std::string_view part) const {
+  const std::optional<size_t> offset = offset_of(part);
+  if (!offset) return;
+  const size_t into_page = *offset % static_cast<size_t>(::sysconf(_SC_PAGESIZE));
   ::madvise(const_cast<char*>(part.data()) - into_page, part.size() + into_page, MADV_DONTNEED);
 }
 

@@ -1,8 +1,11 @@
 // A file's bytes, read on demand: pages that nobody looks at cost neither time nor memory.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
+
+#include "support/descriptor.h"
 
 namespace sw {
 
@@ -15,10 +18,16 @@ class MappedFile {
   ~MappedFile();
 
   std::string_view bytes() const { return bytes_; }
+  /// A copy of `part`. In a large file it is read without bringing its pages and their neighbours into memory.
+  std::string peek(std::string_view part) const;
   /// Gives back the memory behind `part`, which stays readable. Does nothing for bytes from elsewhere.
   void release(std::string_view part) const;
 
  private:
+  /// Where `part` starts in the file, if it lies in the mapping.
+  std::optional<size_t> offset_of(std::string_view part) const;
+
+  Descriptor large_file_;
   std::string_view bytes_;
   std::string piped_;
   bool mapped_ = false;

@@ -78,6 +78,17 @@ def test_what_shapewright_does_not_know_survives(save, tmp_path):
     assert written == model
 
 
+def test_long_initializers_are_read_whatever_the_length_of_their_names(save, tmp_path):
+    names = ["w" * length for length in range(270, 330, 3)]
+    tables = [numpy_helper.from_array(np.full([110_000], i), name) for i, name in enumerate(names)]
+    tables[1].doc_string = "This follows the data."
+    nodes = [helper.make_node("Gather", [name, "last"], [f"y{i}"]) for i, name in enumerate(names)]
+    model = model_of(nodes, [*tables, numpy_helper.from_array(np.array(-1), "last")])
+    tensors = report_of("infer", save(model), "-o", tmp_path / "out.onnx")["tensors"]
+    assert [tensors[f"y{i}"]["values"] for i in range(len(names))] == [[i] for i in range(len(names))]
+    assert onnx.load(tmp_path / "out.onnx").graph.initializer == model.graph.initializer
+
+
 def test_unsorted_nodes_are_sorted_also_for_what_a_branch_captures(save, tmp_path):
     model = build_model("""x: f32[n]   c: bool[]   t = Relu(x)
         y = If<then_branch = { return Neg(t) }, else_branch = { return Abs(x) }>(c)""")

@@ -16,7 +16,7 @@ namespace {
 /// The messages of a graph or function body, by their part in it.
 struct Parts {
   std::vector<std::string_view> nodes, inputs, outputs, value_infos;
-  std::vector<Field> initializers;
+  std::vector<FarField> initializers;
 };
 
 /// A graph being read, and the names that it defines.
@@ -68,7 +68,9 @@ class Reader {
   GraphId read_graph(std::string_view message, Scope* outer) {
     Graph graph{.owner = outer != nullptr ? outer->reader : NodeId(), .source = message};
     Parts parts;
-    for (const Field& field : Fields(message)) {
+    FarFields fields(message, model_);
+    while (const std::optional<FarField> next = fields.next()) {
+      const FarField& field = *next;
       switch (field.key) {
         case graph_proto::kNode: parts.nodes.push_back(field.data); break;
         case graph_proto::kName: graph.name = field.data; break;
@@ -82,7 +84,7 @@ class Reader {
     }
     Scope scope = open_scope(std::move(graph), parts, outer);
     for (const std::string_view input : parts.inputs) declare(add_input(scope, name_of(input)), input);
-    for (const Field& initializer : parts.initializers) read_initializer(scope, initializer);
+    for (const FarField& initializer : parts.initializers) read_initializer(scope, initializer);
     read_nodes(scope, parts.nodes);
     for (const std::string_view output : parts.outputs) {
       const ValueId value = add_output(scope, name_of(output));
@@ -171,9 +173,9 @@ class Reader {
   }
 
   /// Of two initializers with one name the later counts, as in ONNX Runtime.
-  void read_initializer(Scope& scope, const Field& field) {
-    NamedConstant tensor = field.key == graph_proto::kInitializer ? read_tensor(field.data, files_)
-                                                                  : read_sparse_tensor(field.data, files_);
+  void read_initializer(Scope& scope, const FarField& field) {
+    NamedConstant tensor =
+        field.key == graph_proto::kInitializer ? read_tensor(field, files_) : read_sparse_tensor(field.data, files_);
     ValueId value = scope.names.find(tensor.name);
     if (!value) value = define(scope, {.name = tensor.name});
     if (model_[value].initializer == nullptr) model_[scope.graph].initializers.push_back(value);

@@ -168,15 +168,14 @@ void append_sizes(const Field& field, Ints& shape) {
   });
 }
 
-}  // namespace
-
-NamedConstant read_tensor(std::string_view message, DataFiles& files, std::string_view owner) {
+/// `fields` are those of `message`, or all but its `raw` data.
+NamedConstant read_fields(std::string_view message, std::string_view fields, std::string_view raw, DataFiles& files,
+                          std::string_view owner) {
   NamedConstant tensor;
   Constant& constant = tensor.constant;
   constant.source = message;
-  std::string_view raw;
   bool external = false;
-  for (const Field& field : Fields(message)) {
+  for (const Field& field : Fields(fields)) {
     switch (field.key) {
       case tensor_proto::kDims:
       case wire::packed(tensor_proto::kDims): append_sizes(field, constant.shape); break;
@@ -200,6 +199,22 @@ NamedConstant read_tensor(std::string_view message, DataFiles& files, std::strin
   else
     attach_typed(constant, name);
   return tensor;
+}
+
+}  // namespace
+
+NamedConstant read_tensor(std::string_view message, DataFiles& files, std::string_view owner) {
+  return read_fields(message, message, {}, files, owner);
+}
+
+NamedConstant read_tensor(const FarField& field, DataFiles& files) {
+  for (size_t at = 0; at + 2 * protozero::max_varint_length <= field.start.size();) {
+    const std::optional<FarField> inner = first_delimited(field.data.substr(at), field.start.substr(at));
+    if (inner && inner->key == tensor_proto::kRawData && at + inner->whole.size() == field.data.size())
+      return read_fields(field.data, field.start.substr(0, at), inner->data, files, {});
+    at += inner ? inner->whole.size() : (*Fields(field.start.substr(at))).whole.size();
+  }
+  return read_tensor(field.data, files);
 }
 
 NamedConstant read_sparse_tensor(std::string_view message, DataFiles& files, std::string_view owner) {

@@ -3,6 +3,7 @@
 
 #include <string_view>
 
+#include "formats/far_fields.h"
 #include "formats/onnx/external_data.h"
 #include "graph/constant.h"
 
@@ -15,6 +16,8 @@ struct NamedConstant {
 
 /// `owner` names the tensor in an error if it has no name of its own.
 NamedConstant read_tensor(std::string_view message, DataFiles& files, std::string_view owner = {});
+/// The same for an initializer. One that ends in raw data is read from its `start` alone.
+NamedConstant read_tensor(const FarField& field, DataFiles& files);
 /// The constant has the dense shape and elements.
 NamedConstant read_sparse_tensor(std::string_view message, DataFiles& files, std::string_view owner = {});
 

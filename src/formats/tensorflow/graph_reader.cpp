@@ -63,7 +63,9 @@ void GraphReader::read_node(std::string_view message) {
     refuse("node {} lacks a name or an operator: is this a TensorFlow GraphDef?", node.position);
 
   const auto function = functions_.find(node.op);
-  const std::optional<OutputGroups> groups = function != functions_.end() ? function->second : output_groups(node);
+  std::optional<OutputGroups> groups = output_groups(node);
+  // A function may have the name of an operator, whose rule counts on an output.
+  if (!groups && function != functions_.end() && !function->second.empty()) groups = function->second;
   Ports& ports = ports_.emplace_back();
   if (groups) {
     ports = {*groups, true, 0};
