@@ -105,6 +105,17 @@ Cond zero(Expr e) {
   return comparison_node(CondKind::Zero, e);
 }
 
+/// Of `p + j >= 0` and `p + k >= 0`, an `and` needs only the stricter and an `or` only the looser.
+void drop_weaker_bounds(CondKind kind, Conds& parts) {
+  const auto overrides = [&](const CondNode& a, const CondNode& b) {
+    return a.kind == CondKind::NonNegative && b.kind == CondKind::NonNegative && a.expr.sum() == b.expr.sum() &&
+           (kind == CondKind::And ? a.expr.offset() < b.expr.offset() : a.expr.offset() > b.expr.offset());
+  };
+  for (size_t i = parts.size(); i-- > 0;)
+    if (std::any_of(parts.begin(), parts.end(), [&](Cond other) { return overrides(other.node(), parts[i].node()); }))
+      parts.erase(parts.begin() + static_cast<std::ptrdiff_t>(i));
+}
+
 Cond connective(CondKind kind, std::span<const Cond> given) {
   const Cond neutral(kind == CondKind::And);
   const Cond absorbing(kind != CondKind::And);
@@ -118,6 +129,7 @@ Cond connective(CondKind kind, std::span<const Cond> given) {
   }
   std::sort(parts.begin(), parts.end(), [](Cond a, Cond b) { return a.node().id < b.node().id; });
   parts.erase(std::unique(parts.begin(), parts.end()), parts.end());
+  drop_weaker_bounds(kind, parts);
   if (parts.size() <= 1) return parts.empty() ? neutral : parts[0];
 
   for (const Cond c : parts)

@@ -34,6 +34,11 @@ Expr divide_reduced(Expr a, int64_t c) {
     return divide_by_constant(term.coefficient == 1 ? x + y * *d : y * *d - x + (*d - 1), *d * c);
   }
 
+  // (min(x, k) + r) // c == min((x + r) // c, (k + r) // c) for c > 0, and likewise for max
+  if (const Atom* atom = atom_of(a - a.offset());
+      atom && (atom->kind == AtomKind::Min || atom->kind == AtomKind::Max) && atom->operands.back().is_constant())
+    return map_children(*atom, [&](Expr operand) { return divide_by_constant(operand + a.offset(), c); });
+
   // (-x) // c == -((x + c - 1) // c) for c > 0
   if (terms_of(a)[0].coefficient < 0) return -divide_by_constant(-a + (c - 1), c);
   return division_atom(AtomKind::FloorDiv, a, c);
@@ -83,6 +88,8 @@ Expr floor_mod(Expr a, Expr b) {
 Expr ceil_div(Expr a, Expr b) { return -floor_div(-a, b); }
 
 Expr trunc_div(Expr a, Expr b) {
+  // Bounds alone can settle this form, which they could not do for a select.
+  if (b.constant() > 0) return max(floor_div(a, b), min(ceil_div(a, b), 0));
   const Cond same_sign = (ge(a, 0) && gt(b, 0)) || (le(a, 0) && lt(b, 0));
   return select(same_sign, floor_div(a, b), ceil_div(a, b));
 }

@@ -162,8 +162,14 @@ bool Solver::allows_corner(std::span<const SymbolId> symbols, bool high) const {
 }
 
 Bounds Solver::best_range(Expr e) {
+  if (e.symbols().size() < 2 || is_linear(e)) return range(e, Effort::Tight);
+  const Bounds offset = Bounds::exactly(e.offset());
+  if (const Bounds* cached = best_.find(e.sum()->id, known.epoch())) return *cached + offset;
+  return best_.store(e.sum()->id, known.epoch(), proved_range(e) - offset) + offset;
+}
+
+Bounds Solver::proved_range(Expr e) {
   Bounds bounds = range(e, Effort::Tight);
-  if (e.symbols().size() < 2 || is_linear(e)) return bounds;
   // Most expressions rise with their symbols, so a corner is worth an attempt at a proof.
   if (const auto least = at_corner(e, false); least && *least > bounds.lower() && prove(e - *least))
     bounds = meet(bounds, Bounds::at_least(*least));

@@ -106,6 +106,23 @@ bool is_periodic(std::span<const Progression> parts, const Bounds& hull) {
   });
 }
 
+/// The members before, and from, the place where the set starts to repeat up to its end.
+std::pair<SizeSet, SizeSet> split_off_tail(std::span<const Progression> parts, const Bounds& hull) {
+  Wide start = hull.lower();
+  for (const Progression& p : parts) {
+    const bool reaches_end = !p.last || hull.upper() - *p.last < p.step;
+    start = std::max(start, reaches_end ? Wide{p.first} - p.step + 1 : Wide{*p.last} + 1);
+  }
+  std::vector<Progression> head;
+  std::vector<Progression> tail;
+  for (const Progression& p : parts) {
+    for (const auto& [side, into] : {std::pair(Bounds::at_most(start - 1), &head), {Bounds::at_least(start), &tail}})
+      if (const Bounds piece = meet(bounds_of(p), side); !piece.is_empty() && piece.low())
+        into->push_back({*piece.low(), piece.high(), p.step});
+  }
+  return {SizeSet(std::move(head)), SizeSet(std::move(tail))};
+}
+
 }  // namespace
 
 SizeSet::SizeSet(std::vector<Progression> parts) : parts_(std::move(parts)) {
@@ -170,6 +187,14 @@ Cond SizeSet::describe(Expr symbol, const SizeSet* given) const {
   const Bounds all = hull();
   if (const auto only = all.constant()) return given && given->hull() == all ? Cond(true) : eq(symbol, *only);
   if (!is_periodic(parts_, all)) {
+    const auto [head, tail] = split_off_tail(parts_, all);
+    constexpr size_t kMaxParts = 256;
+    if (parts_.size() <= kMaxParts && !head.is_empty() && !tail.is_empty() && is_periodic(tail.parts_, tail.hull())) {
+      // What the head covers need not be excluded from the tail.
+      const Cond early = head.describe(symbol, given);
+      const std::optional<SizeSet> rest = given ? given->where(!early, *symbol.symbol()) : std::nullopt;
+      return early || tail.describe(symbol, rest ? &*rest : given);
+    }
     SmallVector<Cond> cases;
     for (const Progression& p : parts_) cases.push_back(SizeSet({p}).describe(symbol, given));
     return any_of(cases);

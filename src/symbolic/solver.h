@@ -119,6 +119,7 @@ class Solver {
   Bounds range(const Atom& atom, Effort effort);
   Bounds range_of_operation(const Atom& atom, Effort effort);
   Bounds tight_range(Expr sum);
+  Bounds proved_range(Expr e);
   std::optional<Bounds> image(Expr sum);
   bool is_related(std::span<const SymbolId> symbols) const;
   /// The value with every symbol at its least, or at its greatest or a large one.
@@ -168,7 +169,7 @@ class Solver {
   bool fits(Expr e, int64_t limit);
   std::optional<Expr> round_by_trial(Real r, bool up);
 
-  Memo<Bounds> quick_, tight_;
+  Memo<Bounds> quick_, tight_, best_;
   Memo<std::optional<Bounds>> images_;
   Memo<Truth> lone_truths_;
   Memo<Expr> simple_sums_, simple_atoms_, staircases_;

@@ -108,6 +108,8 @@ TEST_F(Proof, DivisionIdentities) {
       prove((x % (a * c) + y) % c);
       prove(x % (a * c) / c);
     }
+    prove((least(x, lift(x, 7)) + 1) / c);
+    prove({trunc_div(x.built, c), z3::ite(x.meant >= 0, x.meant / lift(x, c).meant, -(-x.meant / lift(x, c).meant))});
     prove(x + (lift(x, c) - x % c) % c);
   }
 }

@@ -117,6 +117,16 @@ TEST_F(Engine, SolvesSkipConnections) {
   EXPECT_EQ(solved(last_two && cond("8*((h + 7)//8) == h")), "h % 32 == 0");
 }
 
+TEST_F(Engine, PoolsThatTruncateStayOneAtom) {
+  Expr h = name("h");
+  for (int i = 0; i < 3; ++i) h = scope.simplify(trunc_div(h - 2, 2) + 1);
+  EXPECT_EQ(to_string(h), "max(h//8, 1)");
+}
+
+TEST_F(Engine, DescribesAPeriodicSetWithExceptionsAtItsStart) {
+  EXPECT_EQ(solved(cond("h <= 14 or (h + 1)//8 == 4*((h + 1)//32)")), "h <= 14 or h % 32 <= 6 or h % 32 == 31");
+}
+
 TEST_F(Engine, UsesTheBoundOfADataDependentSize) {
   const Expr u = scope.declare({.name = "u", .declared = Bounds::at_least(0), .at_most = expr("b*s")});
   EXPECT_EQ(simple(min(u, expr("b*s"))), "u");
