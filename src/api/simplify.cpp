@@ -39,6 +39,20 @@ std::shared_ptr<const Analysis> analyse_for_rewriting(Problem problem) {
   return as_stated->facts.failed() ? as_stated : analysis;
 }
 
+Report start_rewriting_report(const std::shared_ptr<const Analysis>& analysis) {
+  Report report = start_report(analysis);
+  if (report.status != Status::Done || report.diagnostics.empty() ||
+      std::ranges::all_of(analysis->facts.inputs, &InputSymbol::has_range))
+    return report;
+  Problem as_stated = static_cast<const Problem&>(*analysis);
+  as_stated.premises.least_size = Premises().least_size;
+  const Report stated = start_report(analyse(std::move(as_stated)));
+  report.diagnostics.clear();
+  // Their expressions belong to the other analysis, and stay behind.
+  for (const Diagnostic& d : stated.diagnostics) report.add({d.severity, d.code, d.node, d.message}, d.notes);
+  return report;
+}
+
 Report simplified(const Problem& problem, const SimplifySettings& settings) {
   const std::shared_ptr<const Analysis> original = analyse_for_rewriting(problem);
   if (original->facts.failed()) return start_report(original);
@@ -47,7 +61,7 @@ Report simplified(const Problem& problem, const SimplifySettings& settings) {
   Problem rewritten = static_cast<const Problem&>(*original);
   rewritten.model = std::move(result.model);
   Report report =
-      start_report(std::make_shared<const Analysis>(Analysis{std::move(rewritten), std::move(result.facts)}));
+      start_rewriting_report(std::make_shared<const Analysis>(Analysis{std::move(rewritten), std::move(result.facts)}));
   for (Finding& finding : result.findings) report.add(std::move(finding));
   return report;
 }

@@ -168,8 +168,8 @@ Specialized specialize(const Model& model, const Options& options, const Special
     return {Report(std::move(reports[i])), {}};
   }
 
-  sw::Report report =
-      sw::start_report(specialize.single_file ? sw::joined(sw::at_any_gear(problem, gears), reports) : original);
+  sw::Report report = sw::start_rewriting_report(
+      specialize.single_file ? sw::joined(sw::at_any_gear(problem, gears), reports) : original);
   std::vector<sw::ReportedGear> listed;
   std::vector<Report> results;
   for (size_t i = 0; i < gears.size(); ++i) {

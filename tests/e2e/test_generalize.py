@@ -72,7 +72,8 @@ REFUSED = {
     "slice to the exported size": ("x: f32[2, 4]  y = Slice(x, [0], [2], [0])", "x:batch,4", "Slice_y"),
     "another input stays fixed": ("x: f32[1, 4]  z: f32[1, 2]  y = Concat<axis = 1>(x, z)", "x:batch,4", "Concat_y"),
     "frozen in a branch": (
-        "x: f32[1, 4]  c: bool[]  y = If<then_branch = { t = Reshape(x, [1, -1])  return t }, else_branch = { return Neg(x) }>(c)",
+        """x: f32[1, 4]  c: bool[]  y = If<then_branch = { t = Reshape(x, [1, -1])  return t },
+           else_branch = { return Neg(x) }>(c)""",
         "x:batch,4",
         "Reshape_t",
     ),
@@ -100,7 +101,8 @@ def test_refusal(name, save, tmp_path):
 
 
 def test_image_sizes(save, tmp_path):
-    graph = "x: f32[1, 2, {0}, {1}]  w = f32[3, 2, 3, 3]  y = Reshape(Softmax(Reshape(Conv(x, w), [1, 3, {2}])), [1, 3, {3}, {4}])"
+    graph = """x: f32[1, 2, {0}, {1}]  w = f32[3, 2, 3, 3]
+       y = Reshape(Softmax(Reshape(Conv(x, w), [1, 3, {2}])), [1, 3, {3}, {4}])"""
     out = tmp_path / "out.onnx"
     run("generalize", save(graph.format(6, 7, 20, 4, 5)), "--input", "x:batch,2,height,width", "-o", out)
     other = save(graph.format(9, 4, 14, 7, 2))

@@ -12,10 +12,13 @@ from onnx import numpy_helper
 from onnx.backend.test.case import node as node_tests
 from rewriting import operators
 
-MODULES = """abs add and_ bitwiseand bitwiseor bitwisexor cast castlike ceil clip concat constantofshape cos cumsum div equal
-    erf exp expand flatten floor gather gatherelements gathernd greater greater_or_equal isnan less less_or_equal log matmul max
-    min mod mul neg not_ or_ pad pow rangeop reciprocal reducemax reducemean reducemin reduceprod reducesum relu reshape round
-    scatternd sigmoid sign sin slice split sqrt squeeze sub sum tanh tile transpose trilu unsqueeze where xor""".split()
+MODULES = """
+    abs add and_ bitwiseand bitwiseor bitwisexor cast castlike ceil clip concat constantofshape cos cumsum div equal
+    erf exp expand flatten floor gather gatherelements gathernd greater greater_or_equal isnan less less_or_equal
+    log matmul max min mod mul neg not_ or_ pad pow rangeop reciprocal reducemax reducemean reducemin reduceprod
+    reducesum relu reshape round scatternd sigmoid sign sin slice split sqrt squeeze sub sum tanh tile transpose
+    trilu unsqueeze where xor
+""".split()
 # The tests of what kernels decline on purpose.
 DECLINED = re.compile("(edge|reflect|wrap|negative)_pad|empty_set|scatternd_|mod_b?float.*fmod_0|range_b?float16")
 OTHER_PASSES = "fold-shapes,remove-no-ops,merge-chains"

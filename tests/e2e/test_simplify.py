@@ -118,7 +118,8 @@ CASES = {
         "Relu",
     ),
     "branch for an empty input": (
-        f"x: f32[n]  y = If<then_branch = {{ return Relu(x) }}, else_branch = {{ return Concat<axis = 0>(x, [1.0]) }}>(Greater({N}, [0]))",
+        f"""x: f32[n]  y = If<then_branch = {{ return Relu(x) }},
+           else_branch = {{ return Concat<axis = 0>(x, [1.0]) }}>(Greater({N}, [0]))""",
         "Concat Greater If Relu Shape",
     ),
     "inlined names that clash": (
@@ -127,11 +128,14 @@ CASES = {
         "Exp Neg Relu Sin",
     ),
     "inside a branch": (
-        "x: f32[n]  c: bool[]  y = If<then_branch = { return Reshape(x, Shape(x)) }, else_branch = { return Neg(Identity(x)) }>(c)",
+        """x: f32[n]  c: bool[]  y = If<then_branch = { return Reshape(x, Shape(x)) },
+           else_branch = { return Neg(Identity(x)) }>(c)""",
         "Identity If Neg",
     ),
     "inside a loop": (
-        "x: f32[n]  y = Loop<body = (i: i64[], go: bool[], s: f32[n]) { return Identity(go), Neg(Reshape(s, Shape(x))) }>(3, true, x)",
+        """x: f32[n]
+           y = Loop<body = (i: i64[], go: bool[], s: f32[n]) {
+               return Identity(go), Neg(Reshape(s, Shape(x))) }>(3, true, x)""",
         "Identity Loop Neg",
     ),
     "split through a sequence": (
@@ -146,7 +150,8 @@ CASES = {
     # Fusions.
     "batch norm": (f"{CONV}  {NORM}  y = BatchNormalization(Conv(x, w, b), s, t, mean, Abs(v))", "Conv"),
     "batch norm after a grouped transposed convolution": (
-        f"x: f32[n, 4, 3, 3]  w = f32[4, 3, 2, 2]  {NORM}  y = BatchNormalization(ConvTranspose<group = 2>(x, w), s, t, mean, Abs(v))",
+        f"""x: f32[n, 4, 3, 3]  w = f32[4, 3, 2, 2]  {NORM}
+           y = BatchNormalization(ConvTranspose<group = 2>(x, w), s, t, mean, Abs(v))""",
         "ConvTranspose",
     ),
     "scale and bias": (f"{CONV}  k = f32[6, 1, 1]  y = Sub(Div(Add(k, Conv(x, w)), 3.0), k)", "Conv"),
@@ -165,7 +170,8 @@ CASES = {
         "Conv Pad",
     ),
     "gemm": (
-        f"x: f32[n, 3]  w = f32[3, 6]  b = f32[6]  {NORM}  y = BatchNormalization(Add(MatMul(x, w), b), s, t, mean, Abs(v))",
+        f"""x: f32[n, 3]  w = f32[3, 6]  b = f32[6]  {NORM}
+           y = BatchNormalization(Add(MatMul(x, w), b), s, t, mean, Abs(v))""",
         "Gemm",
     ),
     "transposed gemm": (
@@ -243,6 +249,12 @@ def test_requirements_outlive_their_nodes(save, tmp_path):
     run("simplify", original, "-o", tmp_path / "out.onnx")
     assert operators(tmp_path / "out.onnx") == ["Relu"]
     assert [r["condition"] for r in report_of("infer", tmp_path / "out.onnx")["requirements"]] == ["n % 4 == 0"]
+
+
+def test_warnings_do_not_speak_of_size_0(save):
+    graph = "x: f32[1, 1, n]  w = f32[1, 1, {}]  y = Conv(x, w)"
+    assert run("simplify", save(graph.format(1))).stderr == ""
+    assert "n >= 3" in run("simplify", save(graph.format(3))).stderr
 
 
 def test_an_input_that_stops_mattering_stays_with_a_warning(save, tmp_path):
