@@ -7,7 +7,7 @@ import pytest
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "tools"))
 
-from differential.runtime import Runtime  # noqa: E402
+from differential.runtime import IsolatedRuntime  # noqa: E402
 from differential.text_graph import build_model  # noqa: E402
 
 
@@ -26,6 +26,6 @@ def save(tmp_path):
 
 @pytest.fixture(scope="session")
 def runtime():
-    child = Runtime()
+    child = IsolatedRuntime()
     yield child
     child.close()

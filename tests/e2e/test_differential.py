@@ -1,13 +1,12 @@
 import pytest
-from differential.__main__ import Tester as RandomTester
 from differential.__main__ import campaign
 from differential.command import report_of
 from differential.oracle import examine
 from differential.text_graph import build_model
 
 
-def test_random_graphs_agree_with_the_runtime(runtime, tmp_path):
-    assert not campaign(RandomTester(runtime, tmp_path, simplifies=True), range(300), examples=1)
+def test_random_graphs_agree_with_the_runtime(tmp_path):
+    assert not campaign(range(300), tmp_path, simplifies=True, examples=1)
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,11 @@ import argparse
 import sys
 import tempfile
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
+from multiprocessing.connection import Connection
 from pathlib import Path
 
 import onnx
@@ -19,7 +23,7 @@ from differential import command
 from differential.case import Case, generate
 from differential.oracle import Fault, Verdict, examine
 from differential.rewrites import compare_results
-from differential.runtime import Runtime
+from differential.runtime import Child, Failure, IsolatedRuntime, Runtime
 from differential.text_graph import build_model
 
 
@@ -49,8 +53,8 @@ class Tester:
             done = command.run("simplify", source, *options, "-o", result, status=None)
             if done.status != 0:
                 return Fault("no rewrite", "", f"exit {done.status} on {source.name}: {done.stderr[-220:]}")
-        if once.read_bytes() != twice.read_bytes():
-            return Fault("unsettled rewrite", "", "a second simplify changes the model")
+        if onnx.load(once).graph != onnx.load(twice).graph:
+            return Fault("unsettled rewrite", "", "a second simplify changes the graph")
         return compare_results(self.runtime, model, onnx.load(once), verdict.accepted)
 
     def shrink(self, case: Case, fault: Fault) -> tuple[Case, Fault]:
@@ -69,25 +73,48 @@ def signature(fault: Fault) -> str:
     return f"{fault.kind} {fault.node.partition('_')[0]}".strip()
 
 
-def campaign(tester: Tester, seeds: range, examples: int) -> Counter[str]:
-    faults: Counter[str] = Counter()
-    accepted = rejected = unloadable = 0
+def _tally(verdict: Verdict) -> Counter[str]:
+    return Counter(succeeded=len(verdict.accepted), failed=verdict.rejected, unloadable=verdict.refusal is not None)
+
+
+def _screen(tester: Tester, seeds: range, pipe: Connection) -> None:
+    """Sends a tally for each seed, and stops at the first that needs a closer look."""
     for seed in seeds:
-        case = generate(seed, tester.runtime)
-        verdict = tester.test(case)
+        verdict = tester.test(generate(seed, tester.runtime))
         if verdict.fault:
-            tester.runtime.restart()
+            return
+        pipe.send(_tally(verdict))
+
+
+def suspects(tester: Tester, seeds: range, tally: Counter[str]) -> Iterator[int]:
+    """The seeds that show a fault or crash the runtime. One process tests each run of the others."""
+    while seeds:
+        child = Child(partial(_screen, tester, seeds))
+        while not isinstance(counts := child.receive(), Failure):
+            tally.update(counts)
+            seeds = seeds[1:]
+        child.close()
+        yield from seeds[:1]
+        seeds = seeds[1:]
+
+
+def campaign(seeds: range, folder: Path, *, simplifies: bool, examples: int) -> Counter[str]:
+    faults: Counter[str] = Counter()
+    tally: Counter[str] = Counter()
+    for seed in suspects(Tester(Runtime(), folder, simplifies), seeds, tally):
+        with closing(IsolatedRuntime()) as runtime:
+            tester = Tester(runtime, folder, simplifies)
+            case = generate(seed, runtime)
+            runtime.restart()
             verdict = tester.test(case)
-        accepted += len(verdict.accepted)
-        rejected += verdict.rejected
-        unloadable += verdict.refusal is not None
-        if verdict.fault:
-            faults[signature(verdict.fault)] += 1
-            if faults[signature(verdict.fault)] <= examples:
-                case, fault = tester.shrink(case, verdict.fault)
-                print(f"## seed {seed}: {fault}\n{case.text}\nwith {' '.join(case.options)}\n", flush=True)
-    print(f"{len(seeds)} graphs, {unloadable} of which the runtime would not load")
-    print(f"{accepted} runs succeeded and {rejected} failed; {faults.total()} faults")
+            tally.update(_tally(verdict))
+            if verdict.fault:
+                faults[signature(verdict.fault)] += 1
+                if faults[signature(verdict.fault)] <= examples:
+                    case, fault = tester.shrink(case, verdict.fault)
+                    print(f"## seed {seed}: {fault}\n{case.text}\nwith {' '.join(case.options)}\n", flush=True)
+    print(f"{len(seeds)} graphs, {tally['unloadable']} of which the runtime would not load")
+    print(f"{tally['succeeded']} runs succeeded and {tally['failed']} failed; {faults.total()} faults")
     for kind, count in faults.most_common():
         print(f"{count:6} {kind}")
     return faults
@@ -103,8 +130,8 @@ def main() -> int:
     if not command.BINARY.is_file():
         parser.error(f"{command.BINARY} does not exist: build it, or set SHAPEWRIGHT")
     with tempfile.TemporaryDirectory() as folder:
-        tester = Tester(Runtime(), Path(folder), arguments.simplify)
-        faults = campaign(tester, range(arguments.seed, arguments.seed + arguments.graphs), arguments.examples)
+        seeds = range(arguments.seed, arguments.seed + arguments.graphs)
+        faults = campaign(seeds, Path(folder), simplifies=arguments.simplify, examples=arguments.examples)
     return 1 if faults else 0
 
 

@@ -12,7 +12,8 @@ from differential.claims import Sizes
 from differential.oracle import Fault
 from differential.runtime import Failure, Runtime, Values
 
-RANDOM_OPERATOR = re.compile(rb"Random|Bernoulli|Multinomial")
+# Random numbers, pads that may read beyond their input, and the record of a condition that no kernel checks.
+ARBITRARY_ELEMENTS = re.compile(rb"Random|Bernoulli|Multinomial|reflect|wrap|the runtime presumes")
 
 
 def _same(expected: Any, actual: Any, by_elements: bool) -> bool:
@@ -34,7 +35,7 @@ def compare_results(
     expected = [runtime.run(feeds) for _, feeds in runs]
     if refusal := runtime.load(rewritten):
         return Fault("unloadable rewrite", "", refusal.message[-220:])
-    by_elements = not RANDOM_OPERATOR.search(original.SerializeToString())
+    by_elements = not ARBITRARY_ELEMENTS.search(original.SerializeToString() + rewritten.SerializeToString())
     producers = {name: node.name for node in original.graph.node for name in node.output}
     for (sizes, feeds), before in zip(runs, expected, strict=True):
         if isinstance(before, Failure):

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
+import ctypes
 import faulthandler
 import multiprocessing
 import os
 import resource
+from collections.abc import Callable
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -18,6 +21,7 @@ Values = dict[str, Any]
 
 MOST_SECONDS = 20
 MOST_BYTES = 8 << 30
+M_PERTURB = -6
 
 
 def open_session(model: onnx.ModelProto | Path | bytes) -> ort.InferenceSession:
@@ -42,68 +46,92 @@ class Failure:
     crashed: bool = False
 
 
-def _serve(pipe: Connection, callers_end: Connection) -> None:
-    callers_end.close()
-    faulthandler.disable()
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
-    resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, MOST_BYTES))
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    session = None
-    while True:
-        request = pipe.recv()
-        try:
-            if isinstance(request, bytes):
-                session = open_session(request)
-                pipe.send({})
-            else:
-                pipe.send(run_session(session, request))
-        except Exception as error:  # The runtime's exception types share no other base.
-            pipe.send(Failure(" ".join(str(error).split())))
-
-
 class Runtime:
-    """A child process that holds one model, and is replaced when it crashes or hangs."""
+    """Holds one model in this process, which a kernel may take down with it."""
 
     def __init__(self) -> None:
-        self._model = b""
-        self._start()
+        self._session: ort.InferenceSession | None = None
 
     def load(self, model: onnx.ModelProto) -> Failure | None:
-        self._model = model.SerializeToString()
-        answer = self._ask(self._model)
+        answer = self.answer(model.SerializeToString())
         return answer if isinstance(answer, Failure) else None
 
     def run(self, feeds: Values) -> Values | Failure:
-        answer = self._ask(feeds)
+        return self.answer(feeds)
+
+    def answer(self, request: bytes | Values) -> Values | Failure:
+        """Loads a model or runs it."""
+        try:
+            if not isinstance(request, bytes):
+                return run_session(self._session, request)
+            self._session = open_session(request)
+            return {}
+        except Exception as error:  # The runtime's exception types share no other base.
+            return Failure(" ".join(str(error).split()))
+
+
+class Child:
+    """A forked process that is expected to crash or hang now and then."""
+
+    def __init__(self, work: Callable[[Connection], None]) -> None:
+        context = multiprocessing.get_context("fork")
+        self.pipe, childs_end = context.Pipe()
+        self._process = context.Process(target=self._run, args=(work, childs_end), daemon=True)
+        self._process.start()
+        childs_end.close()
+
+    def _run(self, work: Callable[[Connection], None], pipe: Connection) -> None:
+        self.pipe.close()
+        faulthandler.disable()
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+        resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, MOST_BYTES))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        # What a kernel leaves unwritten then reads the same on every run, and unlike any plausible value.
+        ctypes.CDLL(None).mallopt(M_PERTURB, 0xA5)
+        work(pipe)
+
+    def receive(self) -> Any:
+        """The child's next message, or a Failure if it has crashed or hangs."""
+        try:
+            return self.pipe.recv() if self.pipe.poll(MOST_SECONDS) else Failure("the runtime hangs", crashed=True)
+        except (EOFError, ConnectionError):
+            return Failure("the runtime crashes", crashed=True)
+
+    def close(self) -> None:
+        self._process.kill()
+        self._process.join()
+        self.pipe.close()
+
+
+def _serve(pipe: Connection) -> None:
+    runtime = Runtime()
+    while True:
+        pipe.send(runtime.answer(pipe.recv()))
+
+
+class IsolatedRuntime(Runtime):
+    """Holds one model in a child process, which is replaced when it crashes or hangs."""
+
+    def __init__(self) -> None:
+        self._model: bytes | None = None
+        self._child = Child(_serve)
+
+    def answer(self, request: bytes | Values) -> Values | Failure:
+        with contextlib.suppress(ConnectionError):  # The next line then reports the crash.
+            self._child.pipe.send(request)
+        answer: Values | Failure = self._child.receive()
+        if isinstance(request, bytes):
+            self._model = None if isinstance(answer, Failure) else request
         if isinstance(answer, Failure) and answer.crashed:
-            self._ask(self._model)
+            self.restart()
+            if self._model:
+                self.answer(self._model)
         return answer
 
     def restart(self) -> None:
         """Leaves behind whatever memory a kernel has damaged."""
-        self.close()
-        self._start()
+        self._child.close()
+        self._child = Child(_serve)
 
     def close(self) -> None:
-        self._child.kill()
-        self._child.join()
-        self._pipe.close()
-
-    def _start(self) -> None:
-        context = multiprocessing.get_context("fork")
-        self._pipe, childs_end = context.Pipe()
-        self._child = context.Process(target=_serve, args=(childs_end, self._pipe), daemon=True)
-        self._child.start()
-        childs_end.close()
-
-    def _ask(self, request: bytes | Values) -> Values | Failure:
-        try:
-            self._pipe.send(request)
-            if self._pipe.poll(MOST_SECONDS):
-                answer: Values | Failure = self._pipe.recv()
-                return answer
-            message = "the runtime hangs"
-        except (EOFError, ConnectionError):
-            message = "the runtime crashes"
-        self.restart()
-        return Failure(message, crashed=True)
+        self._child.close()

@@ -5,6 +5,7 @@
 #include "analysis/loops.h"
 #include "analysis/sweep.h"
 #include "ops/onnx/decoding.h"
+#include "ops/rules/conditions.h"
 #include "ops/rules/elements.h"
 #include "ops/rules/sequences.h"
 
@@ -117,6 +118,7 @@ Tensors scan(Op& op, Tensors inputs) {
       length =
           op.require_equal(length.value_or(input.size(axis)), input.size(axis), "scanned inputs must have one length");
       slice.shape->erase(slice.shape->begin() + axis);
+      if (axis != 0) rules::presume_filled(op, slice.sizes());
     } else {
       op.unchecked("an input's rank is unknown");
     }
@@ -133,8 +135,12 @@ Tensors scan(Op& op, Tensors inputs) {
     return trip;
   };
   LoopResult result = solve_loop(op, {Cond(true), length, states, run_body});
-  for (size_t k = 0; result.emitted && k < result.emitted->size(); ++k)
-    result.carried.push_back(stacked(op, (*result.emitted)[k], result.trips, axis_of("scan_output_axes", k)));
+  for (size_t k = 0; result.emitted && k < result.emitted->size(); ++k) {
+    const Tensor& emitted = (*result.emitted)[k];
+    const int64_t axis = axis_of("scan_output_axes", k);
+    if (axis != 0 && emitted.ranked()) rules::presume_filled(op, emitted.sizes());
+    result.carried.push_back(stacked(op, emitted, result.trips, axis));
+  }
   return result.carried;
 }
 

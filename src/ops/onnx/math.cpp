@@ -189,8 +189,8 @@ Tensor matmul(Op& op, const Tensor& a, const Tensor& b, DType dtype, rules::Tran
   }
   // Unless it can fold the batch into the rows, ONNX Runtime does not broadcast 0 against 1.
   if (a.ranked() && b.ranked() && (b.rank() != 2 || transposed.a)) {
-    for (const Tensor* x : {&a, &b})
-      if (x->rank() > 2) rules::presume_filled(op, Shape(x->sizes().span().first(x->rank() - 2)));
+    rules::presume_filled(op, Shape(a.sizes().span().first(std::max(a.rank() - std::min(b.rank(), 2), 0))));
+    rules::presume_filled(op, Shape(b.sizes().span().first(std::max(b.rank() - 2, 0))));
     if (b.rank() > 2 && a.rank() >= b.rank()) rules::warn_of_bug_if_empty(op, {b.size(-2)}, "ignores the second batch");
   }
   return rules::matmul(op, a, b, dtype, transposed);

@@ -1,5 +1,6 @@
 // Quantizing, dequantizing, and the operators that work on quantized tensors.
 #include "ops/onnx/decoding.h"
+#include "ops/rules/conditions.h"
 #include "ops/rules/linear.h"
 
 namespace sw::onnx {
@@ -24,6 +25,15 @@ void require_parameter(Op& op, const Tensor* parameter) {
                 "there must be a scale for each place on axis {}", axis);
 }
 
+void require_scale_and_zero_point(Op& op) {
+  const Tensor& scale = op.input(1);
+  const Tensor* zero_point = op.optional_input(2);
+  require_parameter(op, &scale);
+  require_parameter(op, zero_point);
+  if (zero_point && zero_point->ranked() && scale.ranked())
+    rules::require_for_runtime(op, eq(scale.count(), zero_point->count()), "each scale must have its zero point");
+}
+
 Tensor quantized_convolution(Op& op, int filter, const Tensor* bias, DType dtype) {
   return rules::convolution(op, op.input(0), op.input(filter), bias, convolution_attributes(op), op.integer("group", 1),
                             dtype);
@@ -33,14 +43,12 @@ Tensor quantized_convolution(Op& op, int filter, const Tensor* bias, DType dtype
 
 Tensor quantize_linear(Op& op) {
   const Tensor* zero_point = op.optional_input(2);
-  require_parameter(op, &op.input(1));
-  require_parameter(op, zero_point);
+  require_scale_and_zero_point(op);
   return op.input(0).like(zero_point ? zero_point->dtype : dtype_attribute(op, "output_dtype", DType::UInt8));
 }
 
 Tensor dequantize_linear(Op& op) {
-  require_parameter(op, &op.input(1));
-  require_parameter(op, op.optional_input(2));
+  require_scale_and_zero_point(op);
   return op.input(0).like(dtype_attribute(op, "output_dtype", op.input(1).dtype));
 }
 

@@ -113,7 +113,7 @@ Tensor reverse_sequence(Op& op) {
   const Expr time = x.size(op.normalize_axis(op.integer("time_axis", 0), x.rank()));
   op.require_shape(&op.input(1), {batch}, "the lengths");
   rules::require_indices(op, op.input(1), time + 1, rules::NegativeIndex::Fails);
-  return rules::drawn_from(op, x, x.shape, rules::Keeps::All);
+  return x.like();  // ONNX Runtime leaves a sequence of length 0 unwritten.
 }
 
 Tensors dropout(Op& op) {

@@ -229,8 +229,8 @@ Tensor pad(Context& cx, const Tensor& x, std::span<const Padding> paddings, PadM
     cx.require(ge(shape.back(), 0), "axis {} must be as long as what is cropped from it", axis);
     require_paddable(cx, input, paddings, axis, mode);
   }
-  // A reflection that is longer than its axis reads whatever lies beyond it.
-  if (mode == PadMode::Reflect) return {x.dtype, shape};
+  // Padding that is longer than its axis reads whatever lies beyond it.
+  if (mode == PadMode::Reflect || mode == PadMode::Wrap) return {x.dtype, shape};
   if (mode != PadMode::Constant) return drawn_from(cx, x, shape, Keeps::Some);
 
   Tensor result(x.dtype, shape);
