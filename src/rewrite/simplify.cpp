@@ -168,7 +168,7 @@ Rewritten simplify(const Model& original, const OpTable& table, const Premises& 
     result.findings.push_back(
         {.severity = Severity::Note,
          .code = "fold-budget",
-         .message = "folding stopped after 1 GiB of new constants; simplify the result to go on"});
+         .message = "some constants were not folded, since one run makes at most 1 GiB of new ones"});
   return result;
 }
 
