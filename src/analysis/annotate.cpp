@@ -31,9 +31,13 @@ class Annotator {
 
   Annotations run(OutputNames names) {
     result_.of.resize(model_.values.size());
-    for (const ValueId value : facts_.tensors.ids())
-      if (model_.values.has(value) && !model_[value].initializer)
-        result_.of[value] = type_of(facts_[value], model_[value].declared);
+    IdVector<GraphId, uint8_t> left_alone(model_.graphs.size());
+    for (const GraphId graph : model_.graphs.ids()) left_alone[graph] = is_settled_late(graph) ? 1 : 0;
+    for (const ValueId id : facts_.tensors.ids()) {
+      if (!model_.values.has(id) || model_[id].initializer) continue;
+      const GraphId graph = model_[id].graph;
+      if (!graph || left_alone[graph] == 0) result_.of[id] = type_of(facts_[id], model_[id].declared);
+    }
     if (names == OutputNames::Keep)
       for (const ValueId output : model_[model_.main].outputs) keep_names(output);
     for (const auto& [input, tensor] : facts_.given) result_.of[input] = input_type(tensor);
@@ -41,6 +45,19 @@ class Annotator {
   }
 
  private:
+  /// Whether a graph lies in a branch whose condition only a later requirement decided. The facts of the side that no
+  /// run takes are vacuous, and contradict those around it, which a checker would refuse.
+  bool is_settled_late(GraphId graph) const {
+    for (; graph && model_[graph].owner; graph = model_[model_[graph].owner].graph) {
+      const Node& owner = model_[model_[graph].owner];
+      const ValueId condition = owner.subgraphs().size() > 1 && !owner.inputs.empty() ? owner.inputs[0] : ValueId();
+      if (facts_.tensors.has(condition) && facts_[condition].constant_values() &&
+          !facts_.decided.contains(model_[graph].owner))
+        return true;
+    }
+    return false;
+  }
+
   /// Null where the file's own type says at least as much.
   const Annotation* type_of(const Tensor& tensor, const Annotation* declared) {
     if (!tensor.reached) return nullptr;

@@ -126,8 +126,11 @@ void require(Facts& facts, Cond condition, std::string_view reason) {
     facts.findings.push_back({.severity = Severity::Error, .code = "stored-requirement", .message = message});
     return;
   }
-  facts.requirements.push_back({.condition = condition, .reason = std::string(reason)});
-  facts.scope.assume(condition);
+  // It was stored for sizes from 0, and may say much less under the ranges at hand.
+  const Cond solved = facts.scope.solve(facts.scope.simplify(condition));
+  if (solved.is_true()) return;
+  facts.requirements.push_back({.condition = solved, .reason = std::string(reason)});
+  facts.scope.assume(solved);
 }
 
 }  // namespace

@@ -143,10 +143,21 @@ Promise decode(const Json& json) {
   return promise;
 }
 
+/// The entry of a model that was rewritten before under the same premises. What its graph requires follows from that.
+const MetadataEntry* same_promise(const Model& model, const Json& promise) {
+  const auto entry = std::ranges::find(model.metadata, kKey, &MetadataEntry::key);
+  if (entry == model.metadata.end()) return nullptr;
+  const Json earlier = Json::parse(entry->value, nullptr, false);
+  const auto agrees = [&](const char* key) { return earlier.contains(key) && earlier[key] == promise[key]; };
+  return agrees("inputs") && agrees("ranges") && agrees("assume") ? &*entry : nullptr;
+}
+
 }  // namespace
 
 void store_promise(Model& rewritten, const Model& original, const Facts& facts) {
-  std::string text = Encoder(rewritten, original, facts).encode().dump(-1, ' ', false, Json::error_handler_t::replace);
+  const Json promise = Encoder(rewritten, original, facts).encode();
+  const MetadataEntry* earlier = same_promise(original, promise);
+  std::string text = earlier ? earlier->value : promise.dump(-1, ' ', false, Json::error_handler_t::replace);
   erase_promise(rewritten);
   rewritten.metadata.push_back({std::string(kKey), std::move(text)});
 }

@@ -60,6 +60,9 @@ std::string origin_in_words(const Analysis& analysis, const Facts& general, cons
 std::vector<std::string> origins_of_sides(const Analysis& analysis, const Facts& general, const Finding& finding) {
   std::vector<std::string> notes;
   if (!finding.sides || !finding.node) return notes;
+  // So many sizes are 0 or 1 that finding one proves nothing.
+  const auto is_common = [](Expr size) { return size == 0 || size == 1; };
+  if (is_common(finding.sides->first) && is_common(finding.sides->second)) return notes;
   const Tracer tracer(*analysis.model, analysis.facts);
   std::vector<std::vector<Place>> places;
   for (const Expr side : {finding.sides->first, finding.sides->second})

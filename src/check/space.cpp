@@ -16,7 +16,7 @@ constexpr int64_t kGreatest = std::numeric_limits<int64_t>::max();
 constexpr int64_t kFar = int64_t{1} << 16U;
 
 /// How many values of each symbol the first round tries. They are small, as a counter-example should be.
-constexpr size_t kNarrowest = 4;
+constexpr size_t kNarrowest = 3;
 
 /// Absent if the result overflows, which says nothing about the condition.
 std::optional<Cond> with_values(Cond condition, Replacement values) {
@@ -46,28 +46,28 @@ struct Candidates {
   bool is_all = false;
 };
 
-/// About `most` members of a set that is not empty: those around `hint`, the two ends, and then the rest upward.
+/// About `most` members of a set that is not empty: the nearest to `hint`, and then the two ends.
 Candidates candidates(const SizeSet& set, int64_t hint, size_t most) {
-  const std::optional<int64_t> above = set.ceiling(hint);
-  const std::optional<int64_t> below = set.floor(hint);
-  const bool below_is_nearer = below && (!above || Wide{hint} - *below < Wide{*above} - hint);
+  std::optional<int64_t> above = set.ceiling(hint);
+  std::optional<int64_t> below = hint == kLeast ? std::nullopt : set.floor(hint - 1);
+  const std::optional<int64_t> first = set.ceiling(kLeast);
   const std::optional<int64_t> last = set.hull().high();
-
   std::vector<int64_t> values;
-  const auto add = [&](std::optional<int64_t> value) {
-    if (value && std::ranges::find(values, *value) == values.end()) values.push_back(*value);
-  };
-  for (const auto& value : {below_is_nearer ? below : above, below_is_nearer ? above : below, last}) add(value);
-  const std::vector<int64_t> favoured = values;
-  for (auto next = set.ceiling(kLeast); next; next = *next == kGreatest ? std::nullopt : set.ceiling(*next + 1)) {
-    if (std::ranges::find(favoured, *next) != favoured.end()) continue;
-    if (values.size() == most) {
-      if (!last && most > kNarrowest) add(set.ceiling(kFar));
-      return {std::move(values), false};
+  while ((above || below) && values.size() < most) {
+    if (below && (!above || Wide{hint} - *below < Wide{*above} - hint)) {
+      values.push_back(*below);
+      below = *below == kLeast ? std::nullopt : set.floor(*below - 1);
+    } else {
+      values.push_back(*above);
+      above = *above == kGreatest ? std::nullopt : set.ceiling(*above + 1);
     }
-    values.push_back(*next);
   }
-  return {std::move(values), last.has_value()};
+  const bool is_all = !above && !below && last;
+  if (above && last) values.push_back(*last);
+  if (below) values.push_back(*first);
+  if (const std::optional<int64_t> far = set.ceiling(kFar); above && !last && most > kNarrowest && far >= above)
+    values.push_back(*far);
+  return {std::move(values), is_all};
 }
 
 }  // namespace

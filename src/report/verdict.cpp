@@ -1,6 +1,7 @@
 #include "report/verdict.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "analysis/names.h"
 #include "report/summary.h"
@@ -16,6 +17,23 @@ constexpr size_t kShownNames = 4;
 
 std::string_view verdict_of(Status status) {
   return status == Status::Done ? "valid" : status == Status::Failed ? "invalid" : "undecided";
+}
+
+/// The same text for the same set, whatever order the analysis made its conditions in: lower end, upper end, the rest.
+std::string in_order(Cond condition) {
+  const bool is_choice = condition.disjuncts().size() > 1;
+  const SmallVector<Cond> parts = is_choice ? condition.disjuncts() : condition.conjuncts();
+  if (parts.size() <= 1) return to_string(condition);
+  std::vector<std::string> texts;
+  for (const Cond part : parts) {
+    const bool is_compound = part.disjuncts().size() > 1 || part.conjuncts().size() > 1;
+    texts.push_back(is_compound ? format("({})", in_order(part)) : to_string(part));
+  }
+  std::ranges::sort(texts, {}, [](const std::string& text) {
+    const auto lacks = [&](std::string_view mark) { return text.find(mark) == std::string::npos; };
+    return std::tuple(!lacks("%"), lacks(">="), text.size(), std::string_view(text));
+  });
+  return join(texts, is_choice ? " or " : " and ");
 }
 
 class VerdictText {
@@ -230,7 +248,7 @@ void Verdict::write_symbol_keys(JsonWriter& json, Presenter& show, SymbolId symb
   if (!answer.symbols.has(symbol)) return;
   const SymbolAnswer& entry = answer.symbols[symbol];
   const Expr size = show.facts().scope.expr(symbol);
-  json.key("valid").string(to_string(entry.values.describe(size)));
+  json.key("valid").string(in_order(entry.values.describe(size)));
   json.key("exact").boolean(entry.is_exact);
   json.key("valid_text").string(in_words(entry.values, size));
   write_demands(json.key("limited_by"), show.model(), entry.reasons);

@@ -11,6 +11,7 @@ namespace {
 
 constexpr size_t kListedMembers = 6;
 constexpr size_t kListedSymbols = 6;
+constexpr size_t kLongestRule = 100;
 
 /// All of them, if there are few.
 std::optional<std::vector<int64_t>> few_members(const SizeSet& set) {
@@ -96,6 +97,11 @@ std::string in_words(const SizeSet& set, Expr symbol) {
   if (set.parts().size() == 1) return in_words(set.parts()[0]);
   if (const std::optional<std::string> text = by_residues(set, symbol)) return *text;
   if (const std::optional<std::string> text = by_repeats(set, symbol)) return *text;
+
+  const SizeSet between({{*set.hull().low(), set.hull().high()}});
+  if (const std::string rule = to_string(set.describe(symbol, &between));
+      set.parts().size() > 3 && rule.size() <= kLongestRule)
+    return format("{}, with {}", in_words(between.parts()[0]), rule);
 
   const std::span<const Progression> shown = set.parts().first(std::min(set.parts().size(), kListedMembers));
   const std::string text = join(shown, " or ", [](const Progression& part) {

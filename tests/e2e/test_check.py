@@ -241,6 +241,16 @@ def test_a_rewritten_model_keeps_its_answer(save, tmp_path):
         assert report_of("check", model, "--dim", "n=1..8")["verdict"] == "valid"
 
 
+@pytest.mark.parametrize("text", [SKIP, MASKED, "u: f32[3, a]   v: f32[b, c]   y = Concat<axis = -1>(u, u, v)"])
+def test_what_was_stored_for_size_zero_reads_back_the_same(save, tmp_path, text):
+    paths = [save(text), tmp_path / "once.onnx", tmp_path / "twice.onnx"]
+    for source, target in itertools.pairwise(paths):
+        run("simplify", source, "-o", target)
+    assert paths[1].read_bytes() == paths[2].read_bytes()
+    before, after = (report_of("check", path, status=1)["symbols"] for path in paths[:2])
+    assert [symbol["valid"] for symbol in before.values()] == [symbol["valid"] for symbol in after.values()]
+
+
 def test_a_rewritten_model_is_held_to_its_ranges(save, tmp_path):
     run("simplify", save("x: f32[n]   y = Relu(Slice(x, [0], [8]))"), "--dim", "n=1..8", "-o", tmp_path / "out.onnx")
     assert report_of("check", tmp_path / "out.onnx")["symbols"]["n"]["range"] == [1, 8]

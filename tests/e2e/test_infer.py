@@ -104,6 +104,15 @@ def test_what_is_written_also_holds_at_size_zero(save, tmp_path):
     assert declared_shapes(tmp_path / "out.onnx")["t"] == [1]
 
 
+def test_a_branch_that_a_later_node_rules_out_does_not_upset_the_checker(save, tmp_path):
+    text = """x: f32[n]   t = Relu(x)
+              y = If<then_branch = { a = Neg(t) return a }, else_branch = { b = Abs(t) return b }>(Equal(Size(x), 1))
+              z = Reshape(t, [1, 1])"""
+    run("infer", save(text), "--dim", "n=1..2", "-o", tmp_path / "out.onnx")
+    assert declared_shapes(tmp_path / "out.onnx")["t"] == [1]
+    onnx.checker.check_model(tmp_path / "out.onnx", full_check=True)
+
+
 def test_nothing_is_written_for_a_model_that_cannot_run(save, tmp_path):
     run("infer", save("a: f32[2, 3]   b: f32[4, 5]   y = MatMul(a, b)"), "-o", tmp_path / "out.onnx", status=1)
     assert not (tmp_path / "out.onnx").exists()
