@@ -218,15 +218,28 @@ class Tracer {
     const Expr size = product(factors);
     int64_t most = 0;
     for (const ValueId output : node.outputs) most = std::max(most, axes_of_size(output, size));
-    if (const std::optional<Expr> unseen = unseen_factor(factors)) {
-      const bool stays_apart = is(id, Trait::Elementwise) || !match_->mixes_along(id, at) || !node.subgraphs().empty();
-      if (most != 1 || !stays_apart || (factors.size() > 1 && !node.subgraphs().empty()))
+    // The nodes of a subgraph have answered for themselves, but know nothing of merged axes.
+    const bool mixes =
+        node.subgraphs().empty() ? !is(id, Trait::Elementwise) && match_->mixes_along(id, at) : factors.size() > 1;
+    if (most != 1 || mixes) {
+      if (const std::optional<Expr> unseen = unseen_factor(factors))
         throw Frozen{id, format("would combine or drop elements along {}, which was 1 in the export", *unseen)};
+      check_indices(id, size);
+      check_growth(id, size);
     }
-    if (most == 0) check_growth(id, size);
     if (factors.size() > 1)
       for (const ValueId output : node.outputs)
         if (axes_of_size(output, size) > 0) inherit(id, output, factors);
+  }
+
+  /// Indices that were listed for the exported size would miss whatever lies beyond it.
+  void check_indices(NodeId node, Expr size) const {
+    if (match_->form(node) != Form::Other || match_->sizes_input(node)) return;
+    for (const ValueId input : model_[node].inputs)
+      if (input && is_integer(facts_[input].dtype) && bit_width(facts_[input].dtype) >= 32 &&
+          axes_of_size(input, freed_.frozen(size)) > 0)
+        throw Frozen{node, format("indexes {} by {}, which has entries for the exported size only", size,
+                                  quote(model_[input].name))};
   }
 
   /// A slice up to the exported size would drop whatever lies beyond it.
