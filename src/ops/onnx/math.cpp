@@ -40,6 +40,9 @@ Tensor clip(Op& op) {
   return rules::clip(op, op.input(0), op.optional_input(1), op.optional_input(2));
 }
 
+/// ONNX Runtime returns a lone element before it looks at the axes.
+bool is_scalar(const Tensor& x) { return x.ranked() && x.rank() == 0; }
+
 Tensor reduce(Op& op, Reduction how) {
   const Tensor& x = op.input(0);
   const bool keep_axes = op.flag("keepdims", true);
@@ -50,6 +53,7 @@ Tensor reduce(Op& op, Reduction how) {
                                       keep_axes);
   if (axes->empty() && !op.flag("noop_with_empty_axes")) return rules::reduce(op, how, x, std::nullopt, keep_axes);
 
+  if (is_scalar(x) && !axes->empty()) return op.unchecked(x.like(), "a scalar has no axes");
   const bool is_misread = axes->empty() || std::ranges::min(axes->span()) < 0;
   if (is_misread && x.ranked()) rules::warn_of_bug_if_empty(op, x.sizes(), "reduces other axes than these");
   return rules::reduce(op, how, x, *axes, keep_axes);
@@ -61,6 +65,7 @@ Tensor reduce(Op& op) {
 }
 
 Tensor arg_extreme(Op& op) {
+  if (is_scalar(op.input(0))) return op.unchecked({DType::Int64, {}}, "a scalar has no axes");
   if (op.integer("axis", 0) < 0 && op.input(0).ranked())
     rules::warn_of_bug_if_empty(op, op.input(0).sizes(), "ignores a negative axis");
   return rules::arg_extreme(op, op.input(0), op.integer("axis", 0), op.flag("keepdims", true), DType::Int64);

@@ -32,9 +32,28 @@ std::optional<int64_t> place_of(const Tensor& indices, int64_t flat, int64_t siz
   return index < -size || index >= size ? std::nullopt : std::optional(index < 0 ? index + size : index);
 }
 
+/// The exact range of each of the `count` coordinates of a constant table of indices, or none.
+std::vector<ElementRange> constant_coordinates(const Tensor& indices, size_t count) {
+  constexpr int64_t kMaxScanned = 1 << 20;
+  if (!indices.constant || !indices.values.empty() || indices.constant->count() > kMaxScanned) return {};
+  const Ints numbers = indices.constant->integers().value_or(Ints());
+  std::vector<ElementRange> ranges;
+  for (size_t k = 0; k < count && k < numbers.size(); ++k) {
+    int64_t least = numbers[k];
+    int64_t greatest = least;
+    for (size_t at = k; at < numbers.size(); at += count) {
+      least = std::min(least, numbers[at]);
+      greatest = std::max(greatest, numbers[at]);
+    }
+    ranges.push_back({least, greatest, true});
+  }
+  return ranges;
+}
+
 /// Requires the last axis of `indices` to hold places on `sizes`, one coordinate each.
 void require_coordinates(Context& cx, const Tensor& indices, std::span<const Expr> sizes, NegativeIndex negative,
                          Cond reached, const TensorRefs& columns) {
+  const std::vector<ElementRange> scanned = constant_coordinates(indices, sizes.size());
   for (size_t k = 0; k < sizes.size(); ++k) {
     if (columns.size() == sizes.size()) {
       require_indices(cx, *columns[k], sizes[k], negative, reached && !is_empty(indices.sizes()));
@@ -47,6 +66,7 @@ void require_coordinates(Context& cx, const Tensor& indices, std::span<const Exp
     };
     Tensor column = drawn_from(cx, indices, shape, sizes.size() == 1 ? Keeps::All : Keeps::Some, coordinate);
     column.from_data = indices.from_data;
+    if (k < scanned.size()) column.range = scanned[k];
     require_indices(cx, column, sizes[k], negative, reached);
   }
 }
