@@ -224,7 +224,8 @@ class Tracer {
     if (most != 1 || mixes) {
       if (const std::optional<Expr> unseen = unseen_factor(factors))
         throw Frozen{id, format("would combine or drop elements along {}, which was 1 in the export", *unseen)};
-      check_indices(id, size);
+      for (const Expr factor : factors)
+        if (freed_.varies(factor)) check_indices(id, factor);
       check_growth(id, size);
     }
     if (factors.size() > 1)
@@ -233,13 +234,15 @@ class Tracer {
   }
 
   /// Indices that were listed for the exported size would miss whatever lies beyond it.
-  void check_indices(NodeId node, Expr size) const {
+  void check_indices(NodeId node, Expr factor) const {
     if (match_->form(node) != Form::Other || match_->sizes_input(node)) return;
-    for (const ValueId input : model_[node].inputs)
-      if (input && is_integer(facts_[input].dtype) && bit_width(facts_[input].dtype) >= 32 &&
-          axes_of_size(input, freed_.frozen(size)) > 0)
-        throw Frozen{node, format("indexes {} by {}, which has entries for the exported size only", size,
+    for (const ValueId input : model_[node].inputs) {
+      if (!input || varies(input) || !facts_[input].ranked()) continue;
+      const bool is_index = facts_[input].dtype == DType::Int32 || facts_[input].dtype == DType::Int64;
+      if (is_index && freed_.frozen(factor) != 0 && exact_quotient(facts_[input].count(), freed_.frozen(factor)))
+        throw Frozen{node, format("indexes {} by {}, which has entries for the exported size only", factor,
                                   quote(model_[input].name))};
+    }
   }
 
   /// A slice up to the exported size would drop whatever lies beyond it.

@@ -70,6 +70,7 @@ REFUSED = {
     "axis cut in two": ("x: f32[4, 3]  y = Reshape(x, [2, 6])", "x:batch,3", "Reshape_y"),
     "a row for each item": ("x: f32[2, 4]  k = f32[2, 4]  y = Add(x, k)", "x:batch,4", "Add_y"),
     "indices of every item": ("x: f32[2, 4]  y = Gather(x, [0, 1])", "x:batch,4", "Gather_y"),
+    "strided view": ("x: f32[2, 2]  y = Gather(Reshape(x, [-1]), [[0, 2], [1, 3]])", "x:batch,2", "Gather_y"),
     "an update for every item": ("x: f32[2]  y = ScatterND(x, [[0], [1]], [5.0, 5.0])", "x:batch", "ScatterND_y"),
     "slice to the exported size": ("x: f32[2, 4]  y = Slice(x, [0], [2], [0])", "x:batch,4", "Slice_y"),
     "another input stays fixed": ("x: f32[1, 4]  z: f32[1, 2]  y = Concat<axis = 1>(x, z)", "x:batch,4", "Concat_y"),
