@@ -53,7 +53,7 @@ void schedule(Sweep& sweep, GraphId graph) {
       nodes.push_back(node);
   }
 
-  const References references(model, nodes);
+  const References references(model, model[graph].nodes);  // An earlier run may have wanted other nodes.
   run_dataflow(sweep, nodes, [&](NodeId node) { references.visit(sweep, node); });
   if (graph != model.main) return;
   for (Tensor& tensor : sweep.facts().tensors)
