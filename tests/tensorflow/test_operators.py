@@ -88,7 +88,7 @@ EXACT = {
     "reverse": ("a,b", lambda x: [tf.reverse(x, [-1]), tf.reverse(tf.shape(x), [0]), tf.roll(x, 1, 0)]),
     "gather": ("2,a,3 b", lambda x, y: tf.gather(x, tf.range(size(y)), axis=1)),
     "batched gather": ("a,3,2 i:b,c", lambda x, i: tf.gather(x, i, axis=1, batch_dims=1)),
-    "gather_nd": ("a,b,2", lambda x: tf.gather_nd(x, [[1, 1], [0, 0]])),
+    "gather_nd": ("a,b,c", lambda x: tf.gather_nd(x, [[1, 1], [0, 0]])),
     "scatter_nd": ("a,2", lambda x: tf.scatter_nd(tf.range(size(x))[:, None], x, [4, 2])),
     "top_k": ("a,b", lambda x: tf.math.top_k(x, 2)),
     "search_sorted": ("a,b c,2", lambda x, y: raw.LowerBound(sorted_inputs=x, values=y)),

@@ -42,6 +42,10 @@ Tensor checked_indices(Op& op, int index) {
 
 Tensor gather_nd(Op& op) {
   const Tensor x = checks_indices(op) ? op.input(0) : op.input(0).like();
+  if (x.ranked() && has_rank_at_least(op, op.input(1), 1)) {
+    const Shape places = part(op.input(1).sizes(), 0, op.input(1).rank() - 1);
+    op.require(rules::is_empty(places) || !rules::is_empty(x.sizes()), "nothing can be gathered from an empty tensor");
+  }
   return rules::gather_nd(op, x, checked_indices(op, 1), 0, kNegativeFails);
 }
 
