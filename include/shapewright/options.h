@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "shapewright/rule.h"
+
 namespace shapewright {
 
 /// trtexec's flags, such as `input_ids:1x128,mask:1x128`.
@@ -35,6 +37,7 @@ struct Options {
   bool trust_annotations = false;
   TrtexecFlags trtexec;
   AtcFlags atc;
+  std::vector<CustomRule> custom_rules;  ///< They replace those of the rules files.
 };
 
 }  // namespace shapewright

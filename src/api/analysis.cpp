@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "analysis/analyse.h"
+#include "api/custom_rules.h"
 #include "api/diagnose.h"
 #include "api/premises.h"
 #include "ops/custom/rules_file.h"
@@ -16,6 +17,7 @@ Problem pose(const shapewright::Model& model, const shapewright::Options& given)
   Problem problem{.model = model.internal()};
   OpTable table = builtin_table(problem.model->dialect);
   for (const std::string& path : options.rules) load_rules(path, table);
+  for (const shapewright::CustomRule& rule : options.custom_rules) add_rule(rule, table);
   problem.table = std::make_shared<const OpTable>(std::move(table));
 
   const bool from_trtexec = add_trtexec_flags(options.trtexec, problem);

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "report/deployment.h"
+#include "report/report.h"
 #include "shapewright/device.h"
 
 namespace sw {
@@ -17,5 +18,8 @@ enum class Purpose : uint8_t {
 
 SharedDeployment deploy(std::shared_ptr<const Analysis> analysis, const Target& target,
                         const shapewright::DeviceOptions& device, Purpose purpose = Purpose::Report);
+
+/// What `plan` finds for the default target, with no options of its own.
+Report plan_memory(Problem problem);
 
 }  // namespace sw

@@ -161,6 +161,9 @@ class PlanJob {
 };
 
 }  // namespace
+
+Report plan_memory(Problem problem) { return PlanJob(std::move(problem), DeviceOptions(), PlanOptions()).run(); }
+
 }  // namespace sw
 
 namespace shapewright {

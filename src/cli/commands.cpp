@@ -2,6 +2,7 @@
 
 #include "cli/check_command.h"
 #include "cli/device_commands.h"
+#include "cli/html_extension.h"
 #include "cli/infer_command.h"
 #include "cli/rewrite_commands.h"
 
@@ -23,6 +24,7 @@ std::vector<std::unique_ptr<Command>> all_commands() {
 std::vector<std::unique_ptr<Extension>> all_extensions() {
   std::vector<std::unique_ptr<Extension>> extensions;
   extensions.push_back(device_extension());
+  extensions.push_back(html_extension());
   return extensions;
 }
 

@@ -236,4 +236,6 @@ std::shared_ptr<const Section> plan_section(SharedDeployment deployment, Plan pl
   return std::make_shared<PlanSection>(std::move(deployment), std::move(plan), std::move(budget));
 }
 
+bool is_plan_section(const Section& section) { return dynamic_cast<const PlanSection*>(&section) != nullptr; }
+
 }  // namespace sw

@@ -25,5 +25,6 @@ struct BudgetOutcome {
 
 std::shared_ptr<const Section> plan_section(SharedDeployment deployment, Plan plan,
                                             std::optional<BudgetOutcome> budget);
+bool is_plan_section(const Section& section);
 
 }  // namespace sw

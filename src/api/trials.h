@@ -1,0 +1,35 @@
+// What it takes to try a report's model at real sizes. The Python package builds `at` and `verify` on this.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "shapewright/model.h"
+#include "shapewright/report.h"
+
+namespace sw {
+
+/// The conditions that the options put on the input symbols, as Python source.
+std::vector<std::string> allowed_conditions(const shapewright::Report& report);
+
+/// An input as the options give it, before any requirement. Texts are expressions.
+struct GivenInput {
+  std::string name;
+  std::string dtype;  ///< Empty if it is not known, or the input is no tensor.
+  std::optional<std::vector<std::string>> shape;
+  std::vector<std::string> values;
+  std::optional<std::string> least_element;
+  std::optional<std::string> most_element;
+};
+
+std::vector<GivenInput> given_inputs(const shapewright::Report& report);
+
+/// For each hint, a size near it that meets the options and every known requirement, if one is found.
+std::vector<shapewright::Sizes> valid_sizes_near(const shapewright::Report& report,
+                                                 const std::vector<shapewright::Sizes>& hints);
+
+/// The report's ONNX model, with every result of its main graph as an output.
+shapewright::Model with_every_output(const shapewright::Report& report);
+
+}  // namespace sw
