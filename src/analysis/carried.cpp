@@ -206,8 +206,9 @@ bool Carried::confirm(Slot& slot, Expr next, std::span<const Carried> all) {
     const Slot before = slot;
     if (slot.low && !cx_.provably(ge(next, at(*slot.low, following)))) slot.low.reset();
     if (slot.high && !cx_.provably(le(next, at(*slot.high, following)))) slot.high.reset();
-    if (join(slot.bounds, cx_.bounds(next)) != slot.bounds) slot.bounds = Bounds();
-    return slot.low == before.low && slot.high == before.high && slot.bounds == before.bounds;
+    const bool is_within = join(slot.bounds, cx_.bounds(next)) == slot.bounds;
+    if (!is_within) slot.bounds = std::exchange(slot.wider, Bounds());
+    return slot.low == before.low && slot.high == before.high && is_within;
   }
 
   // Slots solved earlier in this round have closed forms to put in for their symbols.
@@ -261,7 +262,9 @@ std::optional<Expr> Carried::guess_closed_form(const Slot& slot, Expr next) cons
 void Carried::guess_bounds(Slot& slot, Expr next) const {
   const Expr i = cx_.scope().expr(index_);
   const Expr x = slot.current;
-  slot.bounds = join(slot.bounds, cx_.bounds(next));
+  // A state often never falls below where it may start, though one left free could.
+  slot.wider = join(slot.bounds, cx_.bounds(next));
+  slot.bounds = meet(slot.wider, Bounds::at_least(slot.bounds.lower()));
   const Bounds step = cx_.bounds(next - x);
   if (cx_.provably(ge(next, x))) slot.low = slot.initial + i * std::max<int64_t>(step.low().value_or(0), 0);
   if (cx_.provably(le(next, x)))

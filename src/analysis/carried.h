@@ -42,6 +42,7 @@ class Carried {
     Expr closed;                    ///< Over `index` and outer symbols.
     std::optional<Expr> low, high;  ///< Likewise.
     Bounds bounds;                  ///< Always holds the initial value, whatever a trial assumes.
+    Bounds wider;                   ///< What to try if they fail.
     Expr current;                   ///< In this round.
   };
 

@@ -167,7 +167,12 @@ ElementRange Context::range(const Tensor& tensor) const {
     }
     Bounds hull = Bounds::empty();
     for (const Expr value : values) hull = join(hull, bounds(value));
-    return {hull.low(), hull.high()};
+    // Unknown elements of one tensor share the upper end of the range that it had.
+    const auto most = [&](Expr value) {
+      return value.symbol() ? scope_.symbol(*value.symbol()).at_most : std::nullopt;
+    };
+    const bool share_bound = std::ranges::all_of(values, [&](Expr value) { return most(value) == most(values[0]); });
+    return {hull.low(), share_bound && most(values[0]) ? most(values[0]) : hull.high()};
   }
   if (tensor.range.low || tensor.range.high) return tensor.range;
 

@@ -1,0 +1,25 @@
+"""Loops and index ranges whose right answer takes more than one round or one rule to see."""
+
+from differential.command import report_of
+
+
+def test_a_loop_that_makes_no_trip_keeps_its_first_state(save):
+    path = save("""x: f32[n]
+        y = Loop<body = (i: i64[], go: bool[], s: f32[?]) {
+            half = Slice(s, [0], [9223372036854775807], [0], [2])
+            return Greater(Size(half), 4), half }>(_, Greater(Size(x), 4), x)""")
+    report = report_of("infer", path, "--dim", "n=1..40")
+    assert report["tensors"]["y"]["shape_range"] == [[1, 40]]
+    assert report["symbols"]["n"]["range"] == [1, 40]
+
+
+def test_a_short_loop_that_changes_the_rank_is_followed_trip_by_trip(save):
+    path = save("""x: f32[n]
+        y = Loop<body = (i: i64[], go: bool[], s: f32[...]) { return Identity(go), Unsqueeze(s, [0]) }>(3, true, x)""")
+    assert report_of("infer", path)["tensors"]["y"]["shape"] == [1, 1, 1, "n"]
+
+
+def test_the_last_places_of_an_axis_are_proved_to_lie_on_it(save):
+    path = save("""x: f32[n]
+        y = Gather(x, Reshape(Slice(Range(0, Size(x), 1), [-4], [-2]), [2, 1]))""")
+    assert report_of("check", path, "--dim", "n=4..")["verdict"] == "valid"
