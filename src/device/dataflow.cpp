@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "graph/attributes.h"
+#include "graph/dataflow.h"
 #include "support/disjoint_sets.h"
 
 namespace sw {
@@ -16,14 +17,11 @@ struct Depth {
   bool is_inside() const { return loops > 0 || branches > 0; }
 };
 
-std::string_view without_ref(std::string_view op) { return op.starts_with("Ref") ? op.substr(3) : op; }
-bool is_switch(std::string_view op) { return op == "Switch" || op == "_SwitchN"; }
-
-Depth depth_after(std::string_view op, Depth depth) {
-  if (op == "Enter") ++depth.loops;
-  if (op == "Exit" && depth.loops > 0) --depth.loops;
-  if (is_switch(op) && depth.loops == 0) ++depth.branches;
-  if (op == "Merge" && depth.loops == 0 && depth.branches > 0) --depth.branches;
+Depth depth_after(Role role, Depth depth) {
+  if (role == Role::Enter) ++depth.loops;
+  if (role == Role::Exit && depth.loops > 0) --depth.loops;
+  if (role == Role::Switch && depth.loops == 0) ++depth.branches;
+  if (role == Role::Merge && depth.loops == 0 && depth.branches > 0) --depth.branches;
   return depth;
 }
 
@@ -47,12 +45,13 @@ std::vector<DataflowGroup> dataflow_groups(const Workload& work) {
       before = {std::max(before.loops, depths[earlier].loops), std::max(before.branches, depths[earlier].branches)};
       sets.unite(earlier, id);
     }
-    const std::string_view op = without_ref(node.op);
-    depths[id] = depth_after(op, before);
+    const Role role = role_of(node);
+    depths[id] = depth_after(role, before);
     is_member[id] = before.is_inside() || depths[id].is_inside();
-    if (op == "Enter")
+    if (role == Role::Enter)
       sets.unite(id, by_frame.emplace(attribute_or<std::string_view>(node, "frame_name", {}), id).first->second);
-    if (is_switch(op) && node.inputs.size() > 1) sets.unite(id, by_predicate.emplace(node.inputs[1], id).first->second);
+    if (role == Role::Switch && node.inputs.size() > 1)
+      sets.unite(id, by_predicate.emplace(node.inputs[1], id).first->second);
   }
 
   std::vector<DataflowGroup> groups;

@@ -5,6 +5,8 @@
 #include "device/dataflow.h"
 #include "device/instances.h"
 #include "device/tensor_arrays.h"
+#include "graph/dataflow.h"
+#include "support/error.h"
 
 namespace sw {
 namespace {
@@ -127,6 +129,11 @@ class Tracer {
 
   /// A dataflow loop repeats its nodes in no fixed order, so whatever is live during it is live throughout.
   void hold_through_dataflow_loops() {
+    for (const NodeId id : work_.nodes())
+      if (model_.dialect == Dialect::TensorFlow && model_[id].graph != model_.main &&
+          role_of(model_[id]) == Role::Enter)
+        throw JobError(
+            format("cannot plan the dataflow loop at {}, which is inside a function", quote(model_.label(id))));
     const std::vector<std::pair<Tick, Tick>> spans = dataflow_loop_spans();
     if (spans.empty()) return;
     const auto span_at = [&](Tick tick) {
