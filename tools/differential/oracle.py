@@ -19,7 +19,8 @@ from differential.command import Report
 from differential.runtime import Failure, Runtime, Values
 from differential.text_graph import random_array
 
-NOT_ABOUT_SIZES = re.compile(r"NOT_IMPLEMENTED|must have the shape set|bad_alloc|to allocate|runtime hangs")
+# A missing kernel, a Scan that leans on the runtime's own shape inference, or a lack of memory or time.
+NOT_ABOUT_SIZES = re.compile(r"NOT_IMPLEMENTED|have the shape set|shape from first output|bad_alloc|to allocate|hangs")
 
 
 @dataclass(frozen=True)

@@ -49,13 +49,14 @@ class Resizer {
 
   Tensor to_sizes(const std::optional<Exprs>& sizes) {
     if (!shape_ || !sizes) return unknown();
-    for (size_t i = 0; i < axes_.size(); ++i) {
+    const std::string_view policy = op_.text("keep_aspect_ratio_policy", "stretch");
+    for (size_t i = 0; policy == "stretch" && i < axes_.size(); ++i) {
       const Expr from = (*shape_)[axes_[i]];
       const Expr to = (*sizes)[i];
       op_.require_of(from, to, (ge(from, 1) && ge(to, 1)) || (eq(from, 0) && eq(to, 0)),
                      "axis {} must be empty both before and after, or neither", axes_[i]);
     }
-    const std::string_view policy = op_.text("keep_aspect_ratio_policy", "stretch");
+
     if (policy != "stretch") {
       require_interpolable([](size_t /*i*/) { return Cond(false); });
       return keeping_ratio(*sizes, policy == "not_larger" ? Binary::Min : Binary::Max);
@@ -85,6 +86,8 @@ class Resizer {
   }
 
   Tensor keeping_ratio(const Exprs& sizes, Binary pick) {
+    const auto is_positive = [&](Expr size) { return op_.provably(ge(size, 1)); };
+    if (!std::ranges::all_of(sizes.span(), is_positive)) return unknown();
     std::optional<Real> scale;
     for (size_t i = 0; i < axes_.size(); ++i) {
       const auto own = rules::apply(op_, Binary::TruncDiv, to_real(sizes[i], kPrecision),
@@ -96,6 +99,7 @@ class Resizer {
       const Real exact = apply(RealOp::Mul, *scale, to_real((*shape_)[axis], kPrecision), kPrecision);
       const std::optional<Expr> rounded = op_.scope().floor(apply(RealOp::Add, exact, Real(0.5), Precision::Double));
       if (!rounded) return unknown();
+      rules::presume_filled(op_, {*rounded});
       (*shape_)[axis] = *rounded;
     }
     return {x_.dtype, *shape_};

@@ -1,4 +1,6 @@
 // Operators on images, beyond convolution and pooling.
+#include <algorithm>
+
 #include "ops/onnx/decoding.h"
 #include "ops/onnx/specialist/families.h"
 #include "ops/rules/conditions.h"
@@ -121,8 +123,10 @@ Tensor max_unpool(Op& op) {
 Tensor center_crop_pad(Op& op) {
   const Tensor& x = op.input(0);
   if (!x.ranked()) return op.unranked(x.dtype);
-  const std::optional<Shape> sizes = sizes_input(op, 1);
-  if (!sizes) return {x.dtype, op.unknown_shape(x.rank())};
+  const std::optional<Exprs> sizes = op.elements(op.input(1));
+  const auto is_size = [&](Expr size) { return op.provably(ge(size, 0)); };
+  if (!sizes || !std::ranges::all_of(sizes->span(), is_size))
+    return op.unchecked({x.dtype, op.unknown_shape(x.rank())}, "the sizes are unknown, or may be negative");
   const std::optional<IntList> axes = op.find<IntList>("axes");
   op.expect(sizes->size() == (axes ? axes->size() : x.sizes().size()), "the shape must have a size for each axis");
   Shape shape = x.sizes();
