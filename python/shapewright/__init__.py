@@ -1,0 +1,63 @@
+"""A shape compiler for ONNX and TensorFlow graphs.
+
+    result = shapewright.infer("model.onnx", dims={"batch": (1, 8), "seq": (1, 512)})
+    result["hidden"].shape               # ('batch', 'seq', 768)
+    result["hidden"].at(batch=2, seq=7)  # (2, 7, 768)
+
+Every fact holds on every run that succeeds, at all the input sizes that the settings allow.
+"""
+
+from . import _core
+from ._commands import check, explain, generalize, generalize_unknown_rank, infer, layout, plan, simplify, specialize
+from ._errors import Diagnostic, Error, InputError, JobError
+from ._facts import Requirement, Result, Symbol, Tensor
+from ._onnx import infer_shapes
+from ._packing import pack, unpack
+from ._results import Explanation, Layout, ModelResult, Plan, Specialized, Verdict
+from ._rules import Node, Rule, TensorType, rule
+from ._settings import Settings
+from ._sizes import Condition, Size, maximum, minimum
+from ._verify import Trial, Verification, verify
+
+__version__: str = _core.version
+
+__all__ = [
+    "Condition",
+    "Diagnostic",
+    "Error",
+    "Explanation",
+    "InputError",
+    "JobError",
+    "Layout",
+    "ModelResult",
+    "Node",
+    "Plan",
+    "Requirement",
+    "Result",
+    "Rule",
+    "Settings",
+    "Size",
+    "Specialized",
+    "Symbol",
+    "Tensor",
+    "TensorType",
+    "Trial",
+    "Verdict",
+    "Verification",
+    "check",
+    "explain",
+    "generalize",
+    "generalize_unknown_rank",
+    "infer",
+    "infer_shapes",
+    "layout",
+    "maximum",
+    "minimum",
+    "pack",
+    "plan",
+    "rule",
+    "simplify",
+    "specialize",
+    "unpack",
+    "verify",
+]

@@ -1,0 +1,136 @@
+"""The runs behind `verify`."""
+
+from __future__ import annotations
+
+import itertools
+import re
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+
+from . import _core
+from ._comparing import difference, wrong_facts
+from ._errors import JobError
+from ._facts import Result
+from ._sampling import Arrays, Sampler, Sizes, distinct
+from ._verify import Recipe, Trial
+
+_FATAL_MESSAGES_ONLY = 4
+_NUMPY_TENSOR = re.compile(r"tensor\((u?int(8|16|32|64)|float(16)?|double|bool|string)\)")
+
+
+class RunFailure(Exception):
+    pass
+
+
+class Session:
+    """A model in ONNX Runtime, with optimizations off, so that it runs as it is written."""
+
+    def __init__(self, model: _core.Model) -> None:
+        options = onnxruntime.SessionOptions()
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        options.log_severity_level = _FATAL_MESSAGES_ONLY
+        # A file brings its external data along, and may pass the 2 GB that bytes are limited to.
+        with tempfile.TemporaryDirectory() as folder:
+            path = str(Path(folder, "model.onnx"))
+            model.save(path)
+            try:
+                self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+            except Exception as error:  # Its exceptions have no base of their own.
+                raise JobError(f"ONNX Runtime cannot load the model: {str(error)!r}") from error
+        self.inputs = [each.name for each in self._session.get_inputs()]
+        self.output_types = {each.name: each.type for each in self._session.get_outputs()}
+
+    def run(self, outputs: Sequence[str], feeds: Arrays) -> dict[str, Any]:
+        try:
+            return dict(zip(outputs, self._session.run(outputs, feeds), strict=False))
+        except Exception as error:
+            raise RunFailure(repr(str(error).strip())) from error
+
+
+class Trials:
+    def __init__(self, model: _core.Model, options: _core.Options, recipe: Recipe) -> None:
+        self._recipe = recipe
+        self._random = np.random.default_rng(recipe.seed)
+        self._result = Result(_core.infer(model, options))
+        self._result._raise_if_failed()
+        self._opened = self._result._report.with_every_output()  # It also refuses a model that is not ONNX.
+        self._sampler = Sampler(self._result, self._random)
+
+    def points(self) -> list[Sizes]:
+        return self._sampler.points(self._recipe.samples)
+
+    def _first_run(self, session: Session, outputs: Sequence[str], sizes: Sizes) -> tuple[Arrays, dict[str, Any]]:
+        """The first inputs that the model takes, and its results."""
+        failures = []
+        for feeds in self._sampler.feeds(sizes, self._recipe.feeds(sizes) if self._recipe.feeds else {}):
+            try:
+                return feeds, session.run(outputs, feeds)
+            except RunFailure as failure:
+                failures.append(failure)
+        raise failures[0]
+
+
+class FactTrials(Trials):
+    def __init__(self, model: _core.Model, options: _core.Options, recipe: Recipe) -> None:
+        super().__init__(model, options, recipe)
+        self._session = Session(self._opened)
+        self._outputs = [name for name, kind in self._session.output_types.items() if _NUMPY_TENSOR.fullmatch(kind)]
+        verdict = Result(_core.check(model, options, "")).report
+        self._sizes_settle_validity = not verdict["undecided"] and not verdict["on_data"]
+
+    def run(self, sizes: Sizes) -> Trial:
+        try:
+            feeds, arrays = self._first_run(self._session, self._outputs, sizes)
+        except RunFailure as failure:
+            if self._sizes_settle_validity and not self._recipe.feeds:
+                return Trial(sizes, problems=(f"every requirement holds, but the run fails: {failure}",))
+            return Trial(sizes, skipped=f"the run fails: {failure}")
+        if self._sampler.sizes_of(feeds) is None:
+            return Trial(sizes, skipped="the settings do not allow the inputs that `feeds` gave")
+        return Trial(sizes, len(arrays), tuple(wrong_facts(self._result, arrays, sizes)))
+
+
+class RewriteTrials(Trials):
+    """Compares at sizes that the original accepts and that the rewritten model was made for."""
+
+    def __init__(self, model: _core.Model, options: _core.Options, recipe: Recipe, rewritten: _core.Model) -> None:
+        super().__init__(model, options, recipe)
+        self._original, self._rewritten = Session(model), Session(rewritten)
+        self._promise = Sampler(Result(_core.infer(rewritten, _core.Options())), self._random)
+
+    def points(self) -> list[Sizes]:
+        """From both models in turn: a gear, for one, has a size that sampling the original would miss."""
+        own = [sizes for sizes in super().points() if self._is_promised(sizes)]
+        theirs = [
+            self._sampler.sizes_of(self._promise.outline(sizes)) for sizes in self._promise.points(self._recipe.samples)
+        ]
+        mixed = itertools.chain.from_iterable(itertools.zip_longest(own, theirs))
+        valid = [sizes for sizes in mixed if sizes is not None and not self._result._broken_requirement(sizes)]
+        return distinct(valid)[: self._recipe.samples]
+
+    def _is_promised(self, sizes: Sizes) -> bool:
+        return self._promise.sizes_of(self._sampler.outline(sizes)) is not None
+
+    def run(self, sizes: Sizes) -> Trial:
+        outputs = self._result.report["outputs"]
+        try:
+            feeds, expected = self._first_run(self._original, outputs, sizes)
+        except RunFailure as failure:
+            return Trial(sizes, skipped=f"the original fails: {failure}")
+        if self._promise.sizes_of(feeds) is None:
+            return Trial(sizes, skipped="the rewritten model was not made for these inputs")
+        try:
+            actual = self._rewritten.run(
+                outputs, {name: feeds[name] for name in self._rewritten.inputs if name in feeds}
+            )
+        except RunFailure as failure:
+            return Trial(sizes, problems=(f"the rewritten model fails: {failure}",))
+        whys = {
+            name: difference(expected[name], actual[name], self._recipe.rtol, self._recipe.atol) for name in outputs
+        }
+        return Trial(sizes, len(outputs), tuple(f"{name!r}: {why}" for name, why in whys.items() if why))

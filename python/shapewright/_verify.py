@@ -1,0 +1,99 @@
+"""Runs a model in ONNX Runtime to confirm its facts, or that a rewritten model gives the same results."""
+
+from __future__ import annotations
+
+import importlib.util
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from . import _core
+from ._errors import InputError
+from ._settings import ModelSource, Settings, load, pose
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+#: Gives some or all of a run's inputs, by name, for the sizes of that run.
+FeedMaker = Callable[[Mapping[str, int]], Mapping[str, Any]]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One size: how many tensors were `compared`, the `problems` found, or why it was `skipped`."""
+
+    sizes: Mapping[str, int]
+    compared: int = 0
+    problems: tuple[str, ...] = ()
+    skipped: str | None = None
+
+
+@dataclass(frozen=True)
+class Verification:
+    """It is true only if its verdict is `confirmed`."""
+
+    trials: tuple[Trial, ...]
+
+    @property
+    def verdict(self) -> str:
+        """`refuted` if any trial has a problem, `undecided` if nothing could be compared, and else `confirmed`."""
+        if any(trial.problems for trial in self.trials):
+            return "refuted"
+        return "confirmed" if any(trial.compared for trial in self.trials) else "undecided"
+
+    def __bool__(self) -> bool:
+        return self.verdict == "confirmed"
+
+
+#: Is told each trial as it ends, its number from 1, and how many there are.
+Progress = Callable[[Trial, int, int], None]
+
+
+def verify(
+    model: ModelSource,
+    rewritten: ModelSource | None = None,
+    *,
+    samples: int = 8,
+    seed: int = 0,
+    rtol: float = 1e-3,
+    atol: float = 1e-4,
+    feeds: FeedMaker | None = None,
+    progress: Progress | None = None,
+    **settings: Unpack[Settings],
+) -> Verification:
+    """Runs an ONNX model at up to `samples` valid sizes, and compares every tensor with its facts.
+
+    With `rewritten`, it compares the two models' outputs instead. Inputs are random, except those that `feeds` gives.
+    """
+    second = None if rewritten is None else load(rewritten, settings.get("format", ""))
+    return run_trials(*pose(model, settings), second, Recipe(samples, seed, rtol, atol, feeds), progress)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    samples: int
+    seed: int
+    rtol: float
+    atol: float
+    feeds: FeedMaker | None = None
+
+
+def run_trials(
+    model: _core.Model, options: _core.Options, rewritten: _core.Model | None, recipe: Recipe, progress: Progress | None
+) -> Verification:
+    if recipe.samples < 1 or recipe.seed < 0 or not (recipe.rtol >= 0 and recipe.atol >= 0):
+        raise InputError("verify needs at least one sample, and a seed and tolerances that are not negative")
+    if importlib.util.find_spec("onnxruntime") is None:
+        raise InputError("verify needs ONNX Runtime: pip install onnxruntime")
+    from ._trials import FactTrials, RewriteTrials
+
+    trials = (
+        FactTrials(model, options, recipe) if rewritten is None else RewriteTrials(model, options, recipe, rewritten)
+    )
+    points = trials.points()
+    done = []
+    for sizes in points:
+        done.append(trials.run(sizes))
+        if progress:
+            progress(done[-1], len(done), len(points))
+    return Verification(tuple(done))
