@@ -151,9 +151,20 @@ class Checker {
     if (probe.violation && ++explained_ <= kMostExplained) refute(*probe.violation, listed.label);
   }
 
+  /// The model without the nodes that follow `last`, where nodes run in their plain order.
+  std::shared_ptr<const Model> up_to(NodeId last) const {
+    while (last && model_[model_[last].graph].owner) last = model_[model_[last].graph].owner;
+    if (!last || model_[last].graph != model_.main || analysis_->table->schedule) return analysis_->model;
+    Model head = model_;
+    std::vector<NodeId>& nodes = head[head.main].nodes;
+    nodes.erase(std::ranges::find(nodes, last) + 1, nodes.end());
+    return std::make_shared<const Model>(std::move(head));
+  }
+
   /// Analysing the model at the one size gives the rule's own account of the failure, with every size a number.
   Diagnostic error_at(const Violation& violation) const {
-    Problem pinned{analysis_->model, analysis_->table, analysis_->premises};
+    Problem pinned{up_to(violation.demand.source->node), analysis_->table, analysis_->premises};
+    if (pinned.model != analysis_->model) pinned.premises.outputs.clear();
     for (const SymbolId symbol : violation.point.ids())
       pinned.premises.ranges.push_back(
           {facts_.scope.symbol(symbol).name, violation.point[symbol], violation.point[symbol]});
