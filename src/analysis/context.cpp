@@ -23,6 +23,10 @@ Context::Context(Sweep& sweep, NodeId node) : sweep_(sweep), scope_(sweep.facts(
 
 void Context::demand(Cond condition, std::optional<std::pair<Expr, Expr>> sides, fmt::string_view reason,
                      fmt::format_args args) {
+  if (condition.weight() > kMaxElementWeight && has_unnamed_element(scope_, condition.symbols())) {
+    const bool on_data = sweep_.facts().kind_of(condition.symbols()) == SymbolKind::Data;
+    return on_data ? data_condition(format_erased(reason, args)) : unchecked("its sizes could not be followed");
+  }
   if (!provably(condition)) require({condition, sweep_.credited(node_), format_erased(reason, args), sides});
 }
 

@@ -9,14 +9,12 @@ namespace {
 
 /// An expression of more operations than this gets a name.
 constexpr uint32_t kMaxWeight = 300;
-/// The same, for arithmetic on unnamed elements, which rarely comes to matter.
-constexpr uint32_t kMaxElementWeight = 48;
 /// Longer vectors of unknown elements are data, and not shapes or axes.
 constexpr int64_t kMaxSymbolElements = 8;
 
 Expr name_if_large(Context& cx, Expr e, bool is_value) {
   if (e.weight() <= kMaxElementWeight) return e;
-  const bool of_elements = is_value && has_unnamed_element(cx.scope(), e.symbols());
+  const bool of_elements = has_unnamed_element(cx.scope(), e.symbols());
   if (e.weight() <= kMaxWeight && !of_elements) return e;
 
   const SymbolKind kind = cx.sweep().facts().kind_of(e.symbols());

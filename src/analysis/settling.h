@@ -5,6 +5,9 @@
 
 namespace sw {
 
+/// Arithmetic on unnamed elements rarely comes to matter, and is followed only up to so many operations.
+inline constexpr uint32_t kMaxElementWeight = 24;
+
 /// Simplifies a fact, names what has grown too large, and gives each unknown element of a small
 /// integer tensor a symbol, so that all who read the tensor speak of the same number.
 void settle(Context& cx, Tensor& tensor);

@@ -48,9 +48,17 @@ struct Sweep::State {
   SharedSizes shared;
   std::vector<Frame> frames;
   HashSet<ValueId> omitted;
+  HashMap<NodeId, size_t> errors;  ///< The place among the findings of a node's last error.
   HashMap<std::string_view, Lookup> lookups;
   std::vector<Tensors> spare;  ///< Output lists to use again.
   int64_t visits = 0;
+
+  /// Whether a tensor is unknown because of an error that has not been taken back.
+  bool follows_error(const Tensor& tensor, const std::vector<Finding>& findings) const {
+    const auto error = tensor.cause ? errors.find(tensor.cause) : errors.end();
+    return error != errors.end() && error->second < findings.size() && findings[error->second].node == tensor.cause &&
+           findings[error->second].severity == Severity::Error;
+  }
 };
 
 Sweep::Sweep(const Model& model, const OpTable& table, const Premises& premises, Facts& facts)
@@ -186,7 +194,15 @@ void Sweep::apply(NodeId id, Trait traits, Step step) {
         credited(id) == id ? "" : format(" (at {} {} in the function)", printable(node.op), quote(model_.label(id)));
     facts_.findings.push_back({Severity::Error, "invalid-node", credited(id), why.what() + place, why.sides});
     give_up();
+    state_->errors[credited(id)] = facts_.findings.size() - 1;
+    for (const ValueId output : node.outputs)
+      if (output) facts_.tensors[output].cause = credited(id);
   };
+  // No run gets past a failed node, so nothing is to be learnt from what reads it.
+  const auto follows_error = [&](ValueId input) {
+    return input && state_->follows_error(facts_[input], facts_.findings);
+  };
+  if (!has(traits, Trait::TakesUnreached) && std::ranges::any_of(node.inputs.span(), follows_error)) return give_up();
   try {
     const uint64_t float_fits = facts_.scope.float_fits_assumed();
     apply_by_cases(id, op, outputs, step, has(traits, Trait::ControlFlow) ? 0 : kMaxCases);
@@ -233,13 +249,13 @@ void Sweep::apply_by_cases(NodeId id, Op& op, Tensors& outputs, Step step, int c
 void Sweep::store(Op& op, Trait traits, Tensors& outputs) {
   const Node& node = op.node();
   bool from_data = has(traits, Trait::Impure);
-  NodeId cause = credited(op.node_id());
-  for (auto input = node.inputs.rbegin(); input != node.inputs.rend(); ++input) {
-    if (!*input) continue;
-    const Tensor& fact = facts_[*input];
-    from_data = from_data || fact.from_data;
-    if (fact.cause) cause = fact.cause;
+  NodeId cause;
+  for (const ValueId input : node.inputs) {
+    if (!input) continue;
+    from_data = from_data || facts_[input].from_data;
+    if (!cause || state_->follows_error(facts_[input], facts_.findings)) cause = facts_[input].cause;
   }
+  if (!cause) cause = credited(op.node_id());
   if (has(traits, Trait::ShapeQuery | Trait::ControlFlow) && !outputs.empty()) from_data = false;
 
   outputs.resize(std::max(outputs.size(), node.outputs.size()));

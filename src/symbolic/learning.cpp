@@ -9,6 +9,7 @@ namespace {
 
 /// How far the consequences of an assumption are followed.
 constexpr int kMaxPropagation = 4;
+constexpr uint32_t kMaxRevisitedInCase = 12;
 
 /// The symbol that `p == 0` should be solved for: one that appears once, alone and with coefficient 1
 /// or -1. It is the youngest, so that nothing comes to depend on what was computed after it; but among
@@ -150,7 +151,8 @@ bool Solver::revisit(SymbolId symbol) {
   if (propagating_ > kMaxPropagation) return true;
   const Depth depth(propagating_);
   for (const Cond relation : newest(known.relations(symbol))) {
-    if (!known.holds(relation) || --fuel_ <= 0) continue;
+    // A case of a proof is soon forgotten, and not worth going through long relations again.
+    if (!known.holds(relation) || (cases_ > 0 && relation.weight() > kMaxRevisitedInCase) || --fuel_ <= 0) continue;
     const CondNode& node = relation.node();
     if (node.is_comparison() && map_exprs(relation, [&](Expr e) { return simplify(e); }) == relation) {
       if (node.kind == CondKind::NonNegative && !narrow_terms(node.expr)) return false;

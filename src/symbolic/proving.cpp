@@ -44,8 +44,10 @@ Truth negated(Truth t) { return t == Truth::Unknown ? t : t == Truth::True ? Tru
 bool Solver::prove(Expr p, int depth) {
   const Bounds quick = range(p, Effort::Quick);
   if (quick.lower() >= 0 || quick.upper() < 0) return quick.lower() >= 0;
+  // Past the budget new proofs are only glanced at, and past twice the budget not even that.
+  if (--fuel_ <= (depth < kProofDepth ? 0 : -kFuel)) return false;
   // Most failing proofs are of what is plainly false somewhere.
-  if (fails_at_a_corner(p) || (--fuel_ <= 0 && depth < kProofDepth)) return false;
+  if (fails_at_a_corner(p)) return false;
   const Bounds tight = range(p, Effort::Tight);
   if (tight.lower() >= 0 || tight.upper() < 0) return tight.lower() >= 0;
   if (depth == 0 || (p.symbols().size() == 1 && !is_related(p.symbols()) && image(Expr(p.sum(), 0)))) return false;
@@ -163,7 +165,7 @@ Truth Solver::judge_lone_symbol(Cond c) {
 }
 
 bool Solver::is_contradictory(Cond c) {
-  if (fails_at_a_corner(!c) || !may_split()) return false;
+  if (!may_split() || fails_at_a_corner(!c)) return false;
   const Case one(*this);
   return !assume(c);
 }

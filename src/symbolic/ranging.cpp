@@ -134,6 +134,7 @@ std::optional<int64_t> Solver::corner(SymbolId symbol, bool high) const {
   if (!high || bounds.high()) return high ? bounds.high() : bounds.low();
   constexpr int64_t kLarge = 1000;
   if (domain.holed) return domain.holed->ceiling(kLarge);
+  if (bounds.modulus() == 1) return std::max(bounds.low().value_or(kLarge), kLarge);
   return meet(bounds, Bounds::at_least(kLarge)).low();
 }
 

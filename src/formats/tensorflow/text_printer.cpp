@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstring>
 
 #include "formats/reading.h"
@@ -11,7 +12,7 @@ namespace {
 template <class T>
 T load(std::string_view bytes) {
   T value{};
-  std::memcpy(&value, bytes.data(), sizeof value);
+  std::memcpy(&value, bytes.data(), std::min(bytes.size(), sizeof value));
   return value;
 }
 
@@ -61,7 +62,7 @@ class Printer {
 
  private:
   void print_field(const Field& field, const FieldSchema& schema, int depth) {
-    const auto indent = [&]() -> std::string& { return text_.append(static_cast<size_t>(2 * depth), ' '); };
+    const auto indent = [&]() -> std::string& { return text_.append(2 * static_cast<size_t>(depth), ' '); };
     const auto line = [&](const std::string& value) {
       indent().append(schema.name).append(": ").append(value) += '\n';
     };

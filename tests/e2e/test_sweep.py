@@ -1,4 +1,4 @@
-"""Loops and index ranges whose right answer takes more than one round or one rule to see."""
+"""Answers that take more than one round of a loop, or more than one rule, to see."""
 
 from differential.command import report_of
 
@@ -23,3 +23,12 @@ def test_the_last_places_of_an_axis_are_proved_to_lie_on_it(save):
     path = save("""x: f32[n]
         y = Gather(x, Reshape(Slice(Range(0, Size(x), 1), [-4], [-2]), [2, 1]))""")
     assert report_of("check", path, "--dim", "n=4..")["verdict"] == "valid"
+
+
+def test_what_reads_a_failed_node_is_neither_analysed_nor_blamed(save):
+    path = save("""x: f32[2, 3]   w: f32[4, 5]
+        bad = MatMul(x, w)
+        y = Reshape(x, Shape(bad))""")
+    report = report_of("infer", path, status=1)
+    assert [d["node"] for d in report["diagnostics"] if d["severity"] == "error"] == ["MatMul_bad"]
+    assert report["tensors"]["y"]["shape"] is None
