@@ -5,7 +5,7 @@ VENV := build/venv
 TF_VENV := build/venv-tensorflow
 BUILD_PACKAGES := g++ cmake ninja-build ccache libboost-dev robin-map-dev libfmt-dev libprotozero-dev libcli11-dev \
   nlohmann-json3-dev
-TEST_PACKAGES := libgtest-dev libz3-dev python3-venv python3-dev
+TEST_PACKAGES := libgtest-dev libz3-dev python3-venv python3-dev chromium
 CLANG_PACKAGES := clang-19 libclang-rt-19-dev
 CONFIGURE := cmake -S . -G Ninja -DSHAPEWRIGHT_UNITY=$(UNITY)
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
@@ -32,12 +32,15 @@ $(VENV)/ready $(TF_VENV)/ready:
 
 configure-tests: $(VENV)/ready
 	@scripts/debian-packages $(BUILD_PACKAGES) $(TEST_PACKAGES)
-	$(CONFIGURE) -B build -DSHAPEWRIGHT_TESTS=ON -DSHAPEWRIGHT_WERROR=$(WERROR)
+	$(CONFIGURE) -B build -DSHAPEWRIGHT_TESTS=ON -DSHAPEWRIGHT_WERROR=$(WERROR) -DSHAPEWRIGHT_PYTHON=ON \
+	  -DPython_EXECUTABLE=$(abspath $(VENV))/bin/python
 
 test: configure-tests
 	cmake --build build
 	ctest --test-dir build --output-on-failure --parallel 2
 	$(VENV)/bin/python -m pytest -q -n 2 tests/e2e
+	PYTHONPATH=build/python $(VENV)/bin/python -m pytest -q -n 2 tests/python
+	$(VENV)/bin/python -m pytest -q tests/page tests/install
 
 # TensorFlow is a large download, and wants other versions of protobuf and NumPy than onnx does.
 test-tensorflow: build $(TF_VENV)/ready
@@ -78,6 +81,7 @@ lint: configure-tests
 	$(VENV)/bin/ruff format --check .
 	cd tools && ../$(VENV)/bin/mypy --strict differential
 	$(VENV)/bin/mypy --strict bench
+	$(VENV)/bin/mypy python/shapewright
 	run-clang-tidy-19 -p build -quiet -extra-arg=-w
 
 clean:

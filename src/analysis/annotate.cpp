@@ -32,7 +32,8 @@ class Annotator {
   Annotations run(OutputNames names) {
     result_.of.resize(model_.values.size());
     IdVector<GraphId, uint8_t> left_alone(model_.graphs.size());
-    for (const GraphId graph : model_.graphs.ids()) left_alone[graph] = is_settled_late(graph) ? 1 : 0;
+    for (const GraphId graph : model_.graphs.ids())
+      left_alone[graph] = is_settled_late(graph) || may_emit_nothing(graph) ? 1 : 0;
     for (const ValueId id : facts_.tensors.ids()) {
       if (!model_.values.has(id) || model_[id].initializer) continue;
       const GraphId graph = model_[id].graph;
@@ -56,6 +57,14 @@ class Annotator {
         return true;
     }
     return false;
+  }
+
+  /// Whether a graph is the body of a loop that has scan outputs and may make no trip. ONNX Runtime then takes their
+  /// shapes from the body's annotations, so new ones would change the results.
+  bool may_emit_nothing(GraphId graph) const {
+    const auto trips = facts_.trips.find(model_[graph].owner);
+    return model_.dialect == Dialect::Onnx && trips != facts_.trips.end() &&
+           model_[graph].outputs.size() >= model_[graph].inputs.size() && facts_.scope.possibly(eq(trips->second, 0));
   }
 
   /// Null where the file's own type says at least as much.

@@ -11,11 +11,15 @@ namespace {
 /// The bounds of a sequence's items are joined so often before they are dropped.
 constexpr int kMaxJoins = 4;
 
-/// The two operands, if `e` is a min of two plus a constant.
+/// `a` and `b`, if `e` is `min(a, b)`: a sum with a min of two added to it, or a max taken from it.
 std::optional<std::pair<Expr, Expr>> as_minimum(Expr e) {
-  const Atom* atom = atom_of(e - e.offset());
-  if (!atom || atom->kind != AtomKind::Min || atom->operands.size() != 2) return std::nullopt;
-  return std::pair(atom->operands[0] + e.offset(), atom->operands[1] + e.offset());
+  for (const Term& term : terms_of(e)) {
+    const Atom& atom = *term.atom;
+    if (atom.kind != (term.coefficient > 0 ? AtomKind::Min : AtomKind::Max) || atom.operands.size() != 2) continue;
+    const Expr rest = e - to_expr(term);
+    return std::pair(rest + atom.operands[0] * term.coefficient, rest + atom.operands[1] * term.coefficient);
+  }
+  return std::nullopt;
 }
 
 }  // namespace

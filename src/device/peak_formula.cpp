@@ -22,10 +22,12 @@ constexpr size_t kMostSizes = 256;
 class LiveSizes {
  public:
   void add(Expr bytes, int64_t times) {
-    if (const std::optional<int64_t> number = bytes.constant())
+    if (const std::optional<int64_t> number = bytes.constant()) {
       fixed_ += *number * times;
-    else if ((counts_[bytes] += times) == 0)
-      counts_.erase(bytes);
+      return;
+    }
+    counts_[bytes] += times;
+    if (counts_[bytes] == 0) counts_.erase(bytes);
   }
   size_t distinct() const { return counts_.size(); }
   Expr total() const {

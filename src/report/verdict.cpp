@@ -101,7 +101,7 @@ class VerdictText {
     for (const Cond choice : condition.disjuncts()) {
       const auto tie = as_tie(choice);
       if (!tie) continue;
-      const std::string equal = format("{} must equal {}", title(tie->first), tie->second);
+      std::string equal = format("{} must equal {}", title(tie->first), tie->second);
       const Cond is_one = eq(facts_.scope.expr(tie->first), 1);
       const Cond other_is_one = eq(tie->second, 1);
       if (condition == choice) return equal;

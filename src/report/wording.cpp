@@ -31,7 +31,7 @@ std::string ends_of(int64_t low, std::optional<int64_t> high) {
 }
 
 std::string in_words(const Progression& part) {
-  const std::string ends = ends_of(part.first, part.last);
+  std::string ends = ends_of(part.first, part.last);
   if (part.step == 1 || part.last == part.first) return ends;
   const int64_t rest = floored_remainder(part.first, part.step);
   if (rest == 0) return format("{}, a multiple of {}", ends, part.step);

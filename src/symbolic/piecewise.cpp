@@ -141,7 +141,8 @@ bool cut(std::span<const Progression> parts, int64_t probes, FunctionRef<void(Pr
     if (steps == 0) rest.step = 1;
     Probe probe(rest);
     evaluate(probe);
-    if (--probes < 0 || (probe.pointwise && steps > probes)) return false;
+    --probes;
+    if (probes < 0 || (probe.pointwise && steps > probes)) return false;
 
     if (probe.reach == kEndless || probe.reach >= steps) {
       accept(rest);

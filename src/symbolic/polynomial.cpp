@@ -50,7 +50,7 @@ Expr Polynomial::build() {
   size_t kept = 0;
   for (size_t i = 0; i < terms_.size();) {
     Term merged = terms_[i];
-    while (++i < terms_.size() && terms_[i].atom == merged.atom)
+    for (++i; i < terms_.size() && terms_[i].atom == merged.atom; ++i)
       merged.coefficient = checked_add(merged.coefficient, terms_[i].coefficient);
     if (checked_abs(merged.coefficient) != 0) terms_[kept++] = merged;
   }

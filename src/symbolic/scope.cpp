@@ -105,7 +105,7 @@ RealBounds Scope::bounds(Real r) {
 }
 
 std::optional<SizeSet> Scope::values(SymbolId id) {
-  const std::optional<SizeSet> own = solver_->known.values(id);
+  std::optional<SizeSet> own = solver_->known.values(id);
   if (!own || !solver_->known.replacement(id)) return own;
   const Expr value = simplify(expr(id));
   if (const auto same = present(value).symbol(); same && *same != id) return values(*same);
