@@ -74,7 +74,7 @@ def signature(fault: Fault) -> str:
 
 
 def _tally(verdict: Verdict) -> Counter[str]:
-    return Counter(succeeded=len(verdict.accepted), failed=verdict.rejected, unloadable=verdict.refusal is not None)
+    return Counter(succeeded=len(verdict.accepted), failed=verdict.rejected, unloadable=int(bool(verdict.refusal)))
 
 
 def _screen(tester: Tester, seeds: range, pipe: Connection) -> None:

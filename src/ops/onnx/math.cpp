@@ -25,6 +25,8 @@ Tensor binary(Op& op) {
 
 template <Binary kOp>
 Tensor variadic(Op& op) {
+  if (op.version() < 8 && op.input(0).ranked())
+    for (const Tensor* input : op.inputs(1)) op.require_shape(input, op.input(0).sizes(), "each input");
   return rules::variadic(op, kOp, op.inputs());
 }
 

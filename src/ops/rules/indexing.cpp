@@ -128,6 +128,7 @@ Tensor slice(Context& cx, const Tensor& x, std::span<const SliceAxis> slices) {
 }
 
 void require_indices(Context& cx, const Tensor& indices, Expr size, NegativeIndex negative, Cond reached) {
+  if (indices.static_count() == 0) return;
   const Expr least = negative == NegativeIndex::CountsFromEnd ? -size : 0;
   const auto require_between = [&](Expr low, Expr high, Cond exempt) {
     cx.require_of(high, size, exempt || lt(high, size), "an index must be below the size of its axis");

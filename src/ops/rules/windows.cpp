@@ -39,7 +39,7 @@ std::optional<int> image_rank(Context& cx, const Tensor& x, const Tensor& filter
 
 Window window_of_filter(Context& cx, const Sliding& sliding, const Shape& filter, int axis) {
   const Window window = sliding.window(cx, axis - 2, static_cast<int>(filter.size()) - 2, filter[axis]);
-  presume_filled(cx, {filter[axis]});
+  warn_of_bug_if_empty(cx, {filter[axis]}, "slides a kernel of no elements");
   if (!sliding.kernel.empty())
     cx.require_equal(filter[axis], sliding.kernel[axis - 2], "the filter must have the stated kernel shape");
   return window;
