@@ -86,7 +86,7 @@ class Result:
         return name in self.report["tensors"]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.report["tensors"])
+        yield from self.report["tensors"]
 
     def __len__(self) -> int:
         return len(self.report["tensors"])

@@ -32,4 +32,4 @@ def infer_shapes(
             both = type("InferenceError", (JobError, onnx.shape_inference.InferenceError), {})
             raise both(str(error), error.diagnostics) from None
         warnings.warn(f"no shapes were inferred: {error}", RuntimeWarning, stacklevel=2)
-        return onnx.ModelProto.FromString(model if isinstance(model, bytes) else model.SerializeToString())
+        return onnx.load_model_from_string(model if isinstance(model, bytes) else model.SerializeToString())

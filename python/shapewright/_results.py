@@ -36,7 +36,7 @@ class ModelResult(Result):
         """Needs the onnx package."""
         import onnx
 
-        return onnx.ModelProto.FromString(self.to_bytes())
+        return onnx.load_model_from_string(self.to_bytes())
 
 
 class Verdict(Result):

@@ -77,8 +77,10 @@ class Sampler:
         if least is not None and most is not None:
             integers = (least, most)
         elements = self._random.integers(*integers, size=math.prod(shape), endpoint=True)
-        if least is not None or most is not None:
-            elements = elements.clip(least, most)
+        if least is not None:
+            elements = np.maximum(elements, least)
+        if most is not None:
+            elements = np.minimum(elements, most)
         for index, value in enumerate(self._numbers(given.values, sizes)):
             if value is not None:
                 elements[index] = value

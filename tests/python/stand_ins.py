@@ -1,0 +1,42 @@
+"""Small files for the names that the manual's commands use, such as `model.onnx`."""
+
+import re
+
+import onnx
+import shapewright
+from differential.text_graph import build_model
+
+TEXT = """ids: i64[batch, seq]   mask: f32[batch, seq]
+          hidden = Mul(Gather(f32[64, 8], ids), Unsqueeze(mask, [2]))
+          logits = MatMul(hidden, f32[8, 4])
+          return hidden, logits"""
+IMAGE = "image: f32[batch, 3, height, width]   logits = Relu(Conv(image, f32[8, 3, 1, 1]))"
+STILL_IMAGE = IMAGE.replace("height, width", "8, 8")
+FIXED = "ids: i64[1, 128]   mask: i64[1, 128]   y = Reshape(Add(ids, mask), [1, 2, 64])"
+CUSTOM = "x: f32[batch, seq, 8]   y = my.domain::Fuse(x, f32[8, 4])"
+RULES = "my.domain::Fuse(x: [b, s, h], w: [h, k]) -> [b, s, k]\n"
+GRAPH_DEF = """node {{ name: "{0}" op: "Placeholder" attr {{ key: "dtype" value {{ type: DT_FLOAT }} }} }}
+               node {{ name: "logits" op: "Relu" input: "{0}" attr {{ key: "T" value {{ type: DT_FLOAT }} }} }}"""
+
+
+def _graph_def(input_name):
+    return shapewright.infer(GRAPH_DEF.format(input_name).encode(), format="graphdef-text")
+
+
+def _field(number, payload):
+    """Its length takes two bytes, which protobuf allows for a small number too."""
+    return bytes([number << 3 | 2, len(payload) & 127 | 128, len(payload) >> 7]) + payload
+
+
+def write_stand_ins(folder, text):
+    """`model.onnx` is whichever model has what `text` speaks of."""
+    kinds = [(r"Fuse|--rules", CUSTOM), (r"image|height", IMAGE), (r"ids|seq", TEXT), ("", STILL_IMAGE)]
+    onnx.save(build_model(next(model for sign, model in kinds if re.search(sign, text))), folder / "model.onnx")
+    onnx.save(build_model(FIXED), folder / "fixed.onnx")
+    (folder / "custom.rules").write_text(RULES)
+    if "frozen.pb" in text or "saved_model" in text:
+        _graph_def("serving_default_tokens").save(folder / "frozen.pb")
+        meta_graph = _field(1, _field(4, b"serve")) + _field(2, (folder / "frozen.pb").read_bytes())
+        (folder / "saved_model").mkdir(exist_ok=True)
+        (folder / "saved_model/saved_model.pb").write_bytes(_field(2, meta_graph))
+        _graph_def("image").save(folder / "frozen.pb")
