@@ -28,6 +28,10 @@ def _field(number, payload):
     return bytes([number << 3 | 2, len(payload) & 127 | 128, len(payload) >> 7]) + payload
 
 
+def _entry(key, value):
+    return _field(1, key) + _field(2, value)
+
+
 def write_stand_ins(folder, text):
     """`model.onnx` is whichever model has what `text` speaks of."""
     kinds = [(r"Fuse|--rules", CUSTOM), (r"image|height", IMAGE), (r"ids|seq", TEXT), ("", STILL_IMAGE)]
@@ -37,6 +41,9 @@ def write_stand_ins(folder, text):
     if "frozen.pb" in text or "saved_model" in text:
         _graph_def("serving_default_tokens").save(folder / "frozen.pb")
         meta_graph = _field(1, _field(4, b"serve")) + _field(2, (folder / "frozen.pb").read_bytes())
+        signature = _field(1, _entry(b"tokens", _field(1, b"serving_default_tokens:0")))
+        signature += _field(2, _entry(b"logits", _field(1, b"logits:0")))
+        meta_graph += _field(5, _entry(b"serving_default", signature))
         (folder / "saved_model").mkdir(exist_ok=True)
         (folder / "saved_model/saved_model.pb").write_bytes(_field(2, meta_graph))
         _graph_def("image").save(folder / "frozen.pb")
