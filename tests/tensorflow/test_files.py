@@ -73,3 +73,5 @@ def test_a_saved_model_from_keras(tmp_path):
         for port, key in enumerate(sorted(results)):
             claim = report["tensors"][f"StatefulPartitionedCall_1:{port}"]
             check_claim(claim, results[key].numpy(), {"n": n, "h": h, "w": w, "t": t}, exact=True)
+    rewritten = command("simplify", tmp_path / "saved", *options, "-o", tmp_path / "simple.pb")
+    assert "without the variables' values" in rewritten.stderr
