@@ -23,7 +23,8 @@ function tensorRow(tensor, index) {
     id: `row-${index}`, role: "row", class: "cause" in tensor ? "row inexact" : "row", style: `top: ${index * ROW_HEIGHT}px`,
     "aria-rowindex": index + 2, "aria-selected": tensor === table.chosen, onclick: () => choose(tensor),
   };
-  return html("div", attributes, COLUMNS.map(({ text }) => html("div", { role: "gridcell", title: text(tensor) }, text(tensor))));
+  const cell = (text) => html("div", { role: "gridcell", title: text }, html("bdi", { dir: "ltr" }, text));
+  return html("div", attributes, COLUMNS.map((column) => cell(column.text(tensor))));
 }
 
 function drawRows() {
