@@ -1,6 +1,5 @@
 from differential.claims import evaluate
 from differential.command import report_of
-
 from differential.text_graph import build_model
 
 

@@ -79,7 +79,7 @@ def test_a_rule_replaces_every_version_of_a_built_in_one(infer):
     ("graph", "message"),
     [
         ("x: f32[2, 2, 7]   y = my.domain::Fuse(x, f32[8, 3])", "'w' must have h"),
-        ("x: f32[2, 8]   y = my.domain::Fuse(x, f32[8, 3])", "rank 3"),
+        ("x: f32[2, 8]   y = my.domain::Fuse(x, f32[8, 3])", "'x' must have 3 entries, not 2"),
         ("x: f32[2, 2, 8]   y = my.domain::Fuse(x, f32[8, 3], x)", "only 2 inputs"),
     ],
 )

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import onnx
-import onnxruntime as ort  # type: ignore[import-untyped]
+import onnxruntime as ort
 
 Values = dict[str, Any]
 

@@ -205,6 +205,8 @@ Tensor matmul(Op& op, const Tensor& a, const Tensor& b, DType dtype, rules::Tran
 
 Tensor gemm(Op& op) {
   const DType dtype = op.common_type(op.input(0), op.input(1));
+  if (op.input(0).ranked() && op.input(0).rank() == 1)
+    return op.unchecked({dtype, op.unknown_shape(2)}, "only the runtime takes a vector for A");
   return rules::gemm(op, op.input(0), op.input(1), op.optional_input(2), dtype, {op.flag("transA"), op.flag("transB")});
 }
 

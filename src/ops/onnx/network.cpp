@@ -68,6 +68,7 @@ Tensors batch_normalization(Op& op) {
 }
 
 Tensor instance_normalization(Op& op) {
+  if (op.input(0).ranked()) rules::presume_filled(op, op.input(0).sizes());
   if (const std::optional<Expr> count = channels(op, 3)) require_parameters(op, {*count});
   return op.input(0).like();
 }
