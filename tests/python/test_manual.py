@@ -13,10 +13,9 @@ import sys
 from pathlib import Path
 
 import pytest
+import shapewright
 from differential.command import ROOT
 from stand_ins import write_stand_ins
-
-import shapewright
 
 PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")])
 
