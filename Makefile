@@ -82,7 +82,8 @@ lint: configure-tests
 	cd tools && ../$(VENV)/bin/mypy --strict differential
 	$(VENV)/bin/mypy --strict bench
 	$(VENV)/bin/mypy python/shapewright
-	run-clang-tidy-19 -p build -quiet -extra-arg=-w
+	run-clang-tidy-19 -p build -quiet -extra-arg=-w '/Unity/|^$(CURDIR)/(src|tests|bench|python)/'
+	clang-tidy-19 --quiet examples/*/*.cpp -- -std=c++20 -Iinclude
 
 clean:
 	rm -rf build build-*

@@ -23,7 +23,8 @@ constexpr std::string_view kExamples =
     "  shapewright infer model.onnx --dim batch=1..8 --dim seq=1..512 -o shaped.onnx\n"
     "  shapewright check model.onnx\n"
     "  shapewright explain model.onnx logits\n\n"
-    "`shapewright COMMAND --help` lists a command's options, and `shapewright --version` gives the version.\n";
+    "`shapewright COMMAND --help` lists a command's options, and `shapewright --version` gives the version.\n"
+    "The Python package's command also has `verify`, which confirms facts and rewrites in ONNX Runtime.\n";
 
 constexpr std::string_view kStatuses =
     "Exit status: 0 done; 1 the model fails, or the job cannot be done; 2 wrong usage, or a file that\n"
@@ -171,6 +172,7 @@ std::variant<Invocation, Notice> parse_arguments(int count, const char* const* a
     if (command->help().name == first) return parse_command(std::move(command), count - 1, arguments + 1);
     names.push_back(command->help().name);
   }
+  if (first == "verify") throw InputError("verify comes with the Python package: pip install '.[verify]'");
   throw InputError(no_such("command", first, std::move(names)));
 }
 

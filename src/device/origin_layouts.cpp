@@ -10,7 +10,7 @@
 namespace sw {
 namespace {
 
-enum class Role : uint8_t {
+enum class LayoutRole : uint8_t {
   None,
   Image,      ///< Channels first in ONNX, and as `data_format` says in TensorFlow.
   LastImage,  ///< Channels last in any case.
@@ -20,8 +20,8 @@ enum class Role : uint8_t {
 
 /// The roles of an operator's first inputs, and that of its first output.
 struct Roles {
-  std::array<Role, 4> inputs;
-  Role output = Role::Image;
+  std::array<LayoutRole, 4> inputs;
+  LayoutRole output = LayoutRole::Image;
 };
 
 using RoleTable = HashMap<std::string_view, Roles>;
@@ -31,7 +31,7 @@ void add(RoleTable& table, Roles roles, std::initializer_list<std::string_view> 
 }
 
 RoleTable onnx_roles() {
-  using enum Role;
+  using enum LayoutRole;
   RoleTable table;
   add(table, {{Image, Filter}}, {"Conv", "ConvTranspose", "ConvInteger", "FusedConv"});
   add(table, {{Image, None, None, Filter}}, {"QLinearConv"});
@@ -63,7 +63,7 @@ RoleTable onnx_roles() {
 }
 
 RoleTable tensorflow_roles() {
-  using enum Role;
+  using enum LayoutRole;
   RoleTable table;
   add(table, {{Image, Filter}}, {"Conv2D", "Conv3D", "DepthwiseConv2dNative", "_FusedConv2D"});
   add(table, {{None, Filter, Image}},
@@ -88,15 +88,15 @@ bool keeps_axes(std::string_view op) {
   return kOperators.contains(op);
 }
 
-Role role_at(const Model& model, const Node& node, Side side, int port) {
+LayoutRole role_at(const Model& model, const Node& node, Side side, int port) {
   static const RoleTable kOnnx = onnx_roles();
   static const RoleTable kTensorFlow = tensorflow_roles();
-  if (!node.domain.empty() && node.domain != "com.microsoft") return Role::None;
+  if (!node.domain.empty() && node.domain != "com.microsoft") return LayoutRole::None;
   const RoleTable& table = model.dialect == Dialect::Onnx ? kOnnx : kTensorFlow;
   const auto found = table.find(node.op);
-  if (found == table.end()) return Role::None;
-  if (side == Side::Output) return port == 0 ? found->second.output : Role::None;
-  return port < found->second.inputs.size() ? found->second.inputs[port] : Role::None;
+  if (found == table.end()) return LayoutRole::None;
+  if (side == Side::Output) return port == 0 ? found->second.output : LayoutRole::None;
+  return port < found->second.inputs.size() ? found->second.inputs[port] : LayoutRole::None;
 }
 
 bool has_channels_last(const Model& model, const Node& node) {
@@ -206,26 +206,26 @@ class Spreader {
 AxisLetters fixed_origin(const Workload& work, NodeId id, Side side, int port) {
   const Model& model = work.model();
   const Node& node = model[id];
-  const Role role = role_at(model, node, side, port);
-  if (role == Role::None) return {};
+  const LayoutRole role = role_at(model, node, side, port);
+  if (role == LayoutRole::None) return {};
   const std::optional<int> rank = rank_of(work, side == Side::Input ? node.inputs[port] : node.outputs[port]);
   // A dense layer's BiasAdd has a `data_format` too, and says nothing of images by it.
   const int least_rank = node.op == "BiasAdd" ? 4 : 2;
   if (!rank || *rank < least_rank || *rank > AxisLetters::kMost) return {};
 
   const std::string_view space = std::string_view("DHW").substr(AxisLetters::kMost - *rank);
-  if (role == Role::Filter && model.dialect == Dialect::TensorFlow) return AxisLetters(format("{}CN", space));
-  const bool is_last = role == Role::Image ? has_channels_last(model, node) : role != Role::Filter;
+  if (role == LayoutRole::Filter && model.dialect == Dialect::TensorFlow) return AxisLetters(format("{}CN", space));
+  const bool is_last = role == LayoutRole::Image ? has_channels_last(model, node) : role != LayoutRole::Filter;
   return AxisLetters(is_last ? format("N{}C", space) : format("NC{}", space));
 }
 
 int32_t filter_groups(const Workload& work, NodeId id, int port) {
   const Node& node = work.model()[id];
-  const Role role = role_at(work.model(), node, Side::Input, port);
-  if (role != Role::Filter && role != Role::LastFilter) return 1;
+  const LayoutRole role = role_at(work.model(), node, Side::Input, port);
+  if (role != LayoutRole::Filter && role != LayoutRole::LastFilter) return 1;
   int64_t groups = attribute_or<int64_t>(node, "group", 1);
   // TensorFlow has no attribute: a filter with fewer channels than the image is grouped.
-  if (work.model().dialect == Dialect::TensorFlow && role_at(work.model(), node, Side::Input, 0) == Role::Image) {
+  if (work.model().dialect == Dialect::TensorFlow && role_at(work.model(), node, Side::Input, 0) == LayoutRole::Image) {
     const auto channels = [&](int input) {
       const std::optional<int> axis = fixed_origin(work, id, Side::Input, input).find('C');
       return axis ? work.facts()[node.inputs[input]].size(*axis).constant().value_or(0) : 0;
