@@ -43,7 +43,7 @@ class World {
     for (const Point& p : points)
       ASSERT_EQ(value(solved, p), tree.at(p) == 1) << history << " solved as " << to_string(solved) << show(p);
     std::erase_if(points, [&](const Point& p) { return tree.at(p) != 1; });
-    if (!scope.assume(c)) ASSERT_TRUE(points.empty()) << history << show(points[0]);
+    ASSERT_TRUE(scope.assume(c) || points.empty()) << history << show(points[0]);
   }
 
   template <class T>
