@@ -1,5 +1,6 @@
 """Answers that take more than one round of a loop, or more than one rule, to see."""
 
+import pytest
 from differential.command import report_of
 
 
@@ -32,3 +33,19 @@ def test_what_reads_a_failed_node_is_neither_analysed_nor_blamed(save):
     report = report_of("infer", path, status=1)
     assert [d["node"] for d in report["diagnostics"] if d["severity"] == "error"] == ["MatMul_bad"]
     assert report["tensors"]["y"]["shape"] is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        """x: f32[4, b, 4]
+        y = Pad<mode = "reflect">(x, [-1, 1, 0, 0, 0, 0])""",
+        """x: f32[a, 3]   s: f32[b]
+        y, z = Scan<body = (p: f32[?], q: f32[?]) { return Identity(q), Relu(q) }, num_scan_inputs = 1>(s, x)""",
+        """x: f32[b]
+        y = Slice(x, [2], [2147483647], [0], [-2])""",
+    ],
+)
+def test_where_the_runtime_is_erratic_no_size_is_called_valid_or_ruled_out(save, text):
+    report = report_of("check", save(text), status=3)
+    assert report["unchecked"] and report["symbols"]["b"]["range"] == [1, None]

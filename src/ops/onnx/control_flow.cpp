@@ -130,8 +130,9 @@ Tensors scan(Op& op, Tensors inputs) {
   const auto run_body = [&](Expr /*index*/, Tensors carried) {
     carried.insert(carried.end(), slices.begin(), slices.end());
     Trip trip = trip_of(op, Cond(true), op.sweep().run(body, std::move(carried)), 0, states.size());
+    // A state must keep its shape, but ONNX Runtime does not notice a change on the last trip.
     for (size_t i = 0; i < states.size(); ++i)
-      if (states[i].ranked()) op.require_shape(&trip.carried[i], states[i].sizes(), "a state");
+      if (states[i].ranked()) rules::presume_shape(op, &trip.carried[i], states[i].sizes(), "a state");
     return trip;
   };
   LoopResult result = solve_loop(op, {Cond(true), length, states, run_body});

@@ -95,10 +95,12 @@ Tensor slice(Op& op) {
                       .end = is_open ? std::nullopt : std::optional(end),
                       .step = steps.is_given ? (*steps.elements)[i] : 1,
                       .clamps_start_inside = true});
-    if (is_open && op.provably(lt(slices.back().step, 0)))
+    if (is_open && op.provably(lt(slices.back().step, 0))) {
+      op.unchecked("ONNX Runtime's kernel and its own inference disagree on this slice");
       op.warn("runtime-differs",
               "a backward slice to the largest integer takes the whole axis in ONNX Runtime, and nothing in the "
               "specification");
+    }
   }
   return rules::slice(op, x, slices);
 }

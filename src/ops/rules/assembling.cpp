@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "ops/rules/arithmetic.h"
+#include "ops/rules/conditions.h"
 #include "ops/rules/elements.h"
 #include "ops/rules/indexing.h"
 #include "ops/rules/reshaping.h"
@@ -105,9 +106,10 @@ void require_paddable(Context& cx, const Tensor& x, std::span<const Padding> pad
   const Cond empty = mode == PadMode::Wrap ? Cond(false) : is_empty(x.sizes());
   cx.require(ge(size, 1) || le(before + after, 0), "an empty axis {} has nothing to pad with", axis);
   cx.require(empty || ge(kept, 1), "axis {} must keep an element", axis);
-  if (mode == PadMode::Reflect)
-    cx.require(le(most, 0) || empty || ge(kept, 2) || is_widened(x, paddings, axis),
-               "axis {} needs 2 elements to reflect", axis);
+  if (mode != PadMode::Reflect) return;
+  const Cond reflects = le(most, 0) || empty || ge(kept, 2);
+  cx.require(reflects || is_widened(x, paddings, axis), "axis {} needs 2 elements to reflect", axis);
+  presume(cx, reflects, "a reflected axis has 2 elements");
 }
 
 Tensor real_range(Context& cx, Real start, Real limit, Real delta, DType dtype) {
