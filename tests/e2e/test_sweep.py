@@ -26,6 +26,12 @@ def test_the_last_places_of_an_axis_are_proved_to_lie_on_it(save):
     assert report_of("check", path, "--dim", "n=4..")["verdict"] == "valid"
 
 
+def test_a_size_added_to_a_sentinel_is_not_taken_to_fit(save):
+    path = save("""x: f32[n]
+        y = Less(Add(Size(x), 9223372036854775806), 0)""")
+    assert report_of("infer", path)["tensors"]["y"].get("values") != [0]
+
+
 def test_what_reads_a_failed_node_is_neither_analysed_nor_blamed(save):
     path = save("""x: f32[2, 3]   w: f32[4, 5]
         bad = MatMul(x, w)
