@@ -33,7 +33,7 @@ class Annotator {
     result_.of.resize(model_.values.size());
     IdVector<GraphId, uint8_t> left_alone(model_.graphs.size());
     for (const GraphId graph : model_.graphs.ids())
-      left_alone[graph] = is_settled_late(graph) || may_emit_nothing(graph) ? 1 : 0;
+      left_alone[graph] = is_settled_late(graph) || may_emit_nothing(graph) || is_old_branch(graph) ? 1 : 0;
     for (const ValueId id : facts_.tensors.ids()) {
       if (!model_.values.has(id) || model_[id].initializer) continue;
       const GraphId graph = model_[id].graph;
@@ -65,6 +65,14 @@ class Annotator {
     const auto trips = facts_.trips.find(model_[graph].owner);
     return model_.dialect == Dialect::Onnx && trips != facts_.trips.end() &&
            model_[graph].outputs.size() >= model_[graph].inputs.size() && facts_.scope.possibly(eq(trips->second, 0));
+  }
+
+  /// Before opset 11 a runtime refuses an If whose branches declare different shapes, though it runs one that has them.
+  bool is_old_branch(GraphId graph) const {
+    constexpr int64_t kFirstToJoinShapes = 11;
+    const NodeId owner = model_[graph].owner;
+    return model_.dialect == Dialect::Onnx && model_.opset() < kFirstToJoinShapes && owner &&
+           model_[owner].subgraphs().size() > 1;
   }
 
   /// Null where the file's own type says at least as much.

@@ -1,7 +1,8 @@
 """Answers that take more than one round of a loop, or more than one rule, to see."""
 
 import pytest
-from differential.command import report_of
+from differential.command import report_of, run
+from differential.runtime import open_session
 
 
 def test_a_loop_that_makes_no_trip_keeps_its_first_state(save):
@@ -30,6 +31,17 @@ def test_a_size_added_to_a_sentinel_is_not_taken_to_fit(save):
     path = save("""x: f32[n]
         y = Less(Add(Size(x), 9223372036854775806), 0)""")
     assert report_of("infer", path)["tensors"]["y"].get("values") != [0]
+
+
+def test_an_old_if_with_branches_of_two_ranks_still_loads_once_annotated(save, tmp_path):
+    path = save("""opset 9
+        x: f32[n]   c: bool[]
+        y = If<then_branch = { return Relu(x) }, else_branch = {
+            t = Loop<body = (i: i64[], go: bool[], s: f32[...]) { return Identity(go), Relu(s) }>(2, true, 1.0)
+            return t }>(c)""")
+    open_session(path)
+    run("infer", path, "-o", tmp_path / "shaped.onnx", status=0)
+    assert [output.name for output in open_session(tmp_path / "shaped.onnx").get_outputs()] == ["y"]
 
 
 def test_what_reads_a_failed_node_is_neither_analysed_nor_blamed(save):

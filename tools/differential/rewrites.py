@@ -27,6 +27,16 @@ def _same(expected: Any, actual: Any, by_elements: bool) -> bool:
     return not by_elements or np.array_equal(expected, actual)
 
 
+def _is_erratic(runtime: Runtime, original: onnx.ModelProto, feeds: Values, name: str, value: Any) -> bool:
+    """Whether the original disagrees with itself, as it does where a kernel leaves elements unwritten."""
+    for _ in range(4):
+        runtime.load(original)
+        again = runtime.run(feeds)
+        if isinstance(again, Failure) or not _same(value, again[name], by_elements=True):
+            return True
+    return False
+
+
 def compare_results(
     runtime: Runtime, original: onnx.ModelProto, rewritten: onnx.ModelProto, runs: list[tuple[Sizes, Values]]
 ) -> Fault | None:
@@ -45,5 +55,7 @@ def compare_results(
             return Fault("failing rewrite", "", f"at {sizes}, {after.message[-220:]}")
         for name, value in before.items():
             if name not in after or not _same(value, after[name], by_elements):
+                if by_elements and _is_erratic(runtime, original, feeds, name, value):
+                    return None
                 return Fault("changed result", producers[name], f"at {sizes}, {name} differs")
     return None
