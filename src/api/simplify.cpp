@@ -1,10 +1,10 @@
 #include <algorithm>
-#include <cctype>
 #include <filesystem>
 
 #include "analysis/spelling.h"
 #include "api/rewriting.h"
 #include "report/rewrites.h"
+#include "support/letter_case.h"
 
 namespace sw {
 namespace {
@@ -30,10 +30,8 @@ bool has_checkpoint(const Model& model) {
 SimplifySettings settings_of(const shapewright::SimplifyOptions& options) {
   SimplifySettings settings{.fold_limit = options.fold_limit};
   for (const std::string& list : options.skip) {
-    for (std::string& name : split_list(list, ',')) {
-      for (char& c : name) c = c == '_' ? '-' : static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-      settings.skipped.push_back(std::move(name));
-    }
+    for (const std::string& name : split_list(list, ','))
+      std::ranges::replace(settings.skipped.emplace_back(lower_case(name)), '_', '-');
   }
   check_settings(settings);
   return settings;

@@ -10,6 +10,7 @@
 #include "formats/tensorflow/tensorflow.h"
 #include "formats/tensorflow/text_format.h"
 #include "support/atomic_file.h"
+#include "support/letter_case.h"
 #include "support/mapped_file.h"
 
 namespace sw {
@@ -17,15 +18,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string lowercase(std::string_view text) {
-  std::string lower(text);
-  std::ranges::transform(lower, lower.begin(), [](unsigned char c) { return std::tolower(c); });
-  return lower;
-}
-
 /// Absent if the name does not tell.
 std::optional<FileFormat> format_of(const std::string& path) {
-  const fs::path name = lowercase(fs::path(path).filename().string());
+  const fs::path name = lower_case(fs::path(path).filename().string());
   if (name == "saved_model.pb" || name == "saved_model.pbtxt") return FileFormat::SavedModel;
   if (name.extension() == ".pb") return FileFormat::GraphDef;
   if (name.extension() == ".pbtxt") return FileFormat::GraphDefText;
@@ -63,7 +58,7 @@ void decode_as(Model& model, FileFormat format) {
     case FileFormat::GraphDefText: parse_text("GraphDef"); [[fallthrough]];
     case FileFormat::GraphDef: return tensorflow::read_graph_def(model);
     case FileFormat::SavedModel:
-      if (lowercase(model.path).ends_with(".pbtxt")) parse_text("SavedModel");
+      if (lower_case(model.path).ends_with(".pbtxt")) parse_text("SavedModel");
       return tensorflow::read_saved_model(model);
   }
 }
@@ -72,7 +67,7 @@ void decode(Model& model, FileFormat format) {
   if (model.source.empty()) refuse("it is empty");
   if (model.source.starts_with("version https://git-lfs"))
     refuse("it is a Git LFS pointer, not the model itself: run 'git lfs pull'");
-  const bool is_binary = format != FileFormat::GraphDefText && !lowercase(model.path).ends_with(".pbtxt");
+  const bool is_binary = format != FileFormat::GraphDefText && !lower_case(model.path).ends_with(".pbtxt");
   const std::optional<std::string_view> mistake = is_binary ? mistaken_for_model(model.source) : std::nullopt;
   const auto explain = [&](std::string_view cause) { refuse("{}", mistake.value_or(cause)); };
   try {
@@ -109,7 +104,7 @@ void write_graph_def(const Model& model, const std::string& path, const Annotati
 }  // namespace
 
 FileFormat parse_file_format(std::string_view name) {
-  const std::string lower = lowercase(name);
+  const std::string lower = lower_case(name);
   if (lower == "onnx") return FileFormat::Onnx;
   if (lower == "graphdef" || lower == "pb") return FileFormat::GraphDef;
   if (lower == "graphdef-text" || lower == "pbtxt") return FileFormat::GraphDefText;
