@@ -10,7 +10,9 @@ add_test(NAME fuzz_replay COMMAND replay_test)
 add_dependencies(unit_tests replay_test)
 
 if(SHAPEWRIGHT_SANITIZE MATCHES "fuzzer-no-link")
-  add_executable(fuzzer fuzzer.cpp)
+  add_executable(fuzzer fuzzer.cpp message_mutator.cpp)
+  # The mutator's own branches must not count as coverage.
+  target_compile_options(fuzzer PRIVATE -fno-sanitize=all)
   target_link_libraries(fuzzer PRIVATE fuzz_targets)
   target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 endif()

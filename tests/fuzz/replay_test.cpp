@@ -16,7 +16,8 @@ TEST(Fuzz, KeptInputsAreAnsweredOrRefused) {
     if (!entry.is_regular_file()) continue;
     std::ostringstream bytes;
     bytes << std::ifstream(entry.path(), std::ios::binary).rdbuf();
-    EXPECT_NO_THROW(run_target(entry.path().parent_path().filename().string(), bytes.str())) << entry.path();
+    const Target& target = find_target(entry.path().parent_path().filename().string());
+    EXPECT_NO_THROW(run(target, bytes.str())) << entry.path();
     ++count;
   }
   EXPECT_GT(count, 0);

@@ -1,15 +1,23 @@
 #include "targets.h"
 
-#include <cstdlib>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <fstream>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "formats/model_file.h"
-#include "ops/custom/signature.h"
 #include "shapewright/check.h"
+#include "shapewright/device.h"
 #include "shapewright/infer.h"
+#include "shapewright/page.h"
+#include "shapewright/rewrite.h"
 #include "support/error.h"
+#include "support/text.h"
 #include "symbolic/parse.h"
 #include "symbolic/scope.h"
 
@@ -27,12 +35,58 @@ std::vector<std::string> lines_of(std::string_view text) {
   return lines;
 }
 
-void analyse(const shapewright::Model& model, const shapewright::Options& options = {}) {
-  const shapewright::Report report = shapewright::infer(model, options);
+/// A file that lasts as long as this object.
+class ScratchFile {
+ public:
+  explicit ScratchFile(std::string_view bytes) { std::ofstream(path_, std::ios::binary) << bytes; }
+  ScratchFile(const ScratchFile&) = delete;
+  ScratchFile& operator=(const ScratchFile&) = delete;
+  ~ScratchFile() { std::filesystem::remove(path_); }
+
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_ = std::filesystem::temp_directory_path() / format("shapewright-fuzz-{}.json", ::getpid());
+};
+
+void show(const shapewright::Report& report) {
   report.text({.all = true});
   report.messages();
   report.json();
+}
+
+void show_and_write(const shapewright::Report& report) {
+  show(report);
   if (report.status() == shapewright::Status::Done) shapewright::annotated_bytes(report);
+}
+
+/// Runs `infer`, and then the command that `choice` picks, with every input size bounded.
+void run_commands(const shapewright::Model& model, size_t choice) {
+  const shapewright::Report report = shapewright::infer(model);
+  show_and_write(report);
+  if (report.status() != shapewright::Status::Done) return;
+
+  shapewright::Options bounded;
+  std::vector<std::string> gear;
+  for (const std::string& input : report.inputs()) {
+    for (const shapewright::Integer& size : report.tensor(input)->shape.value_or(std::vector<shapewright::Integer>())) {
+      if (size.low == size.high || std::ranges::count(gear, size.expression + "=2") != 0) continue;
+      bounded.dims.push_back(size.expression + "=1..64");
+      gear.push_back(size.expression + "=2");
+    }
+  }
+  const shapewright::DeviceOptions device{.target = "ascend"};
+  switch (choice % 8) {
+    case 0: return show(shapewright::check(model, bounded));
+    case 1: return show_and_write(shapewright::simplify(model));
+    case 2: return show_and_write(shapewright::simplify(model, bounded));
+    case 3: return show(shapewright::plan(model, bounded, device));
+    case 4: return show(shapewright::layout_model(model, bounded, device).report);
+    case 5: return show(shapewright::specialize(model, bounded, {.gears = {join(gear, ",")}, .jobs = 1}).report);
+    case 6: return static_cast<void>(shapewright::html_page(report));
+    default:
+      for (const std::string& output : report.outputs()) show(shapewright::explain(model, output).report);
+  }
 }
 
 /// What was read must be read again once it is written.
@@ -91,17 +145,56 @@ void options(std::string_view text) {
   shapewright::check(small_model(), given).json();
 }
 
+void profile(std::string_view text) {
+  const ScratchFile file(text);
+  show(shapewright::check(small_model(), {.profile = file.path()}));
+}
+
+void rules(std::string_view text) {
+  const ScratchFile file(text);
+  show(shapewright::check(small_model(), {.rules = {file.path()}}));
+}
+
+void target(std::string_view text) {
+  const ScratchFile file(text);
+  const shapewright::Options sizes{.dims = {"n=1..8", "m=1..40"}, .values = {"k=m,n"}};
+  show(shapewright::layout_model(small_model(), sizes, {.target = file.path()}).report);
+  show(shapewright::plan(small_model(), sizes, {.target = file.path()}));
+}
+
+void onnx(std::string_view bytes) { round_trip(bytes, FileFormat::Onnx); }
+void graphdef(std::string_view bytes) { round_trip(bytes, FileFormat::GraphDef); }
+void graphdef_text(std::string_view text) { round_trip(text, FileFormat::GraphDefText); }
+
+void analysis(std::string_view bytes) {
+  run_commands(shapewright::Model::from_bytes(std::string(bytes)), bytes.size());
+}
+
+void graphdef_analysis(std::string_view bytes) {
+  run_commands(shapewright::Model::from_bytes(std::string(bytes), "pb"), bytes.size());
+}
+
+constexpr std::array<Target, 10> kTargets{{{"onnx", onnx, 50},
+                                           {"graphdef", graphdef, 50},
+                                           {"graphdef-text", graphdef_text},
+                                           {"expressions", expressions},
+                                           {"options", options},
+                                           {"profile", profile},
+                                           {"rules", rules},
+                                           {"target", target},
+                                           {"analysis", analysis, 90},
+                                           {"graphdef-analysis", graphdef_analysis, 90}}};
+
 }  // namespace
 
-void run_target(std::string_view name, std::string_view bytes) try {
-  if (name == "onnx") return round_trip(bytes, FileFormat::Onnx);
-  if (name == "analysis") return analyse(shapewright::Model::from_bytes(std::string(bytes)));
-  if (name == "graphdef") return analyse(shapewright::Model::from_bytes(std::string(bytes), "pb"));
-  if (name == "graphdef-text") return round_trip(bytes, FileFormat::GraphDefText);
-  if (name == "expressions") return expressions(bytes);
-  if (name == "options") return options(bytes);
-  if (name != "rules") throw std::invalid_argument("there is no such fuzz target");
-  custom::parse_signatures(bytes, "rules");
+const Target& find_target(std::string_view name) {
+  for (const Target& candidate : kTargets)
+    if (candidate.name == name) return candidate;
+  throw std::invalid_argument(format("there is no fuzz target {}", quote(name)));
+}
+
+void run(const Target& target, std::string_view bytes) try {
+  target.consume(bytes);
 } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): refusing bad input is the right answer.
 } catch (const JobError&) {    // NOLINT(bugprone-empty-catch)
 }
