@@ -1,59 +1,20 @@
 """How time, memory and instructions grow with the number of nodes, and that they do not with the weights.
 
-usage: scale.py BINARY [--commands infer,check,simplify,plan] [--nodes 100000] [--weights]
+usage: scale.py BINARY [--commands infer,check,simplify,plan] [--nodes 100000] [--instructions | --weights]
 
-Each graph is measured at --nodes and at ten times that. Instructions are counted where `perf` can.
+Each graph is measured at --nodes and at ten times that. It needs GNU time, and Valgrind to count instructions.
 """
 
 from __future__ import annotations
 
 import argparse
 import os
-import re
-import shutil
-import subprocess
 import tempfile
-import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
-# Models are written as wire bytes, since onnx's own builders take a minute for a million nodes.
-
-
-def varint(value: int) -> bytes:
-    out = bytearray()
-    while value >= 0x80:
-        out.append(value & 0x7F | 0x80)
-        value >>= 7
-    return bytes([*out, value])
-
-
-def number(tag: int, value: int) -> bytes:
-    return varint(tag << 3) + varint(value)
-
-
-def header(tag: int, length: int) -> bytes:
-    return varint(tag << 3 | 2) + varint(length)
-
-
-def field(tag: int, data: bytes | str) -> bytes:
-    raw = data.encode() if isinstance(data, str) else data
-    return header(tag, len(raw)) + raw
-
-
-def node(op: str, inputs: list[str], output: str, attributes: bytes = b"") -> bytes:
-    return field(1, b"".join(field(1, name) for name in inputs) + field(2, output) + field(4, op) + attributes)
-
-
-def typed(name: str, dtype: int, sizes: list[int | str]) -> bytes:
-    dims = b"".join(field(1, number(1, s) if isinstance(s, int) else field(2, s)) for s in sizes)
-    return field(1, name) + field(2, field(1, number(1, dtype) + field(2, dims)))
-
-
-FLOAT, BOOL = 1, 9
-PREAMBLE = number(1, 8) + field(8, number(2, 17))
-INTERFACE = field(11, typed("x", FLOAT, ["n", 8])) + field(11, typed("c", BOOL, [])) + field(12, field(1, "y"))
+from cost import instructions, measure
+from wire import FLOAT, INTERFACE, PREAMBLE, field, graph_attribute, graph_output, header, model, node, number
 
 
 def chain(count: int) -> Iterator[bytes]:
@@ -77,8 +38,7 @@ def fan_out(count: int) -> Iterator[bytes]:
 
 def branches(count: int) -> Iterator[bytes]:
     def body(attribute: str, op: str, source: str, result: str) -> bytes:
-        graph = node(op, [source], result) + field(2, result) + field(12, field(1, result))
-        return field(5, field(1, attribute) + field(6, graph) + number(20, 5))
+        return graph_attribute(attribute, node(op, [source], result) + graph_output(result))
 
     last = "x"
     for i in range(count // 3):
@@ -108,47 +68,31 @@ def write_weighted(path: Path, rows: int, external: bool) -> None:
         file.truncate(file.tell() + inline)
 
 
-@dataclass
-class Cost:
-    seconds: float
-    megabytes: float
+def growth_of_cost(few: list[str], many: list[str]) -> str:
+    small, large = measure(few, 3), measure(many, 2)
+    return (
+        f"{large.seconds:6.2f} s ({large.seconds / small.seconds:4.1f}x)"
+        f" {large.megabytes:6.0f} MB ({large.megabytes / small.megabytes:4.1f}x)"
+    )
 
 
-def measure(command: list[str], repeats: int) -> Cost:
-    """The least time, and the peak memory as GNU time reports it."""
-    costs = []
-    for _ in range(repeats):
-        with tempfile.NamedTemporaryFile("r") as memory:
-            start = time.perf_counter()
-            subprocess.run(["time", "-f", "%M", "-o", memory.name, *command], check=True, capture_output=True)
-            costs.append(Cost(time.perf_counter() - start, int(memory.read()) / 1024))
-    return min(costs, key=lambda cost: cost.seconds)
+def growth_of_instructions(few: list[str], many: list[str]) -> str:
+    small, large = instructions(few), instructions(many)
+    return f"{large / 1e9:6.2f} billion instructions ({large / small:5.2f}x)"
 
 
-def instructions(command: list[str]) -> int | None:
-    if not shutil.which("perf"):
-        return None
-    done = subprocess.run(["perf", "stat", "-x,", "-e", "instructions:u", *command], capture_output=True, text=True)
-    found = re.search(r"^(\d+),,instructions", done.stderr, re.MULTILINE)
-    return int(found[1]) if found else None
+Growth = Callable[[list[str], list[str]], str]
 
 
-def report_growth(binary: str, commands: list[str], nodes: int, folder: Path) -> None:
+def report_growth(binary: str, commands: list[str], nodes: int, growth: Growth, folder: Path) -> None:
     for name, build in GRAPHS.items():
         paths = [folder / f"{count}.onnx" for count in (nodes, 10 * nodes)]
         for path in paths:
-            path.write_bytes(PREAMBLE + field(7, b"".join(build(int(path.stem))) + INTERFACE))
+            path.write_bytes(model(build(int(path.stem))))
         for command in commands:
             output = ["-o", str(folder / "out.onnx")] if command == "simplify" else []
             calls = [[binary, command, str(path), "--dim", "n=1..8", *output] for path in paths]
-            small, large = measure(calls[0], 3), measure(calls[1], 1)
-            few, many = map(instructions, calls)
-            print(
-                f"{name:9} {command:9} {large.seconds:6.2f} s ({large.seconds / small.seconds:4.1f}x)"
-                f" {large.megabytes:6.0f} MB ({large.megabytes / small.megabytes:4.1f}x)"
-                + (f"  instructions {many / few:4.1f}x" if few and many else ""),
-                flush=True,
-            )
+            print(f"{name:9} {command:9} {growth(*calls)}", flush=True)
 
 
 def report_weights(binary: str, folder: Path) -> None:
@@ -167,13 +111,15 @@ def main() -> None:
     parser.add_argument("binary")
     parser.add_argument("--commands", default="infer,check,simplify,plan")
     parser.add_argument("--nodes", type=int, default=100_000)
+    parser.add_argument("--instructions", action="store_true")
     parser.add_argument("--weights", action="store_true")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         if args.weights:
             report_weights(os.path.abspath(args.binary), Path(folder))
         else:
-            report_growth(os.path.abspath(args.binary), args.commands.split(","), args.nodes, Path(folder))
+            growth = growth_of_instructions if args.instructions else growth_of_cost
+            report_growth(os.path.abspath(args.binary), args.commands.split(","), args.nodes, growth, Path(folder))
 
 
 if __name__ == "__main__":
