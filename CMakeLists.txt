@@ -30,18 +30,16 @@ target_include_directories(shapewright_library PUBLIC $<BUILD_INTERFACE:${PROJEC
 target_link_libraries(shapewright_library PRIVATE $<BUILD_INTERFACE:shapewright_internals> Threads::Threads)
 target_compile_features(shapewright_library PUBLIC cxx_std_20)
 
-include(cmake/embed.cmake OPTIONAL)
+include(cmake/embed.cmake)
 shapewright_unity(shapewright_library)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
-if(cli_sources)
-  add_executable(shapewright ${cli_sources})
-  target_link_libraries(shapewright PRIVATE shapewright_library shapewright_internals)
-  shapewright_unity(shapewright)
-  if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT SHAPEWRIGHT_SANITIZE)
-    # Loading the shared C++ runtime would take as long as analysing a small model.
-    target_link_options(shapewright PRIVATE -static-libstdc++ -static-libgcc)
-  endif()
+add_executable(shapewright ${cli_sources})
+target_link_libraries(shapewright PRIVATE shapewright_library shapewright_internals)
+shapewright_unity(shapewright)
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT SHAPEWRIGHT_SANITIZE)
+  # Loading the shared C++ runtime would take as long as analysing a small model.
+  target_link_options(shapewright PRIVATE -static-libstdc++ -static-libgcc)
 endif()
 
 add_executable(time_packing EXCLUDE_FROM_ALL bench/time_packing.cpp)
@@ -50,7 +48,7 @@ target_link_libraries(time_packing PRIVATE shapewright_library shapewright_inter
 if(SKBUILD OR SHAPEWRIGHT_PYTHON)
   add_subdirectory(python)
 endif()
-include(cmake/install.cmake OPTIONAL)
+include(cmake/install.cmake)
 
 if(SHAPEWRIGHT_TESTS)
   enable_testing()

@@ -3,7 +3,9 @@
 // If the job cannot be done, the report has errors and the status Failed, and there is nothing to write.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -25,6 +27,9 @@ struct SpecializeOptions {
   bool single_file = false;
   SimplifyOptions simplify;
   unsigned jobs = 0;  ///< Gears to work on at once; 0 is one for each core.
+  /// Told how many gears are done, at the start and after each. Any thread may call it, one at a time. It must not
+  /// throw.
+  std::function<void(size_t done, size_t total)> progress;
 };
 
 struct Specialized {

@@ -77,8 +77,7 @@ class Binder {
       else
         constants.push_back(quote(model_[value].name));
     }
-    // Before IR version 4 every initializer had to be listed as an input, and none could be overridden.
-    if (!constants.empty() && model_.ir_version >= 4)
+    if (!constants.empty() && model_.ir_version >= kFreeInitializers)
       facts_.assumptions.push_back("inputs that have an initializer keep its value: " + some_of(constants, 5));
     return inputs;
   }

@@ -31,8 +31,6 @@ Op::Op(Sweep& sweep, NodeId node, int64_t version)
 
 const Model& Op::model() const { return sweep().model(); }
 
-bool Op::has_output(int index) const { return index < output_count() && node_.outputs[index]; }
-
 const Tensor* Op::optional_input(int index) const {
   if (index < 0 || index >= input_count()) return nullptr;
   const ValueId value = node_.inputs[index];

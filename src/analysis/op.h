@@ -27,7 +27,6 @@ class Op : public Context {
 
   int input_count() const { return static_cast<int>(node_.inputs.size()); }
   int output_count() const { return static_cast<int>(node_.outputs.size()); }
-  bool has_output(int index) const;
 
   /// The node fails without it.
   const Tensor& input(int index) const;

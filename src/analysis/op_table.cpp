@@ -19,6 +19,10 @@ void OpTable::Domain::add(std::string_view op, OpDef def) {
   versions.insert(place, std::move(def));
 }
 
+void OpTable::Domain::replace(std::string_view op, Rule rule) {
+  operators_[std::string(op)] = {{.traits = Trait::Impure, .rule = std::move(rule)}};
+}
+
 void OpTable::Domain::set_kernel(std::string_view op, Kernel kernel) {
   if (const auto found = operators_.find(op); found != operators_.end())
     for (OpDef& def : found->second) def.kernel = kernel;

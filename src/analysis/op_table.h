@@ -62,6 +62,8 @@ class OpTable {
     void add(std::string_view op, Since since, Tensor (*rule)(Op&), Trait traits = Trait::None);
     void add(std::string_view op, Since since, Tensors (*rule)(Op&), Trait traits = Trait::None);
     void add(std::string_view op, OpDef def);
+    /// Makes a user's rule the only one. It does not say whether equal inputs give equal results, so it is impure.
+    void replace(std::string_view op, Rule rule);
     /// Gives every version of an operator that has a rule its kernel.
     void set_kernel(std::string_view op, Kernel kernel);
 

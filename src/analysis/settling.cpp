@@ -3,19 +3,27 @@
 #include <algorithm>
 
 #include "analysis/sweep.h"
+#include "symbolic/nodes.h"
 
 namespace sw {
 namespace {
 
 /// An expression of more operations than this gets a name.
 constexpr uint32_t kMaxWeight = 300;
+/// So does a broadcast of more sizes than this, since simplifying one compares each pair.
+constexpr size_t kMaxBroadcastSizes = 12;
 /// Longer vectors of unknown elements are data, and not shapes or axes.
 constexpr int64_t kMaxSymbolElements = 8;
 
+bool is_large(const Scope& scope, Expr e) {
+  if (e.weight() <= kMaxBroadcastSizes) return false;
+  const Atom* atom = atom_of(e);
+  if (atom && atom->kind == AtomKind::Broadcast && atom->operands.size() > kMaxBroadcastSizes) return true;
+  return e.weight() > kMaxWeight || (e.weight() > kMaxElementWeight && has_unnamed_element(scope, e.symbols()));
+}
+
 Expr name_if_large(Context& cx, Expr e, bool is_value) {
-  if (e.weight() <= kMaxElementWeight) return e;
-  const bool of_elements = has_unnamed_element(cx.scope(), e.symbols());
-  if (e.weight() <= kMaxWeight && !of_elements) return e;
+  if (!is_large(cx.scope(), e)) return e;
 
   const SymbolKind kind = cx.sweep().facts().kind_of(e.symbols());
   const bool is_definable = kind == SymbolKind::Input;
@@ -60,6 +68,8 @@ void settle_elements(Context& cx, Tensor& tensor) {
 }
 
 }  // namespace
+
+Expr compact_size(Context& cx, Expr size) { return name_if_large(cx, size, false); }
 
 bool has_unnamed_element(const Scope& scope, std::span<const SymbolId> symbols) {
   return std::ranges::any_of(symbols, [&](SymbolId symbol) { return scope.symbol(symbol).is_element; });
@@ -107,7 +117,7 @@ void settle(Context& cx, Tensor& tensor) {
     cx.expect(tensor.rank() <= kMaxRank, "a rank of {} is beyond the limit of {}", tensor.rank(), kMaxRank);
     for (Expr& size : *tensor.shape) {
       cx.expect(!size.is_constant() || size.offset() >= 0, "a size would be {}", size.offset());
-      size = name_if_large(cx, size, false);
+      size = compact_size(cx, size);
     }
   }
   settle_elements(cx, tensor);

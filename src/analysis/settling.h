@@ -12,6 +12,9 @@ inline constexpr uint32_t kMaxElementWeight = 24;
 /// integer tensor a symbol, so that all who read the tensor speak of the same number.
 void settle(Context& cx, Tensor& tensor);
 
+/// The size, or a name for it if it has grown too large. For rules that fold any number of inputs into one size.
+Expr compact_size(Context& cx, Expr size);
+
 /// Simplifies a fact under what has been learnt since it was made.
 void refresh(Scope& scope, Tensor& tensor);
 

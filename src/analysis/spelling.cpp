@@ -1,6 +1,6 @@
 #include "analysis/spelling.h"
 
-#include <charconv>
+#include "support/numbers.h"
 
 namespace sw {
 
@@ -32,13 +32,7 @@ std::vector<std::string> split_list(std::string_view text, char separator) {
   return pieces;
 }
 
-std::optional<int64_t> to_integer(std::string_view text) {
-  const std::string_view digits = trim(text);
-  int64_t value = 0;
-  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
-  if (error != std::errc() || end != digits.data() + digits.size()) return std::nullopt;
-  return value;
-}
+std::optional<int64_t> to_integer(std::string_view text) { return to_number<int64_t>(trim(text)); }
 
 std::optional<RangeEnds> to_range(std::string_view text) {
   for (const std::string_view mark : {"..", "~"})

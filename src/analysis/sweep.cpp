@@ -4,10 +4,10 @@
 #include <array>
 
 #include "analysis/branches.h"
-#include "analysis/calls.h"
 #include "analysis/settling.h"
 #include "analysis/shared_sizes.h"
 #include "analysis/trust.h"
+#include "graph/functions.h"
 #include "support/error.h"
 #include "support/hash_map.h"
 
@@ -66,7 +66,9 @@ Sweep::Sweep(const Model& model, const OpTable& table, const Premises& premises,
       table_(table),
       premises_(premises),
       facts_(facts),
-      state_(new State{FunctionIndex(model), SharedSizes(model, table, facts)}) {}
+      state_(new State{FunctionIndex(model), SharedSizes(model, table, facts)}) {
+  check_calls(model);
+}
 
 Sweep::~Sweep() = default;
 
@@ -147,7 +149,7 @@ void Sweep::visit(NodeId id) {
         outputs = def->rule(op);
     });
   }
-  if (const Function* function = find_function(node.domain, node.op, node.overload)) {
+  if (const Function* function = state_->functions.callee(node)) {
     return apply(id, Trait::ControlFlow, [&](Op& op, Tensors& outputs) {
       Tensors arguments;
       for (int i = 0; i < op.input_count(); ++i)

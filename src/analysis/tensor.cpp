@@ -38,15 +38,7 @@ Tensor Tensor::holding(Contents contents) {
   return tensor;
 }
 
-std::optional<Ints> Tensor::static_shape() const {
-  if (!shape) return std::nullopt;
-  Ints numbers;
-  for (const Expr size : *shape) {
-    if (!size.is_constant()) return std::nullopt;
-    numbers.push_back(size.offset());
-  }
-  return numbers;
-}
+std::optional<Ints> Tensor::static_shape() const { return shape ? as_numbers(*shape) : std::nullopt; }
 
 std::optional<int64_t> Tensor::static_count() const {
   if (!shape) return std::nullopt;
@@ -59,13 +51,8 @@ std::optional<int64_t> Tensor::static_count() const {
 bool Tensor::has_values() const { return !values.empty() || (is_integer_or_bool(dtype) && static_count() == 0); }
 
 std::optional<Ints> Tensor::constant_values() const {
-  if (!has_values()) return constant ? constant->integers() : std::nullopt;
-  Ints numbers;
-  for (const Expr value : values) {
-    if (!value.is_constant()) return std::nullopt;
-    numbers.push_back(value.offset());
-  }
-  return numbers;
+  if (has_values()) return as_numbers(values);
+  return constant ? constant->integers() : std::nullopt;
 }
 
 std::optional<std::vector<Real>> Tensor::real_values() const {

@@ -128,9 +128,7 @@ void add_gears(const GearFlag& flag, std::vector<InputEntries>& shapes, Problem&
     }
   }
 
-  const auto equation = [](const auto& size) { return format("{} == {}", size.first, size.second); };
-  problem.premises.conditions.push_back(
-      join(problem.gears, " or ", [&](const NamedSizes& gear) { return join(gear.sizes, " and ", equation); }));
+  problem.premises.conditions.push_back(one_of(problem.gears));
 }
 
 }  // namespace

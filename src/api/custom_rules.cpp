@@ -117,16 +117,9 @@ std::string infix(const Size& a, std::string_view sign, const Size& b) {
 
 void add_rule(const shapewright::CustomRule& rule, OpTable& table) {
   if (!rule.infer) throw InputError(format("the rule for {} has no function", quote(rule.op)));
-  const std::string name = rule.domain == "ai.onnx" ? "" : rule.domain;
-  OpTable::Domain domain = table.domain(name);
-  std::vector<int64_t> versions{1};
-  if (const auto& operators = table.domains().at(name); operators.contains(rule.op))
-    for (const OpDef& entry : operators.at(rule.op)) versions.push_back(entry.since);
-  // Impure, since a rule does not say whether equal inputs give equal results.
-  for (const int64_t since : versions)
-    domain.add(rule.op, OpDef{.since = since, .traits = Trait::Impure, .rule = [rule](Op& op) {
-                                return apply_public_rule(rule, op);
-                              }});
+  table.domain(rule.domain == "ai.onnx" ? "" : rule.domain).replace(rule.op, [rule](Op& op) {
+    return apply_public_rule(rule, op);
+  });
 }
 
 }  // namespace sw

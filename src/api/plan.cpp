@@ -1,7 +1,7 @@
-#include <charconv>
 
 #include "analysis/analyse.h"
 #include "analysis/names.h"
+#include "analysis/spelling.h"
 #include "api/analysis.h"
 #include "api/deploy.h"
 #include "device/instances.h"
@@ -24,16 +24,11 @@ struct Limit {
   int64_t most = 0;
 };
 
-Limit parse_limit(std::string text) {
-  const std::string given = quote(text);
-  std::erase(text, ' ');
+Limit parse_limit(std::string_view text) {
   const size_t equals = text.find('=');
-  Limit limit{.symbol = text.substr(0, equals)};
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(equals == std::string::npos ? end : &text[equals + 1], end, limit.most);
-  if (error != std::errc() || stop != end || limit.most < 0)
-    throw InputError(format("--limit {} is not SYMBOL=HIGH", given));
-  return limit;
+  const int64_t most = equals == std::string_view::npos ? -1 : to_integer(text.substr(equals + 1)).value_or(-1);
+  if (most < 0) throw InputError(format("--limit {} is not SYMBOL=HIGH", quote(text)));
+  return {std::string(trim(text.substr(0, equals))), most};
 }
 
 SymbolId find_symbol(const Scope& scope, std::string_view name, bool is_input) {

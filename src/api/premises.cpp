@@ -59,6 +59,11 @@ InputEntries parse_input(std::string_view flag, std::string_view text, char sepa
   return {unquoted(text.substr(0, mark)), entries_of(flag, text, mark + 1, separator)};
 }
 
+std::string one_of(std::span<const NamedSizes> gears) {
+  const auto equation = [](const auto& size) { return format("{} == {}", size.first, size.second); };
+  return join(gears, " or ", [&](const NamedSizes& gear) { return join(gear.sizes, " and ", equation); });
+}
+
 void add_options(const shapewright::Options& options, Premises& premises) {
   for (const std::string& text : options.inputs) premises.shapes.push_back(parse_input("--input", text));
   for (const std::string& text : options.values) premises.values.push_back(parse_values(text));

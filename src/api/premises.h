@@ -1,6 +1,7 @@
 // Options as users spell them, parsed into a problem's premises. Mistakes are InputErrors that cite the option.
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -14,6 +15,9 @@ void add_options(const shapewright::Options& options, Premises& premises);
 
 /// `name:entry,entry`, where the name ends at the last colon.
 InputEntries parse_input(std::string_view flag, std::string_view text, char separator = ',');
+
+/// The condition that the symbols have the sizes of one of these gears.
+std::string one_of(std::span<const NamedSizes> gears);
 
 /// The settings of the profile that `options` names, with `options` laid over them.
 shapewright::Options with_profile(const shapewright::Options& options);

@@ -1,15 +1,16 @@
 #include <algorithm>
-#include <atomic>
 #include <future>
+#include <mutex>
 #include <set>
-#include <thread>
 
 #include "analysis/names.h"
 #include "analysis/spelling.h"
+#include "api/premises.h"
 #include "api/rewriting.h"
 #include "report/rewrites.h"
 #include "rewrite/gear_switch.h"
 #include "support/error.h"
+#include "support/parallel.h"
 #include "support/staged_files.h"
 
 namespace sw {
@@ -70,27 +71,23 @@ Problem at_gear(Problem problem, const NamedSizes& gear) {
 
 Problem at_any_gear(Problem problem, const std::vector<NamedSizes>& gears) {
   if (!problem.gears.empty()) return problem;
-  const auto equation = [](const auto& size) { return format("{} == {}", size.first, size.second); };
-  problem.premises.conditions.push_back(
-      join(gears, " or ", [&](const NamedSizes& gear) { return join(gear.sizes, " and ", equation); }));
+  problem.premises.conditions.push_back(one_of(gears));
   return problem;
 }
 
 std::vector<Report> specialize_each(const Problem& problem, const std::vector<NamedSizes>& gears,
-                                    const SimplifySettings& settings, unsigned jobs) {
+                                    const SimplifySettings& settings, const shapewright::SpecializeOptions& options) {
   std::vector<std::packaged_task<Report()>> tasks;
   tasks.reserve(gears.size());
   for (const NamedSizes& gear : gears) tasks.emplace_back([&] { return simplified(at_gear(problem, gear), settings); });
-  std::atomic<size_t> next = 0;
-  const auto work = [&] {
-    for (size_t index = next++; index < tasks.size(); index = next++) tasks[index]();
-  };
-  {
-    std::vector<std::jthread> helpers;
-    const size_t threads = std::min<size_t>(jobs > 0 ? jobs : std::thread::hardware_concurrency(), tasks.size());
-    while (helpers.size() + 1 < threads) helpers.emplace_back(work);
-    work();
-  }
+  std::mutex telling;
+  size_t done = 0;
+  if (options.progress) options.progress(done, tasks.size());
+  in_parallel(tasks.size(), options.jobs, [&](size_t index) {
+    tasks[index]();
+    const std::scoped_lock lock(telling);
+    if (options.progress) options.progress(++done, tasks.size());
+  });
   std::vector<Report> reports;
   reports.reserve(tasks.size());
   for (auto& task : tasks) reports.push_back(task.get_future().get());
@@ -123,7 +120,7 @@ std::vector<std::string> still_dynamic(const Report& gear) {
 /// Copies a gear's messages to the main report, whose model does not have the gear's nodes.
 void relay_messages(const NamedSizes& gear, const Report& from, Report& to) {
   for (const Diagnostic& diagnostic : from.diagnostics)
-    if (diagnostic.code == "unused-input" || diagnostic.code == "fold-budget")
+    if (diagnostic.code == "unused-input" || diagnostic.code.starts_with("fold-"))
       to.add({diagnostic.severity, diagnostic.code, {}, format("{}: {}", gear.label, diagnostic.message)});
   constexpr size_t kMostNamed = 6;
   if (const std::vector<std::string> dynamic = still_dynamic(from); !dynamic.empty())
@@ -159,7 +156,7 @@ Specialized specialize(const Model& model, const Options& options, const Special
   const std::shared_ptr<const sw::Analysis> original = sw::analyse_for_rewriting(problem);
   for (const sw::NamedSizes& gear : gears) sw::check_range(gear, original->facts);
 
-  std::vector<sw::Report> reports = sw::specialize_each(problem, gears, settings, specialize.jobs);
+  std::vector<sw::Report> reports = sw::specialize_each(problem, gears, settings, specialize);
   for (size_t i = 0; i < gears.size(); ++i) {
     if (reports[i].status == Status::Done) continue;
     for (sw::Diagnostic& diagnostic : reports[i].diagnostics)

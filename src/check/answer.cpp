@@ -12,12 +12,12 @@ namespace {
 constexpr size_t kMostCompared = 400;
 
 /// Goes through `demands` from the last, which tends to be the strongest, and keeps those that narrow `set`.
-std::vector<Demand> narrowing(SizeSet set, SymbolId symbol, const std::vector<Demand>& demands) {
+std::vector<Demand> narrowing(SizeSet set, const std::vector<Demand>& demands) {
   std::vector<Demand> kept;
   for (const Demand& demand : std::views::reverse(demands)) {
-    const std::optional<SizeSet> excluded = set.where(!demand.condition, symbol);
+    const std::optional<SizeSet> excluded = set.where(!demand.condition);
     if (excluded && excluded->is_empty()) continue;
-    set = set.where(demand.condition, symbol).value_or(set);
+    set = set.where(demand.condition).value_or(set);
     kept.push_back(demand);
   }
   return kept;
@@ -109,14 +109,14 @@ Answer solve(const Validity& validity) {
   std::vector<Demand> relations;
   for (const Demand& demand : validity.demands()) {
     const std::span<const SymbolId> symbols = demand.condition.symbols();
-    const bool is_solved = symbols.size() == 1 && (!valid.is_related(symbols[0]) ||
-                                                   valid.values(symbols[0]).where(demand.condition, symbols[0]));
+    const bool is_solved =
+        symbols.size() == 1 && (!valid.is_related(symbols[0]) || valid.values(symbols[0]).where(demand.condition));
     (is_solved ? answer.symbols[symbols[0]].reasons : relations).push_back(demand);
   }
   for (const SymbolId symbol : valid.symbols()) {
     const SizeSet& allowed = validity.allowed().values(symbol);
     std::vector<Demand>& reasons = answer.symbols[symbol].reasons;
-    reasons = narrowing(allowed, symbol, narrowing(allowed, symbol, reasons));
+    reasons = narrowing(allowed, narrowing(allowed, reasons));
   }
   answer.relations = essential(validity, answer, std::move(relations));
 
@@ -126,7 +126,7 @@ Answer solve(const Validity& validity) {
     const Expr size = facts.scope.expr(symbol);
     const Cond implied = within(size, facts.scope.bounds(size));
     const SizeSet& own = valid.values(symbol);
-    if (!facts.failed()) entry.values = implied.is_true() ? own : own.where(implied, symbol).value_or(own);
+    if (!facts.failed()) entry.values = implied.is_true() ? own : own.where(implied).value_or(own);
     entry.is_exact = facts.failed() || all_is_stated;
   }
   for (const Demand& relation : answer.relations) {

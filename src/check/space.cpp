@@ -168,7 +168,7 @@ class Backtracker {
     budget_.steps -= 1 + residue.weight() / 16;
     if (residue.symbols().size() != 1) return !residue.is_false();
     const size_t slot = slots_.at(residue.symbols()[0]);
-    std::optional<SizeSet> left = sets_[slot].where(residue, group_[slot]);
+    std::optional<SizeSet> left = sets_[slot].where(residue);
     if (!left) {
       constexpr int64_t kCostOfGivingUp = 200;
       budget_.steps -= kCostOfGivingUp;
@@ -214,7 +214,7 @@ void Space::narrow(Cond condition) {
   is_void_ = is_void_ || condition.is_false();
   for (const Cond part : condition.conjuncts()) {
     const std::span<const SymbolId> symbols = part.symbols();
-    std::optional<SizeSet> left = symbols.size() == 1 ? values_[symbols[0]].where(part, symbols[0]) : std::nullopt;
+    std::optional<SizeSet> left = symbols.size() == 1 ? values_[symbols[0]].where(part) : std::nullopt;
     if (left)
       values_[symbols[0]] = std::move(*left);
     else if (!symbols.empty())
@@ -227,7 +227,7 @@ void Space::relate(Cond relation) {
     mentions_[symbol].push_back(relations_.size());
     const Cond own = relation.symbols().size() > 1 ? project(relation, symbol) : Cond(true);
     if (own.is_true()) continue;
-    if (std::optional<SizeSet> left = values_[symbol].where(own, symbol)) values_[symbol] = std::move(*left);
+    if (std::optional<SizeSet> left = values_[symbol].where(own)) values_[symbol] = std::move(*left);
   }
   relations_.push_back(relation);
 }
@@ -249,7 +249,7 @@ std::optional<SizeSet> Space::line(const Point& point, SymbolId symbol) const {
     const std::optional<Cond> own = with_values(relations_[relation], others);
     if (own && own->is_false()) return SizeSet();
     if (own && own->is_true()) continue;
-    set = own ? set->where(*own, symbol) : std::nullopt;
+    set = own ? set->where(*own) : std::nullopt;
     if (!set) break;
   }
   return set;

@@ -58,10 +58,6 @@ class Expansion {
 
 }  // namespace
 
-Cond within(Expr e, const Bounds& bounds) {
-  return (bounds.low() ? ge(e, *bounds.low()) : Cond(true)) && (bounds.high() ? le(e, *bounds.high()) : Cond(true));
-}
-
 Validity::Validity(const Facts& facts, Effort effort)
     : facts_(facts), effort_(effort), allowed_(declared_space(facts)), valid_(allowed_) {
   sort_requirements();

@@ -68,7 +68,4 @@ class Validity {
   Search least_valid_;
 };
 
-/// That `e` lies within the ends of `bounds`.
-Cond within(Expr e, const Bounds& bounds);
-
 }  // namespace sw

@@ -147,7 +147,7 @@ std::variant<Invocation, Notice> parse_command(std::unique_ptr<Command> command,
     throw InputError(format("{} (see `shapewright {} --help`)", printable(error.what()), help.name));
   }
   if (!jobs.empty()) call.jobs = parse_jobs(jobs);
-  call.command->allow_threads(call.models.size() == 1 ? call.jobs : 1);
+  if (call.models.size() == 1) call.command->run_alone(call.jobs);
   return call;
 }
 

@@ -45,9 +45,10 @@ class Command {
 
   virtual Help help() const = 0;
   virtual void declare(Flags& flags) = 0;
-  /// How many threads one run may use; 0 is one for each core.
-  virtual void allow_threads(unsigned /*count*/) {}
-  /// Does the job, files included. It may run on several threads at once, and prints nothing.
+  /// Called if there is only one model. Its run may then show progress, and use so many threads; 0 is one for each
+  /// core.
+  virtual void run_alone(unsigned /*threads*/) {}
+  /// Does the job, files included. It may run on several threads at once, and then prints nothing.
   virtual shapewright::Report run(const shapewright::Model& model, const shapewright::Options& options) const = 0;
 };
 

@@ -15,7 +15,7 @@ std::vector<std::unique_ptr<Command>> all_commands() {
   commands.push_back(explain_command());
   commands.push_back(simplify_command());
   commands.push_back(specialize_command());
-  commands.push_back(with_unknown_rank(generalize_command()));
+  commands.push_back(generalize_command());
   commands.push_back(layout_command());
   commands.push_back(plan_command());
   return commands;

@@ -7,6 +7,7 @@
 #include <system_error>
 
 #include "support/error.h"
+#include "support/text.h"
 
 namespace sw::cli {
 namespace {
@@ -22,6 +23,15 @@ Stream::Stream(std::FILE* file) : file_(file), is_terminal_(isatty(fileno(file))
 
 bool Stream::takes_colour() const {
   return is_terminal_ && environment("NO_COLOR").empty() && environment("TERM") != "dumb";
+}
+
+void Stream::show_progress(size_t done, size_t total, std::string_view things) const {
+  clear_progress();
+  if (is_terminal_ && done < total) write(format("{} of {} {} done", done, total, things));
+}
+
+void Stream::clear_progress() const {
+  if (is_terminal_) write("\r\x1b[K");
 }
 
 void Stream::write(std::string_view text) const {

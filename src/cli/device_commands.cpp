@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "cli/device_flags.h"
 #include "shapewright/device.h"
 
 namespace sw::cli {
@@ -10,32 +11,6 @@ namespace {
 using shapewright::Model;
 using shapewright::Options;
 using shapewright::Report;
-
-class DeviceFlags {
- public:
-  void declare(Flags& flags) {
-    flags.add({"--target", "NAME", "cpu, ascend, nhwc, nchw8c, or a target's JSON file"}, given_.target);
-    flags.add({"--precision", "NAME", "The device's dtypes: fp16, bf16, int32, or one of the target's own"},
-              given_.precision);
-    flags.add({"--io-layout", "NAME:LAYOUT", "Fix the layout of an input or output"}, given_.io_layouts);
-  }
-
-  bool is_given() const { return !given_.target.empty() || !given_.precision.empty() || !given_.io_layouts.empty(); }
-
-  shapewright::DeviceOptions options() const {
-    shapewright::DeviceOptions device = given_;
-    if (device.target.empty()) device.target = shapewright::DeviceOptions().target;
-    return device;
-  }
-
- private:
-  shapewright::DeviceOptions given_{.target = ""};
-};
-
-Report save(const shapewright::DeviceBuild& build, const std::string& path) {
-  if (build.model && !path.empty()) build.model->save(path);
-  return build.report;
-}
 
 class LayoutCommand : public Command {
  public:
@@ -57,7 +32,7 @@ class LayoutCommand : public Command {
 
   Report run(const Model& model, const Options& options) const override {
     if (output_.empty()) return shapewright::layout(model, options, device_.options());
-    return save(shapewright::layout_model(model, options, device_.options()), output_);
+    return save_build(shapewright::layout_model(model, options, device_.options()), output_);
   }
 
  private:
@@ -105,59 +80,10 @@ class DeviceExtension : public Extension {
   DeviceFlags device_;
 };
 
-/// Passes flags on, and notes the variable that `-o` is bound to.
-class OutputFinder : public Flags {
- public:
-  explicit OutputFinder(Flags& flags) : flags_(flags) {}
-
-  void add(const Flag& flag, bool& target) override { flags_.add(flag, target); }
-  void add(const Flag& flag, std::string& target) override {
-    if (flag.names.starts_with("-o")) output = &target;
-    flags_.add(flag, target);
-  }
-  void add(const Flag& flag, std::vector<std::string>& target) override { flags_.add(flag, target); }
-  void add_operand(const Flag& flag, std::string& target) override { flags_.add_operand(flag, target); }
-
-  const std::string* output = nullptr;
-
- private:
-  Flags& flags_;
-};
-
-class UnknownRank : public Command {
- public:
-  explicit UnknownRank(std::unique_ptr<Command> generalize) : generalize_(std::move(generalize)) {}
-
-  Help help() const override { return generalize_->help(); }
-
-  void declare(Flags& flags) override {
-    OutputFinder finder(flags);
-    generalize_->declare(finder);
-    output_ = finder.output;
-    flags.add({"--unknown-rank", "", "Make one build for all shapes on --target, and repair nothing"}, is_wanted_);
-    device_.declare(flags);
-  }
-
-  Report run(const Model& model, const Options& options) const override {
-    if (is_wanted_) return save(shapewright::generalize_unknown_rank(model, options, device_.options()), *output_);
-    if (device_.is_given()) throw shapewright::InputError("generalize takes a target only with --unknown-rank");
-    return generalize_->run(model, options);
-  }
-
- private:
-  std::unique_ptr<Command> generalize_;
-  const std::string* output_ = nullptr;
-  bool is_wanted_ = false;
-  DeviceFlags device_;
-};
-
 }  // namespace
 
 std::unique_ptr<Command> layout_command() { return std::make_unique<LayoutCommand>(); }
 std::unique_ptr<Command> plan_command() { return std::make_unique<PlanCommand>(); }
 std::unique_ptr<Extension> device_extension() { return std::make_unique<DeviceExtension>(); }
-std::unique_ptr<Command> with_unknown_rank(std::unique_ptr<Command> generalize) {
-  return std::make_unique<UnknownRank>(std::move(generalize));
-}
 
 }  // namespace sw::cli

@@ -11,7 +11,5 @@ std::unique_ptr<Command> layout_command();
 std::unique_ptr<Command> plan_command();
 /// `--target`, `--precision` and `--io-layout` on `infer`, `check` and `explain`.
 std::unique_ptr<Extension> device_extension();
-/// Adds `--unknown-rank` and its flags to `generalize`.
-std::unique_ptr<Command> with_unknown_rank(std::unique_ptr<Command> generalize);
 
 }  // namespace sw::cli

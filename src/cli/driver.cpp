@@ -2,18 +2,17 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <cstdlib>
 #include <mutex>
 #include <new>
 #include <optional>
-#include <thread>
 
 #include "cli/console.h"
 #include "cli/invocation.h"
 #include "report/json_report.h"
 #include "support/atomic_file.h"
 #include "support/error.h"
+#include "support/parallel.h"
 
 namespace sw::cli {
 namespace {
@@ -79,12 +78,8 @@ class Driver {
   /// Outcomes are printed in the order given, each as soon as those before it are.
   int run_many() {
     outcomes_.resize(call_.models.size());
-    const unsigned wanted = call_.jobs > 0 ? call_.jobs : std::max(1U, std::thread::hardware_concurrency());
-    {
-      std::vector<std::jthread> helpers;
-      while (helpers.size() + 1 < std::min<size_t>(wanted, outcomes_.size())) helpers.emplace_back([this] { work(); });
-      work();
-    }
+    err_.show_progress(0, outcomes_.size(), "models");
+    in_parallel(outcomes_.size(), call_.jobs, [this](size_t index) { work_on(index); });
     if (write_failure_) throw InputError(write_failure_->message);
     if (json_file_) json_file_->commit();
     return status_;
@@ -118,19 +113,18 @@ class Driver {
     return outcome;
   }
 
-  void work() {
-    for (size_t index = next_++; index < outcomes_.size(); index = next_++) {
-      Outcome outcome = outcome_of(call_.models[index]);
-      const std::scoped_lock lock(printing_);
-      if (write_failure_) return;
-      outcomes_[index] = std::move(outcome);
-      ++finished_;
-      write_failure_ = attempt([&] { print_ready(); });
-    }
+  void work_on(size_t index) {
+    if (const std::scoped_lock lock(printing_); write_failure_) return;
+    Outcome outcome = outcome_of(call_.models[index]);
+    const std::scoped_lock lock(printing_);
+    if (write_failure_) return;
+    outcomes_[index] = std::move(outcome);
+    ++finished_;
+    write_failure_ = attempt([&] { print_ready(); });
   }
 
   void print_ready() {
-    if (err_.is_terminal()) err_.write("\r\x1b[K");
+    err_.clear_progress();
     for (; printed_ < outcomes_.size() && outcomes_[printed_]; ++printed_) {
       const Outcome outcome = std::move(*outcomes_[printed_]);
       const std::string title = format("== {}\n", printable(call_.models[printed_]));
@@ -141,8 +135,7 @@ class Driver {
       write_json_piece(outcome.json);
       status_ = worse(status_, outcome.status);
     }
-    if (err_.is_terminal() && finished_ < outcomes_.size())
-      err_.write(format("{} of {} models done", finished_, outcomes_.size()));
+    err_.show_progress(finished_, outcomes_.size(), "models");
   }
 
   const Invocation& call_;
@@ -150,7 +143,6 @@ class Driver {
   const Stream err_{stderr};
   std::optional<AtomicFile> json_file_;
 
-  std::atomic<size_t> next_ = 0;
   std::mutex printing_;  ///< Guards all that follows.
   std::vector<std::optional<Outcome>> outcomes_;
   size_t finished_ = 0;

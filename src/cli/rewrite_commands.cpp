@@ -1,6 +1,8 @@
 #include "cli/rewrite_commands.h"
 
 #include "analysis/spelling.h"
+#include "cli/console.h"
+#include "cli/device_flags.h"
 #include "rewrite/simplify.h"
 #include "shapewright/rewrite.h"
 #include "support/error.h"
@@ -77,7 +79,10 @@ class Specialize final : public Command {
     passes_.declare(flags);
   }
 
-  void allow_threads(unsigned count) override { options_.jobs = count; }
+  void run_alone(unsigned threads) override {
+    options_.jobs = threads;
+    options_.progress = [](size_t done, size_t total) { Stream(stderr).show_progress(done, total, "gears"); };
+  }
 
   Report run(const shapewright::Model& model, const Options& options) const override {
     shapewright::SpecializeOptions wanted = options_;
@@ -93,7 +98,7 @@ class Specialize final : public Command {
 
  private:
   std::string path_;
-  shapewright::SpecializeOptions options_;
+  shapewright::SpecializeOptions options_{.jobs = 1};
   PassFlags passes_;
 };
 
@@ -108,9 +113,14 @@ class Generalize final : public Command {
   void declare(Flags& flags) override {
     flags.add({"-o", "MODEL", "Where to write the result; without it, only the repairs are listed", false, true},
               path_);
+    flags.add({"--unknown-rank", "", "Make one build for all shapes on --target, and repair nothing"}, unknown_rank_);
+    device_.declare(flags);
   }
 
   Report run(const shapewright::Model& model, const Options& options) const override {
+    if (unknown_rank_)
+      return save_build(shapewright::generalize_unknown_rank(model, options, device_.options()), path_);
+    if (device_.is_given()) throw InputError("generalize takes a target only with --unknown-rank");
     Report report = shapewright::generalize(model, options);
     if (is_done(report) && !path_.empty()) save_annotated(report, path_);
     return report;
@@ -118,6 +128,8 @@ class Generalize final : public Command {
 
  private:
   std::string path_;
+  bool unknown_rank_ = false;
+  DeviceFlags device_;
 };
 
 }  // namespace

@@ -11,8 +11,7 @@
 namespace sw {
 namespace {
 
-/// The IR versions from which an initializer need not be an input, and from which there are local functions.
-constexpr int64_t kFreeInitializers = 4;
+/// The IR version from which there are local functions.
 constexpr int64_t kLocalFunctions = 8;
 
 /// A tensor of the original under one placement. None stands for an omitted port.

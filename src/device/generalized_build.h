@@ -10,8 +10,6 @@ namespace sw {
 struct KernelSurvey {
   int64_t accelerated = 0;       ///< Nodes that run on the accelerator, subgraphs and function bodies included.
   std::vector<NodeId> blocking;  ///< Those of them that have no kernel for dynamic shapes.
-
-  bool allows_generalizing() const { return accelerated > 0 && blocking.empty(); }
 };
 
 KernelSurvey survey_kernels(const Workload& work);

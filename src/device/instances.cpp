@@ -1,9 +1,6 @@
 #include "device/instances.h"
 
-#include <map>
-#include <tuple>
-
-#include "support/error.h"
+#include "graph/functions.h"
 #include "support/hash_map.h"
 #include "support/text.h"
 
@@ -20,26 +17,21 @@ bool is_branch(const Node& node) {
 
 class Instantiator {
  public:
-  explicit Instantiator(const Model& model) : original_(model), model_(model) {
-    for (const Function& function : model.functions)
-      functions_.emplace(std::tuple(function.domain, function.name, function.overload), &function);
-  }
+  explicit Instantiator(const Model& model) : original_(model), model_(model), functions_(model) {}
 
   Model run() {
-    instantiate_calls(model_.main, 0);
+    instantiate_calls(model_.main);
     return std::move(model_);
   }
 
  private:
   using Copies = HashMap<ValueId, ValueId>;
 
-  void instantiate_calls(GraphId graph, int depth) {
-    if (depth > kMaxNesting)
-      throw JobError(format("calls and subgraphs nest deeper than the limit of {}", kMaxNesting));
+  void instantiate_calls(GraphId graph) {
     for (const NodeId id : std::vector(model_[graph].nodes)) {
       Node node = model_[id];
       const size_t attributes = node.attributes.size();
-      if (const Function* function = find(node.domain, node.op, node.overload)) {
+      if (const Function* function = functions_.callee(node)) {
         Function& copy = instantiate(*function, id, node, kBody);
         node.overload = copy.overload = model_.storage.keep(format("{}#{}", copy.overload, copy.body.index()));
       }
@@ -47,20 +39,16 @@ class Instantiator {
         for (size_t i = 0; i < attributes; ++i) redirect(id, node, i);
       const SmallVector<GraphId, 2> subgraphs = node.subgraphs();
       model_[id] = std::move(node);
-      for (const GraphId subgraph : subgraphs) instantiate_calls(subgraph, depth + 1);
+      for (const GraphId subgraph : subgraphs) instantiate_calls(subgraph);
     }
-  }
-
-  const Function* find(std::string_view domain, std::string_view name, std::string_view overload) const {
-    const auto found = functions_.find(std::tuple(domain, name, overload));
-    return found == functions_.end() ? nullptr : found->second;
   }
 
   /// TensorFlow's control flow names its functions in attributes.
   void redirect(NodeId id, Node& node, size_t index) {
     Attribute attribute = node.attributes[index];
+    if (!may_name_callees(attribute)) return;
     const auto rename = [&](std::string_view& name) {
-      if (const Function* function = find({}, name, {})) {
+      if (const Function* function = functions_.find({}, name)) {
         Function& copy = instantiate(*function, id, node, attribute.name);
         name = copy.name = model_.storage.keep(format("{}#{}", name, copy.body.index()));
       }
@@ -84,8 +72,7 @@ class Instantiator {
   GraphId copy_graph(GraphId from, NodeId owner, Copies& copies) {
     Graph graph = original_[from];
     graph.owner = owner;
-    if (model_.nodes.size() + graph.nodes.size() > original_.nodes.size() + kMaxInstantiatedNodes)
-      throw JobError(format("the model's calls expand to more than the limit of {} nodes", kMaxInstantiatedNodes));
+
     const GraphId id = model_.graphs.add({});
     const auto define = [&](ValueId old, NodeId producer) {
       if (!old || copies.contains(old)) return;
@@ -124,12 +111,15 @@ class Instantiator {
 
   const Model& original_;
   Model model_;
-  std::map<std::tuple<std::string_view, std::string_view, std::string_view>, const Function*> functions_;
+  FunctionIndex functions_;
 };
 
 }  // namespace
 
-Model with_private_functions(const Model& model) { return Instantiator(model).run(); }
+Model with_private_functions(const Model& model) {
+  check_calls(model);
+  return Instantiator(model).run();
+}
 
 bool runs_once(const Node& node) {
   return is_branch(node) || node.op.ends_with("PartitionedCall") || node.find(kBody) != nullptr;

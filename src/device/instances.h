@@ -8,9 +8,6 @@
 
 namespace sw {
 
-/// The most nodes that copies may add. A model that needs more is refused with a JobError.
-inline constexpr int64_t kMaxInstantiatedNodes = 2'000'000;
-
 /// For analysis only: it cannot be written. The main graph's nodes and values keep their ids.
 Model with_private_functions(const Model& model);
 

@@ -103,7 +103,7 @@ class StepWriter {
     Shape pads(added.size(), 0);
     pads.append(added);
     if (opset_ >= kPadTakesInputs) return body_.add("Pad", {data, vector(pads)});
-    return body_.add("Pad", {data}, {{"pads", as_list(numbers(pads).value())}});
+    return body_.add("Pad", {data}, {{"pads", as_list(as_numbers(pads).value())}});
   }
 
   ValueId crop(ValueId data, const ConversionStep& step) {
@@ -112,7 +112,7 @@ class StepWriter {
       ends.push_back(step.to[axis] == step.from[axis] ? INT64_MAX : step.to[axis]);
     const Ints starts(ends.size(), 0);
     if (opset_ >= kSliceTakesInputs) return body_.add("Slice", {data, body_.literal(starts), vector(ends)});
-    return body_.add("Slice", {data}, {{"starts", as_list(starts)}, {"ends", as_list(numbers(ends).value())}});
+    return body_.add("Slice", {data}, {{"starts", as_list(starts)}, {"ends", as_list(as_numbers(ends).value())}});
   }
 
   /// Every place off the diagonal takes an appended zero.
@@ -136,10 +136,8 @@ class StepWriter {
     return body_.add("Gather", {data, body_.literal(picks)}, {{"axis", axis}});
   }
 
-  static std::optional<Ints> numbers(const Shape& shape) { return Tensor(DType::Int64, shape).static_shape(); }
-
   ValueId vector(const Shape& elements) {
-    if (const std::optional<Ints> known = numbers(elements)) return body_.literal(*known);
+    if (const std::optional<Ints> known = as_numbers(elements)) return body_.literal(*known);
     SmallVector<ValueId> parts;
     for (const Expr element : elements) parts.push_back(value_of(element));
     return body_.add("Concat", parts, {{"axis", int64_t{0}}});

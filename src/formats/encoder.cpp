@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "support/atomic_file.h"
 #include "support/mapped_file.h"
@@ -9,8 +10,8 @@
 namespace sw {
 namespace {
 
-/// Copying a shorter view is cheaper than the system calls that a piece of its own takes.
-constexpr size_t kMinSplice = size_t{1} << 14U;
+/// Copying a shorter view is cheaper than giving it a piece of its own.
+constexpr size_t kMinSplice = size_t{1} << 11U;
 constexpr size_t kBlock = size_t{1} << 23U;
 
 /// One or two varints.
@@ -79,8 +80,14 @@ void Encoder::message(wire::Key key, FunctionRef<void()> write_fields) {
   flush();
 
   const Varints length(size() - start);
-  buffer_.replace(length_at, 1, length.bytes());
-  for (size_t i = first_splice; i < splices_.size(); ++i) splices_[i].at += length.bytes().size() - 1;
+  // The length's last byte has its place. A splice holds the others, unless there is little to move for them.
+  buffer_[length_at] = length.bytes().back();
+  const std::string_view first_bytes = length.bytes().substr(0, length.bytes().size() - 1);
+  if (first_bytes.empty()) return;
+  if (size() - start < kMinSplice) return static_cast<void>(buffer_.insert(length_at, first_bytes));
+  splices_.insert(splices_.begin() + static_cast<ptrdiff_t>(first_splice),
+                  {length_at, lengths_.emplace_front(first_bytes)});
+  spliced_ += first_bytes.size();
 }
 
 void Encoder::entry(wire::Key key, std::string_view name, std::string_view value) {
@@ -139,17 +146,18 @@ std::string Encoder::str() {
 }
 
 void write_pieces(AtomicFile& file, std::span<const std::string_view> pieces, const MappedFile* mapped) {
+  std::vector<std::string_view> batch;
   size_t resident = 0;
   for (const std::string_view piece : pieces) {
     for (size_t at = 0; at < piece.size(); at += kBlock) {
-      const std::string_view block = piece.substr(at, kBlock);
-      file.write(block);
-      resident += block.size();
-      if (mapped == nullptr || resident < kBlock) continue;
-      mapped->release(mapped->bytes());
+      resident += batch.emplace_back(piece.substr(at, kBlock)).size();
+      if (resident < kBlock) continue;
+      file.write(std::exchange(batch, {}));
+      if (mapped != nullptr) mapped->release(mapped->bytes());
       resident = 0;
     }
   }
+  file.write(batch);
 }
 
 }  // namespace sw

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <forward_list>
 #include <span>
 #include <string>
 #include <string_view>
@@ -57,6 +58,7 @@ class Encoder {
 
   std::string buffer_;
   std::vector<Splice> splices_;
+  std::forward_list<std::string> lengths_;  ///< What some splices are views of.
   size_t spliced_ = 0;
   std::string_view pending_;  ///< The last view, which may yet grow.
 };

@@ -7,6 +7,20 @@
 
 namespace sw {
 
+bool ExpansionBudget::admit(const Constant& constant) {
+  // Up to this ratio, memory only follows the size of the file.
+  constexpr int64_t kFreeRatio = 64;
+  const int64_t bytes = constant.byte_count();
+  if (bytes <= kFreeRatio * std::ssize(constant.source)) return true;
+  if (bytes > left_) return false;
+  left_ -= bytes;
+  return true;
+}
+
+void check_entries(size_t count, std::string_view what) {
+  if (count > kMaxNamedEntries) refuse("a list of {} has more than {}, which is the limit", what, kMaxNamedEntries);
+}
+
 void check_rank(size_t rank) {
   if (rank > kMaxRank) refuse("a tensor has more than {} axes, which is the limit", kMaxRank);
 }
@@ -32,13 +46,15 @@ void sort_or_refuse(Model& model, std::span<const GraphId> graphs) {
 }
 
 std::optional<std::string_view> LazyPayload::bytes() const {
-  std::call_once(once_, [this] {
-    try {
-      bytes_ = decode();
-    } catch (const protozero::exception&) {
-      bytes_.reset();  // Damage inside weights, which reading does not look at.
-    }
-  });
+  // Not std::call_once, through which a statically linked runtime cannot throw bad_alloc.
+  const std::scoped_lock lock(decoding_);
+  if (is_decoded_) return bytes_;
+  try {
+    bytes_ = decode();
+  } catch (const protozero::exception&) {
+    bytes_.reset();  // Damage inside weights, which reading does not look at.
+  }
+  is_decoded_ = true;
   return bytes_;
 }
 

@@ -14,8 +14,16 @@
 
 namespace sw {
 
-/// A sparse or repeated constant with more bytes than this is never expanded: its elements are unknown.
-inline constexpr int64_t kMaxExpandedBytes = int64_t{1} << 28U;
+/// A few bytes can stand for a sparse or repeated constant of any size. This limits how many those of one model may
+/// expand to. The elements of the others are unknown.
+class ExpansionBudget {
+ public:
+  /// Whether a constant may be expanded. If so, it is paid for.
+  bool admit(const Constant& constant);
+
+ private:
+  int64_t left_ = int64_t{1} << 28U;
+};
 
 template <class... Args>
 [[noreturn]] void refuse(fmt::format_string<const Args&...> pattern, const Args&... args) {
@@ -24,6 +32,8 @@ template <class... Args>
 
 void check_rank(size_t rank);
 void check_nesting(int depth, std::string_view what);
+/// `what` is `attributes` or `opsets`.
+void check_entries(size_t count, std::string_view what);
 /// Establishes the invariant of `Constant::shape`.
 void check_shape(const Ints& shape, std::string_view tensor);
 /// Sorts the graphs, and refuses a cycle.
@@ -36,10 +46,12 @@ class LazyPayload : public Payload {
  private:
   virtual std::optional<std::string> decode() const = 0;
 
-  mutable std::once_flag once_;
+  mutable std::mutex decoding_;
+  mutable bool is_decoded_ = false;
   mutable std::optional<std::string> bytes_;
 };
 
+/// Also stands for elements that cannot be had, with no strings.
 class StringPayload final : public Payload {
  public:
   explicit StringPayload(std::vector<std::string_view> strings) : strings_(std::move(strings)) {}

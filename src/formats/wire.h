@@ -43,7 +43,7 @@ class Fields {
   bool operator==(std::default_sentinel_t) const { return field_.key == 0; }
   const Field& operator*() const { return field_; }
 
-  [[gnu::always_inline]] void operator++() {
+  [[gnu::always_inline, gnu::flatten]] void operator++() {
     const char* start = position();
     field_.key = reader_.next() ? reader_.tag_and_type() : 0;
     if (field_.key == 0) return;

@@ -164,5 +164,10 @@ struct Model {
 /// Stated limits, far above what real models bring. Input beyond them is refused.
 inline constexpr int kMaxRank = 64;
 inline constexpr int kMaxNesting = 100;
+/// Of a node's attributes, and of a model's opsets: both are searched by name.
+inline constexpr size_t kMaxNamedEntries = 1024;
+
+/// From this version of ONNX's format on, an initializer need not be an input, and one that is can be fed.
+inline constexpr int64_t kFreeInitializers = 4;
 
 }  // namespace sw

@@ -17,10 +17,6 @@ void append_nested(const Model& model, GraphId graph, std::vector<NodeId>& nodes
   }
 }
 
-bool waits_for(const Node& node, NodeId first) {
-  return node.graph && std::ranges::find(node.after, first) != node.after.end();
-}
-
 }  // namespace
 
 std::vector<NodeId> nested_nodes(const Model& model, GraphId graph) {
@@ -88,7 +84,7 @@ std::vector<NodeId> Rewriter::followers(NodeId node) const {
   std::vector<NodeId> found = followers_.at(node);
   std::ranges::sort(found);
   found.erase(std::unique(found.begin(), found.end()), found.end());
-  std::erase_if(found, [&](NodeId follower) { return !waits_for(model_[follower], node); });
+  std::erase_if(found, [&](NodeId follower) { return !model_[follower].graph; });
   return found;
 }
 
@@ -160,12 +156,6 @@ void Rewriter::set_input(NodeId node, size_t index, ValueId value) {
   edit(node);
 }
 
-void Rewriter::set_inputs(NodeId node, std::span<const ValueId> inputs) {
-  for (size_t i = 0; i < std::max(inputs.size(), model_[node].inputs.size()); ++i)
-    set_input(node, i, i < inputs.size() ? inputs[i] : ValueId());
-  model_[node].inputs.resize(inputs.size());
-}
-
 void Rewriter::set_attribute(NodeId node, std::string_view name, AttributeValue value) {
   std::vector<Attribute>& attributes = model_[node].attributes;
   const auto found = std::ranges::find(attributes, name, &Attribute::name);
@@ -178,7 +168,7 @@ void Rewriter::remove_attribute(NodeId node, std::string_view name) {
 }
 
 void Rewriter::add_control_edge(NodeId first, NodeId node) {
-  if (first == node || waits_for(model_[node], first)) return;
+  if (first == node || std::ranges::count(model_[node].after, first) > 0) return;
   model_[node].after.push_back(first);
   ++nodes_[first].followers;
   followers_[first].push_back(node);
@@ -186,7 +176,9 @@ void Rewriter::add_control_edge(NodeId first, NodeId node) {
 }
 
 void Rewriter::move_followers(NodeId node, std::span<const NodeId> others) {
-  for (const NodeId follower : followers(node)) {
+  const std::vector<NodeId> waiting = followers(node);
+  followers_.erase(node);
+  for (const NodeId follower : waiting) {
     nodes_[node].followers -= static_cast<uint32_t>(std::erase(model_[follower].after, node));
     edit(follower);
     for (const NodeId other : others) add_control_edge(other, follower);
@@ -294,10 +286,9 @@ void Rewriter::commit() {
     for (const NodeId node : model_[graph].nodes) model_[node].position = position++;
   }
   constants_.clear();
-  // Until version 4 of ONNX's format, every initializer had to be an input.
   if (model_.dialect == Dialect::Onnx &&
       !std::ranges::all_of(model_[model_.main].initializers, [&](ValueId v) { return is_input(v); }))
-    model_.ir_version = std::max<int64_t>(model_.ir_version, 4);
+    model_.ir_version = std::max(model_.ir_version, kFreeInitializers);
   if (std::exchange(names_may_clash_, false) && model_.dialect == Dialect::Onnx) rename_clashes(model_, names_);
 }
 

@@ -61,7 +61,7 @@ class Rewriter {
 
   /// An index past the last input adds omitted inputs up to it.
   void set_input(NodeId node, size_t index, ValueId value);
-  void set_inputs(NodeId node, std::span<const ValueId> inputs);
+
   void set_attribute(NodeId node, std::string_view name, AttributeValue value);
   void remove_attribute(NodeId node, std::string_view name);
   /// Makes `node` wait for `first`.
@@ -114,7 +114,7 @@ class Rewriter {
   Model& model_;
   IdVector<ValueId, ValueState> values_;
   IdVector<NodeId, NodeState> nodes_;
-  HashMap<NodeId, std::vector<NodeId>> followers_;  ///< May list nodes that no longer follow.
+  HashMap<NodeId, std::vector<NodeId>> followers_;  ///< May list nodes twice, and removed ones.
   std::vector<NodeId> orphans_;                     ///< Candidates only.
   std::vector<NodeId> touched_;
   NameSupply names_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "graph/dataflow.h"
 #include "support/hash_map.h"
 
 namespace sw {
@@ -64,7 +65,7 @@ class Sorter {
 }  // namespace
 
 bool starts_back_edge(const Model& model, const Node& node) {
-  return model.dialect == Dialect::TensorFlow && (node.op == "NextIteration" || node.op == "RefNextIteration");
+  return model.dialect == Dialect::TensorFlow && role_of(node) == Role::NextIteration;
 }
 
 std::optional<NodeId> sort_nodes(Model& model, std::span<const GraphId> graphs) {

@@ -120,7 +120,7 @@ void tile(Evaluation& e) {
 
 void concat(Evaluation& e, size_t axis, size_t count) {
   Mover out(e);
-  for (int64_t row = 0; row < count_between(e.output().shape, 0, axis); ++row) {
+  for (int64_t row = 0; row < count_between(e.output().shape, 0, axis) && !out.is_full(); ++row) {
     for (size_t i = 0; i < count; ++i) {
       if (e.input(i).count() == 0) continue;
       const int64_t run = count_from(e.input(i).shape, axis);
@@ -195,7 +195,7 @@ void gather(Evaluation& e, size_t axis) {
   const int64_t run = count_from(from, axis + 1);
   Mover out(e);
   const std::string_view data = out.bytes_of(e.input(0));
-  for (int64_t row = 0; row < count_between(from, 0, axis); ++row)
+  for (int64_t row = 0; row < count_between(from, 0, axis) && !out.is_full(); ++row)
     for (const int64_t index : indices)
       out.take(data, (row * from[axis] + checked_index(index, from[axis])) * run, run);
   out.finish();

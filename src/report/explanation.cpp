@@ -91,7 +91,7 @@ void Explanation::write_step(const Trace& trace, const TraceStep& step, JsonWrit
   json.key("size").raw(show.size(step.size).json);
   json.key("tensor").string(model_[step.place.value].name);
   json.key(step.place.is_element ? "element" : "axis").integer(step.place.index);
-  node ? json.key("node").string(model_.label(node)) : json.key("node").null();
+  show.write_node(json.key("node"), node);
   json.key("from").array(step.sources, [&](size_t source) { json.integer(source); });
   json.key("text").string(account(trace, step, show));
   json.end_object();
@@ -108,7 +108,7 @@ void Explanation::write_keys(JsonWriter& json, Presenter& show) const {
   });
   if (cause_) {
     json.key("cause").begin_object();
-    cause_->node ? json.key("node").string(model_.label(cause_->node)) : json.key("node").null();
+    show.write_node(json.key("node"), cause_->node);
     json.key("reason").string(cause_->why);
     json.key("remedy").string(cause_->remedy);
     json.end_object();

@@ -43,9 +43,11 @@ class JsonReport {
     json_.key("outputs").array(facts_.outputs, [&](ValueId output) { json_.string(model_[output].name); });
     write_symbols();
     json_.key("assumptions").strings(facts_.assumptions);
-    json_.key("requirements").array(facts_.requirements, [&](const Requirement& each) { write(each); });
-    json_.key("data_conditions").array(facts_.data_conditions, [&](const Remark& each) { write(each); });
-    json_.key("unchecked").array(facts_.unchecked, [&](const Remark& each) { write(each); });
+    json_.key("requirements").array(facts_.requirements, [&](const Requirement& each) {
+      show_.write_requirement(json_, each.condition, each);
+    });
+    show_.write_remarks(json_.key("data_conditions"), facts_.data_conditions);
+    show_.write_remarks(json_.key("unchecked"), facts_.unchecked);
     json_.key("diagnostics").array(report_.diagnostics, [&](const Diagnostic& each) { write(each); });
     write_tensors(model_.main);
     json_.key("subgraphs").begin_array();
@@ -55,10 +57,7 @@ class JsonReport {
   }
 
  private:
-  void write_node(std::string_view key, NodeId node) {
-    json_.key(key);
-    node ? json_.string(model_.label(node)) : json_.null();
-  }
+  void write_node(std::string_view key, NodeId node) { show_.write_node(json_.key(key), node); }
 
   void write_dtype(std::string_view key, DType dtype) {
     json_.key(key);
@@ -88,21 +87,6 @@ class JsonReport {
     json_.key("input").string(model_[input.input].name);
     if (!facts_[input.input].contents) json_.key(input.is_value ? "element" : "axis").integer(input.axis);
     if (!input.original.empty()) json_.key("original").string(input.original);
-  }
-
-  void write(const Requirement& requirement) {
-    json_.begin_object();
-    json_.key("condition").string(to_string(requirement.condition));
-    write_node("node", requirement.node);
-    json_.key("reason").string(requirement.reason);
-    json_.end_object();
-  }
-
-  void write(const Remark& remark) {
-    json_.begin_object();
-    write_node("node", remark.node);
-    json_.key("reason").string(remark.text);
-    json_.end_object();
   }
 
   void write(const Diagnostic& diagnostic) {

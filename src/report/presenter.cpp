@@ -129,6 +129,25 @@ void Presenter::mark_ancestors(IdVector<SymbolId, uint8_t>& marks) const {
   }
 }
 
+void Presenter::write_node(JsonWriter& json, NodeId id) const { id ? json.string(model_.label(id)) : json.null(); }
+
+void Presenter::write_remarks(JsonWriter& json, std::span<const Remark> remarks) const {
+  json.array(remarks, [&](const Remark& remark) {
+    json.begin_object();
+    write_node(json.key("node"), remark.node);
+    json.key("reason").string(remark.text);
+    json.end_object();
+  });
+}
+
+void Presenter::write_requirement(JsonWriter& json, Cond condition, const Requirement& source) const {
+  json.begin_object();
+  json.key("condition").string(to_string(condition));
+  write_node(json.key("node"), source.node);
+  json.key("reason").string(source.reason);
+  json.end_object();
+}
+
 void Presenter::write_shape(JsonWriter& json, std::span<const Expr> sizes) {
   json.array(sizes, [&](Expr e) { json.raw(size(e).json); });
 }

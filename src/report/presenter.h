@@ -51,6 +51,10 @@ class Presenter {
   /// The input symbols, and all others that the facts mention, oldest first.
   std::vector<SymbolId> symbols();
 
+  /// Its label, or null for no node.
+  void write_node(JsonWriter& json, NodeId id) const;
+  void write_remarks(JsonWriter& json, std::span<const Remark> remarks) const;
+  void write_requirement(JsonWriter& json, Cond condition, const Requirement& source) const;
   void write_shape(JsonWriter& json, std::span<const Expr> sizes);
   void write_shape_range(JsonWriter& json, std::span<const Expr> sizes);
 

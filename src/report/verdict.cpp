@@ -184,34 +184,14 @@ class VerdictText {
   Presenter& show_;
 };
 
-void write_node_key(JsonWriter& json, const Model& model, NodeId node) {
-  json.key("node");
-  node ? json.string(model.label(node)) : json.null();
-}
-
 void write_sizes(JsonWriter& json, const std::vector<std::pair<std::string, int64_t>>& sizes) {
   json.begin_object();
   for (const auto& [symbol, size] : sizes) json.key(symbol).integer(size);
   json.end_object();
 }
 
-void write_remarks(JsonWriter& json, const Model& model, const std::vector<Remark>& remarks) {
-  json.array(remarks, [&](const Remark& remark) {
-    json.begin_object();
-    write_node_key(json, model, remark.node);
-    json.key("reason").string(remark.text);
-    json.end_object();
-  });
-}
-
-void write_demands(JsonWriter& json, const Model& model, const std::vector<Demand>& demands) {
-  json.array(demands, [&](const Demand& demand) {
-    json.begin_object();
-    json.key("condition").string(to_string(demand.condition));
-    write_node_key(json, model, demand.source->node);
-    json.key("reason").string(demand.source->reason);
-    json.end_object();
-  });
+void write_demands(JsonWriter& json, const Presenter& show, const std::vector<Demand>& demands) {
+  json.array(demands, [&](const Demand& demand) { show.write_requirement(json, demand.condition, *demand.source); });
 }
 
 }  // namespace
@@ -228,9 +208,9 @@ void Verdict::write_keys(JsonWriter& json, Presenter& show) const {
     json.end_object();
   }
   if (!nearest.empty()) write_sizes(json.key("nearest"), nearest);
-  write_demands(json.key("relations"), model, answer.relations);
-  write_remarks(json.key("undecided"), model, doubts);
-  write_remarks(json.key("on_data"), model, on_data);
+  write_demands(json.key("relations"), show, answer.relations);
+  show.write_remarks(json.key("undecided"), doubts);
+  show.write_remarks(json.key("on_data"), on_data);
   json.key("tried").array(tried, [&](const TriedSizes& each) {
     json.begin_object();
     json.key("name").string(each.sizes.label);
@@ -251,7 +231,7 @@ void Verdict::write_symbol_keys(JsonWriter& json, Presenter& show, SymbolId symb
   json.key("valid").string(in_order(entry.values.describe(size)));
   json.key("exact").boolean(entry.is_exact);
   json.key("valid_text").string(in_words(entry.values, size));
-  write_demands(json.key("limited_by"), show.model(), entry.reasons);
+  write_demands(json.key("limited_by"), show, entry.reasons);
 }
 
 }  // namespace sw

@@ -50,16 +50,11 @@ std::string runs_of(const std::vector<int64_t>& numbers) {
 
 /// For a set that is whole residue classes between its ends.
 std::optional<std::string> by_residues(const SizeSet& set, Expr symbol) {
+  const std::optional<std::vector<int64_t>> residues = set.residues();
+  if (!residues) return std::nullopt;
   const Bounds hull = set.hull();
-  const int64_t step = set.parts()[0].step;
-  std::vector<int64_t> residues;
-  for (const Progression& part : set.parts()) {
-    const bool spans = part.first - hull.lower() < step && (!part.last || hull.upper() - *part.last < step);
-    if (part.step != step || !spans) return std::nullopt;
-    residues.push_back(floored_remainder(part.first, step));
-  }
-  std::ranges::sort(residues);
-  return format("{}, with {} % {} in {}", ends_of(*hull.low(), hull.high()), symbol, step, runs_of(residues));
+  return format("{}, with {} % {} in {}", ends_of(*hull.low(), hull.high()), symbol, set.parts()[0].step,
+                runs_of(*residues));
 }
 
 /// For a finite set whose gaps repeat, which is held as its runs.

@@ -6,6 +6,9 @@
 namespace sw {
 namespace {
 
+/// Moving one control edge searches all those of its node, so what a node with more than this waits for stays.
+constexpr size_t kMostEditedEdges = 4096;
+
 class Worklist {
  public:
   explicit Worklist(const Model& model) : model_(model), queued_(model.nodes.size()) {
@@ -43,8 +46,10 @@ class Worklist {
 bool is_off_limits(const Workspace& w, NodeId node) {
   const Form form = w.match->form(node);
   const auto is_void = [&](ValueId value) { return value && (!w.facts[value].reached || w.rewriter.is_input(value)); };
+  const auto waits_for_many = [&](NodeId follower) { return w.model[follower].after.size() > kMostEditedEdges; };
   return form == Form::Switch || form == Form::Merge || form == Form::Frame ||
-         std::ranges::any_of(w.model[node].outputs, is_void);
+         std::ranges::any_of(w.model[node].outputs, is_void) ||
+         std::ranges::any_of(w.rewriter.followers(node), waits_for_many);
 }
 
 }  // namespace

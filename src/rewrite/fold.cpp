@@ -43,7 +43,10 @@ std::optional<std::vector<Constant>> empty_outputs(const Workspace& w, NodeId no
 }  // namespace
 
 bool FoldBudget::spend(int64_t bytes, int64_t freed) {
-  if (bytes > std::max(each, freed)) return false;
+  if (bytes > std::max(each, freed)) {
+    met_large = true;
+    return false;
+  }
   // The few bytes of a size or an axis are always to be had.
   constexpr int64_t kFree = 512;
   if (bytes <= kFree) return true;

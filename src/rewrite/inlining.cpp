@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <map>
-#include <tuple>
 
 #include "graph/copier.h"
+#include "graph/functions.h"
 #include "rewrite/passes.h"
 
 namespace sw {
@@ -17,10 +17,7 @@ void replace_outputs(Workspace& w, NodeId node, const std::vector<ValueId>& resu
 
 class CallInliner {
  public:
-  explicit CallInliner(Workspace& w) : w_(w) {
-    for (const Function& function : w.model.functions)
-      functions_.try_emplace({function.domain, function.name, function.overload}, &function);
-  }
+  explicit CallInliner(Workspace& w) : w_(w), functions_(w.model) {}
 
   bool run() {
     bool changed = false;
@@ -38,11 +35,7 @@ class CallInliner {
   }
 
  private:
-  const Function* callee(NodeId id) const {
-    const Node& node = w_.model[id];
-    const auto found = functions_.find({node.domain, node.op, node.overload});
-    return found == functions_.end() ? nullptr : found->second;
-  }
+  const Function* callee(NodeId id) const { return functions_.callee(w_.model[id]); }
 
   /// A rule for the call may stand for a runtime's own kernel, and the body must mean the same under the model's
   /// versions.
@@ -97,7 +90,7 @@ class CallInliner {
   }
 
   Workspace& w_;
-  std::map<std::tuple<std::string_view, std::string_view, std::string_view>, const Function*> functions_;
+  FunctionIndex functions_;
 };
 
 }  // namespace

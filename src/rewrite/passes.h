@@ -14,8 +14,10 @@ namespace sw {
 struct FoldBudget {
   /// A larger constant is made only in place of others that are at least as large.
   int64_t each = int64_t{1} << 20U;
-  /// All new constants are held in memory until the model is written.
-  int64_t left = int64_t{1} << 30U;
+  /// All new constants are held in memory until the model is written, so they share this.
+  int64_t left = 0;
+  /// Whether a constant was refused for each of the two.
+  bool met_large = false;
   bool ran_out = false;
 
   /// Whether a new constant of `bytes` may be made, if it frees `freed`. If so, it is paid for.

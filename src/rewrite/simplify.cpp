@@ -49,8 +49,7 @@ void drop_constant_inputs(const Facts& facts, Rewritten& result) {
     if (is_constant) dropped.push_back(quote(model[input].name));
     return is_constant;
   });
-  // Before IR version 4 they had to be listed, and could not be fed.
-  if (dropped.empty() || model.ir_version < 4) return;
+  if (dropped.empty() || model.ir_version < kFreeInitializers) return;
   result.findings.push_back({.severity = Severity::Note,
                              .code = "constant-input",
                              .message = format("initializers that were also inputs are now constants: {}; name one in "
@@ -72,16 +71,23 @@ std::vector<bool> read_inputs(const Model& model) {
   return is_read;
 }
 
+/// The bytes of all new constants: enough to rewrite each weight a few times, yet little for a small file.
+int64_t fold_allowance(const Model& model) {
+  constexpr Wide kLeast = Wide{1} << 26U;
+  constexpr Wide kMost = Wide{1} << 30U;
+  Wide weights = 0;
+  for (const Value& value : model.values)
+    if (value.initializer) weights += value.initializer->byte_count();
+  return static_cast<int64_t>(std::min(kLeast + 4 * std::max<Wide>(weights, model.source.size()), kMost));
+}
+
 class Simplifier {
  public:
-  Simplifier(const OpTable& table, const Premises& premises, const SimplifySettings& settings)
-      : table_(table), premises_(premises), settings_(settings) {
-    budget_.each = settings.fold_limit.value_or(budget_.each);
+  Simplifier(const OpTable& table, const Premises& premises, const SimplifySettings& settings, FoldBudget& budget)
+      : table_(table), premises_(premises), settings_(settings), budget_(budget) {
     for (const NamedPass& pass : kNodePasses)
       if (is_on(pass.name)) passes_.push_back(pass.run);
   }
-
-  bool ran_out_of_budget() const { return budget_.ran_out; }
 
   bool run_round(Model& model, const Facts& facts) {
     const size_t nodes = nested_nodes(model, model.main).size();
@@ -107,8 +113,8 @@ class Simplifier {
   const OpTable& table_;
   const Premises& premises_;
   const SimplifySettings& settings_;
+  FoldBudget& budget_;
   std::vector<NodePass> passes_;
-  FoldBudget budget_;
 };
 
 void warn_of_unread_inputs(const Model& original, Rewritten& result) {
@@ -148,7 +154,11 @@ Rewritten simplify(const Model& original, const OpTable& table, const Premises& 
   release_declared_inputs(model, facts);
   store_promise(model, original, facts);
 
-  Simplifier simplifier(table, premises, settings);
+  FoldBudget budget{.left = fold_allowance(original)};
+  budget.each = settings.fold_limit.value_or(budget.each);
+  // Whoever asks for a large constant gets it.
+  const int64_t allowance = budget.left = std::max(budget.left, budget.each);
+  Simplifier simplifier(table, premises, settings, budget);
   const bool changed = simplifier.run_round(model, facts);
   // What an earlier rewrite stored still stands, and restating it could only change its wording.
   const bool is_settled = !changed && promise_the_same(original, model);
@@ -164,11 +174,13 @@ Rewritten simplify(const Model& original, const OpTable& table, const Premises& 
   if (!is_settled) store_promise(model, original, facts);
 
   warn_of_unread_inputs(original, result);
-  if (simplifier.ran_out_of_budget())
-    result.findings.push_back(
-        {.severity = Severity::Note,
-         .code = "fold-budget",
-         .message = "some constants were not folded, since one run makes at most 1 GiB of new ones"});
+  const auto note_unfolded = [&](const char* code, const std::string& why) {
+    result.findings.push_back({Severity::Note, code, {}, "some constants were not folded, since " + why});
+  };
+  if (budget.met_large)
+    note_unfolded("fold-limit", format("each would pass the --fold-limit of {} bytes", budget.each));
+  if (budget.ran_out)
+    note_unfolded("fold-budget", format("together they would pass this model's limit of {} bytes", allowance));
   return result;
 }
 

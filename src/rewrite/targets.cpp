@@ -31,13 +31,4 @@ std::optional<Exprs> plainest_target(Scope& scope, const std::optional<Shape>& f
   return target;
 }
 
-std::optional<Ints> as_numbers(std::span<const Expr> entries) {
-  Ints numbers;
-  for (const Expr entry : entries) {
-    if (!entry.is_constant()) return std::nullopt;
-    numbers.push_back(*entry.constant());
-  }
-  return numbers;
-}
-
 }  // namespace sw

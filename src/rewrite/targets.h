@@ -13,7 +13,4 @@ namespace sw {
 /// included. Absent if an entry could be 0 and would then be misread.
 std::optional<Exprs> plainest_target(Scope& scope, const std::optional<Shape>& from, const Shape& to, Zero zero);
 
-/// The numbers, if every entry is one.
-std::optional<Ints> as_numbers(std::span<const Expr> entries);
-
 }  // namespace sw

@@ -2,11 +2,15 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <climits>
 #include <cstdio>
 #include <filesystem>
 #include <system_error>
+#include <vector>
 
 #include "support/error.h"
 #include "support/text.h"
@@ -54,11 +58,16 @@ void AtomicFile::open_temporary() {
   }
 }
 
-void AtomicFile::write(std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t count = ::write(file_.number(), bytes.data(), bytes.size());
+void AtomicFile::write(std::span<const std::string_view> pieces) {
+  std::vector<iovec> parts;
+  for (const std::string_view piece : pieces)
+    if (!piece.empty()) parts.push_back({const_cast<char*>(piece.data()), piece.size()});
+  for (std::span<iovec> rest = parts; !rest.empty();) {
+    const ssize_t count = ::writev(file_.number(), rest.data(), std::min<int>(rest.size(), IOV_MAX));
     if (count < 0 && errno != EINTR) fail();
-    if (count > 0) bytes.remove_prefix(static_cast<size_t>(count));
+    auto written = static_cast<size_t>(std::max<ssize_t>(count, 0));
+    for (; !rest.empty() && written >= rest[0].iov_len; rest = rest.subspan(1)) written -= rest[0].iov_len;
+    if (written > 0) rest[0] = {static_cast<char*>(rest[0].iov_base) + written, rest[0].iov_len - written};
   }
 }
 

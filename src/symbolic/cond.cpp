@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 
+#include "symbolic/bounds.h"
 #include "symbolic/pool.h"
 
 namespace sw {
@@ -164,6 +165,10 @@ Cond eq(Expr a, Expr b) { return a.sum() == b.sum() ? Cond(a.offset() == b.offse
 Cond ne(Expr a, Expr b) { return !eq(a, b); }
 Cond ge(Expr a, Expr b) { return a.sum() == b.sum() ? Cond(a.offset() >= b.offset()) : non_negative(a - b); }
 Cond gt(Expr a, Expr b) { return a.sum() == b.sum() ? Cond(a.offset() > b.offset()) : non_negative(a - 1 - b); }
+
+Cond within(Expr e, const Bounds& bounds) {
+  return (bounds.low() ? ge(e, *bounds.low()) : Cond(true)) && (bounds.high() ? le(e, *bounds.high()) : Cond(true));
+}
 
 Cond operator!(Cond a) {
   const CondNode& node = a.node();

@@ -96,8 +96,6 @@ Expr trunc_div(Expr a, Expr b) {
 
 Expr trunc_mod(Expr a, Expr b) { return a - b * trunc_div(a, b); }
 
-Expr round_up(Expr a, Expr step) { return step * ceil_div(a, step); }
-
 std::optional<Remainder> find_remainder(Expr e) {
   const std::span<const Term> terms = terms_of(e);
   for (auto term = terms.rbegin(); term != terms.rend(); ++term) {

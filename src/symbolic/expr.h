@@ -19,6 +19,7 @@
 
 namespace sw {
 
+class Bounds;
 struct Sum;
 struct CondNode;
 using SymbolId = Id<struct SymbolTag>;
@@ -51,6 +52,9 @@ class Expr {
 };
 
 using Exprs = SmallVector<Expr>;
+
+/// The numbers, if every expression is one.
+std::optional<SmallVector<int64_t>> as_numbers(std::span<const Expr> expressions);
 
 class Cond {
  public:
@@ -96,8 +100,6 @@ Expr floor_mod(Expr a, Expr b);
 Expr trunc_mod(Expr a, Expr b);
 /// The polynomial `q` with `q*b == a`, if there is one.
 std::optional<Expr> exact_quotient(Expr a, Expr b);
-/// The least multiple of `step` that is at least `a`.
-Expr round_up(Expr a, Expr step);
 
 struct DivisionByZero : std::domain_error {
   DivisionByZero() : std::domain_error("an integer is divided by zero") {}
@@ -128,6 +130,8 @@ Cond operator||(Cond a, Cond b);
 Cond all_of(std::span<const Cond> conditions);
 Cond any_of(std::span<const Cond> conditions);
 inline Cond implies(Cond a, Cond b) { return !a || b; }
+/// That `e` lies between the ends of `bounds`.
+Cond within(Expr e, const Bounds& bounds);
 
 /// Replaces, all at once, each symbol for which `replacement` gives an expression.
 using Replacement = FunctionRef<std::optional<Expr>(SymbolId)>;

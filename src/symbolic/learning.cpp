@@ -31,10 +31,6 @@ const Term* subject_of(Expr p, const Pool& pool) {
   return best;
 }
 
-Cond within(Expr e, const Bounds& bounds) {
-  return (bounds.low() ? ge(e, *bounds.low()) : Cond(true)) && (bounds.high() ? le(e, *bounds.high()) : Cond(true));
-}
-
 }  // namespace
 
 bool Solver::assume(Cond c) {
@@ -43,7 +39,7 @@ bool Solver::assume(Cond c) {
   if (c.symbols().size() == 1) {
     const SymbolId symbol = c.symbols()[0];
     if (const std::optional<SizeSet> values = known.values(symbol))
-      if (const std::optional<SizeSet> left = values->where(c, symbol)) return restrict(symbol, *left);
+      if (const std::optional<SizeSet> left = values->where(c)) return restrict(symbol, *left);
   }
   switch (c.node().kind) {
     case CondKind::And: return std::ranges::all_of(c.node().parts, [&](Cond part) { return assume(part); });

@@ -69,6 +69,15 @@ bool Expr::mentions(SymbolId symbol) const { return std::ranges::binary_search(s
 uint32_t Expr::weight() const { return sum_ ? sum_->weight + (offset_ == 0 ? 0 : 1) : 0; }
 size_t Expr::hash() const { return hash_mix(sum_ ? sum_->hash : 0, static_cast<size_t>(offset_)); }
 
+std::optional<SmallVector<int64_t>> as_numbers(std::span<const Expr> expressions) {
+  SmallVector<int64_t> numbers;
+  for (const Expr e : expressions) {
+    if (!e.is_constant()) return std::nullopt;
+    numbers.push_back(e.offset());
+  }
+  return numbers;
+}
+
 Expr to_expr(const Atom* atom) { return atom->pool->expr(atom); }
 Expr to_expr(const Term& term) { return to_expr(term.atom) * term.coefficient; }
 

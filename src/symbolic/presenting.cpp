@@ -79,7 +79,7 @@ Cond Solver::solve(Cond c) {
   if (c.symbols().size() == 1) {
     const SymbolId symbol = c.symbols()[0];
     const std::optional<SizeSet> given = known.values(symbol);
-    if (const std::optional<SizeSet> left = given ? given->where(c, symbol) : std::nullopt) {
+    if (const std::optional<SizeSet> left = given ? given->where(c) : std::nullopt) {
       constexpr size_t kMaxParts = 512;
       constexpr uint32_t kShort = 24;
       const Cond solved = left->parts().size() <= kMaxParts ? left->describe(pool.expr(symbol), &*given) : c;

@@ -158,7 +158,7 @@ Truth Solver::judge_lone_symbol(Cond c) {
   if (const std::optional<SizeSet> values = known.values(symbol)) {
     // The least value says which verdict is possible.
     const bool first = evaluate(c, [&](SymbolId) { return values->hull().low(); }).value_or(false);
-    const std::optional<SizeSet> others = values->where(first ? !c : c, symbol);
+    const std::optional<SizeSet> others = values->where(first ? !c : c);
     if (others && others->is_empty()) truth = first ? Truth::True : Truth::False;
   }
   return lone_truths_.store(c.node().id, stamp, truth);

@@ -93,7 +93,7 @@ std::optional<Bounds> Solver::image(Expr sum) {
   constexpr int kImageCost = 10;
   fuel_ -= kImageCost;
   const std::optional<SizeSet> values = known.values(symbol);
-  return images_.store(sum.sum()->id, stamp, values ? values->image(sum, symbol) : std::nullopt);
+  return images_.store(sum.sum()->id, stamp, values ? values->image(sum) : std::nullopt);
 }
 
 Bounds Solver::tight_range(Expr sum) {

@@ -110,7 +110,7 @@ std::optional<SizeSet> Scope::values(SymbolId id) {
   const Expr value = simplify(expr(id));
   if (const auto same = present(value).symbol(); same && *same != id) return values(*same);
   const std::optional<SizeSet> range = SizeSet::of(bounds(value));
-  return range ? own->where(range->describe(expr(id)), id).value_or(*own) : own;
+  return range ? own->where(range->describe(expr(id))).value_or(*own) : own;
 }
 
 Expr Scope::simplify(Expr e) {

@@ -98,14 +98,6 @@ Cond has_residue(Expr x, int64_t step, const std::vector<int64_t>& residues) {
   return any_of(runs);
 }
 
-/// Whether the parts are whole residue classes of one step between the ends of `hull`.
-bool is_periodic(std::span<const Progression> parts, const Bounds& hull) {
-  const int64_t step = parts[0].step;
-  return std::ranges::all_of(parts, [&](const Progression& p) {
-    return p.step == step && p.first - hull.lower() < step && (!p.last || hull.upper() - *p.last < step);
-  });
-}
-
 /// The members before, and from, the place where the set starts to repeat up to its end.
 std::pair<SizeSet, SizeSet> split_off_tail(std::span<const Progression> parts, const Bounds& hull) {
   Wide start = hull.lower();
@@ -175,24 +167,37 @@ std::optional<int64_t> SizeSet::floor(int64_t value) const {
   return nearest;
 }
 
-std::optional<SizeSet> SizeSet::where(Cond condition, SymbolId /*symbol*/) const {
+std::optional<SizeSet> SizeSet::where(Cond condition) const {
   std::optional<std::vector<Progression>> pieces = pieces_where(parts_, condition);
   return pieces ? std::optional(SizeSet(std::move(*pieces))) : std::nullopt;
 }
 
-std::optional<Bounds> SizeSet::image(Expr e, SymbolId /*symbol*/) const { return piecewise_image(parts_, e); }
+std::optional<Bounds> SizeSet::image(Expr e) const { return piecewise_image(parts_, e); }
+
+std::optional<std::vector<int64_t>> SizeSet::residues() const {
+  const Bounds all = hull();
+  std::vector<int64_t> found;
+  for (const Progression& p : parts_) {
+    const bool spans = p.first - all.lower() < p.step && (!p.last || all.upper() - *p.last < p.step);
+    if (p.step != parts_[0].step || !spans) return std::nullopt;
+    found.push_back(floored_remainder(p.first, p.step));
+  }
+  std::ranges::sort(found);
+  return found;
+}
 
 Cond SizeSet::describe(Expr symbol, const SizeSet* given) const {
   if (is_empty()) return Cond(false);
   const Bounds all = hull();
   if (const auto only = all.constant()) return given && given->hull() == all ? Cond(true) : eq(symbol, *only);
-  if (!is_periodic(parts_, all)) {
+  const std::optional<std::vector<int64_t>> classes = residues();
+  if (!classes) {
     const auto [head, tail] = split_off_tail(parts_, all);
     constexpr size_t kMaxParts = 256;
-    if (parts_.size() <= kMaxParts && !head.is_empty() && !tail.is_empty() && is_periodic(tail.parts_, tail.hull())) {
+    if (parts_.size() <= kMaxParts && !head.is_empty() && !tail.is_empty() && tail.residues()) {
       // What the head covers need not be excluded from the tail.
       const Cond early = head.describe(symbol, given);
-      const std::optional<SizeSet> rest = given ? given->where(!early, *symbol.symbol()) : std::nullopt;
+      const std::optional<SizeSet> rest = given ? given->where(!early) : std::nullopt;
       return early || tail.describe(symbol, rest ? &*rest : given);
     }
     SmallVector<Cond> cases;
@@ -200,12 +205,8 @@ Cond SizeSet::describe(Expr symbol, const SizeSet* given) const {
     return any_of(cases);
   }
 
-  const int64_t step = parts_[0].step;
-  std::vector<int64_t> residues;
-  for (const Progression& p : parts_) residues.push_back(floored_remainder(p.first, step));
-  std::ranges::sort(residues);
   SmallVector<Cond> parts{ge(symbol, *all.low()), all.high() ? le(symbol, *all.high()) : Cond(true),
-                          has_residue(symbol, step, residues)};
+                          has_residue(symbol, parts_[0].step, *classes)};
   if (given) {
     // Leave out each part that the others imply within `given`.
     for (Cond& part : parts) {

@@ -33,15 +33,17 @@ class SizeSet {
   bool is_empty() const { return parts_.empty(); }
   bool contains(int64_t value) const;
   Bounds hull() const;
+  /// The sorted remainders of the parts, if they are whole residue classes of one step between the ends of the set.
+  std::optional<std::vector<int64_t>> residues() const;
   /// The nearest member at or above, and at or below, `value`.
   std::optional<int64_t> ceiling(int64_t value) const;
   std::optional<int64_t> floor(int64_t value) const;
 
-  /// The members at which `condition`, which mentions no other symbol, holds. Exact, or absent
+  /// The members at which `condition`, which mentions one symbol at most, holds. Exact, or absent
   /// when the step budget runs out.
-  std::optional<SizeSet> where(Cond condition, SymbolId symbol) const;
+  std::optional<SizeSet> where(Cond condition) const;
   /// The exact extremes of `e` over the members, under the same terms.
-  std::optional<Bounds> image(Expr e, SymbolId symbol) const;
+  std::optional<Bounds> image(Expr e) const;
 
   /// A short condition on `symbol` that picks this set out of its superset `given`. With no
   /// superset it picks the set out of all integers.

@@ -174,6 +174,24 @@ def test_colour_only_on_a_terminal(save):
     os.close(theirs)
 
 
+def test_progress_shows_on_a_terminal_only(save):
+    path = save(DOUBLED)
+    for arguments, expected in [
+        (["infer", path, path], b"1 of 2 models done"),
+        (["specialize", path, "--gear", "n=1", "--gear", "n=2"], b"1 of 2 gears done"),
+    ]:
+        assert "done" not in run(*arguments).stderr
+        ours, theirs = pty.openpty()
+        subprocess.run([BINARY, *arguments], stdout=subprocess.DEVNULL, stderr=theirs, check=True)
+        os.write(theirs, b"end")
+        shown = b""
+        while not shown.endswith(b"end"):
+            shown += os.read(ours, 4096)
+        assert expected in shown and shown.endswith(b"\r\x1b[Kend")
+        os.close(ours)
+        os.close(theirs)
+
+
 def test_a_closed_pipe_is_no_failure(save, tmp_path):
     reader, writer = os.pipe()
     os.close(reader)

@@ -15,3 +15,17 @@ def test_25_nested_branches_each_select_on_a_size(save):
 
     (size,) = report["tensors"]["y"]["shape"]
     assert [evaluate(size, point) for point in points] == [2 * n if n <= 25 else n for n in range(1, 30)]
+
+
+def test_a_broadcast_of_many_sizes_is_named_and_stays_exact(save):
+    count = 300
+    inputs = "   ".join(f"x{i}: f32[s{i}]" for i in range(count))
+    report = report_of("infer", save(f"{inputs}   y = Sum({', '.join(f'x{i}' for i in range(count))})"))
+
+    (size,) = report["tensors"]["y"]["shape"]
+    for long in (0, 150, count - 1):
+        point = {f"s{i}": 7 if i == long else 1 for i in range(count)}
+        for name, symbol in report["symbols"].items():
+            if "definition" in symbol:
+                point[name] = evaluate(symbol["definition"], point)
+        assert evaluate(size, point) == 7

@@ -1,8 +1,12 @@
 """Reading and writing ONNX files: encodings, what survives, external data, and bad input."""
 
+import os
 import resource
+import shutil
 import signal
 import subprocess
+import tempfile
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -159,6 +163,31 @@ def test_a_full_disk_leaves_the_old_file(save, tmp_path):
     done = subprocess.run([BINARY, "infer", path, "-o", path], preexec_fn=little_room, capture_output=True, text=True)
     assert (done.returncode, "cannot write" in done.stderr) == (2, True)
     assert (path.read_bytes(), list(tmp_path.iterdir())) == (before, [path])
+
+
+def test_an_unwritable_folder_leaves_the_old_file(save):
+    # Root may write anywhere, so the command runs as nobody, in a folder that anybody can reach.
+    with tempfile.TemporaryDirectory() as folder:
+        binary, path = shutil.copy(BINARY, folder), Path(shutil.copy(save(WEIGHTED), folder))
+        before = path.read_bytes()
+        path.chmod(0o666)
+        os.chmod(folder, 0o555)
+        user = 65534 if os.geteuid() == 0 else None
+        done = subprocess.run([binary, "infer", path, "-o", path], user=user, capture_output=True, text=True)
+        assert (done.returncode, "Permission denied" in done.stderr) == (2, True)
+        assert (path.read_bytes(), len(os.listdir(folder))) == (before, 2)
+
+
+def test_a_model_that_is_cut_short_while_it_is_read(save, tmp_path):
+    """The command opens its rules file once the model is mapped, and a pipe holds it there."""
+    path, rules = save(WEIGHTED), tmp_path / "rules"
+    os.mkfifo(rules)
+    with subprocess.Popen([BINARY, "infer", path, "--rules", rules], stderr=subprocess.PIPE, text=True) as process:
+        with rules.open("w") as pipe:
+            path.write_bytes(b"")
+            pipe.write("my::Op(x) -> x")
+        assert "cut short" in process.stderr.read()
+    assert process.returncode == 2
 
 
 def constant_model(**fields):

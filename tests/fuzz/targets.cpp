@@ -60,6 +60,18 @@ void show_and_write(const shapewright::Report& report) {
   if (report.status() == shapewright::Status::Done) shapewright::annotated_bytes(report);
 }
 
+/// Asks for a first axis of any size in each input.
+shapewright::Options with_free_batch(const shapewright::Report& report) {
+  shapewright::Options options;
+  for (const std::string& input : report.inputs()) {
+    std::vector<std::string> sizes;
+    for (const shapewright::Integer& size : report.tensor(input)->shape.value_or(std::vector<shapewright::Integer>()))
+      sizes.push_back(sizes.empty() ? "items" : size.expression);
+    options.inputs.push_back(format("{}:{}", input, join(sizes, ",")));
+  }
+  return options;
+}
+
 /// Runs `infer`, and then the command that `choice` picks, with every input size bounded.
 void run_commands(const shapewright::Model& model, size_t choice) {
   const shapewright::Report report = shapewright::infer(model);
@@ -76,7 +88,7 @@ void run_commands(const shapewright::Model& model, size_t choice) {
     }
   }
   const shapewright::DeviceOptions device{.target = "ascend"};
-  switch (choice % 8) {
+  switch (choice % 9) {
     case 0: return show(shapewright::check(model, bounded));
     case 1: return show_and_write(shapewright::simplify(model));
     case 2: return show_and_write(shapewright::simplify(model, bounded));
@@ -84,6 +96,7 @@ void run_commands(const shapewright::Model& model, size_t choice) {
     case 4: return show(shapewright::layout_model(model, bounded, device).report);
     case 5: return show(shapewright::specialize(model, bounded, {.gears = {join(gear, ",")}, .jobs = 1}).report);
     case 6: return static_cast<void>(shapewright::html_page(report));
+    case 7: return show_and_write(shapewright::generalize(model, with_free_batch(report)));
     default:
       for (const std::string& output : report.outputs()) show(shapewright::explain(model, output).report);
   }

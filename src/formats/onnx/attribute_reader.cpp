@@ -81,7 +81,7 @@ Attribute AttributeReader::read(std::string_view message, std::string_view owner
     case AttributeType::String: value = field.data; break;
     case AttributeType::Tensor: value = storage_.keep(read_tensor(field.data, files_, owner).constant); break;
     case AttributeType::SparseTensor:
-      value = storage_.keep(read_sparse_tensor(field.data, files_, owner).constant);
+      value = storage_.keep(read_sparse_tensor(field.data, files_, budget_, owner).constant);
       break;
     case AttributeType::Graph:
     case AttributeType::Graphs:

@@ -1,11 +1,12 @@
 #include "formats/onnx/external_data.h"
 
 #include <algorithm>
-#include <charconv>
 #include <filesystem>
+#include <utility>
 
 #include "formats/onnx/schema.h"
 #include "formats/reading.h"
+#include "support/numbers.h"
 
 namespace sw::onnx {
 namespace {
@@ -13,12 +14,11 @@ namespace {
 namespace fs = std::filesystem;
 
 uint64_t parse_count(std::string_view key, std::string_view text, std::string_view tensor) {
-  uint64_t count = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
-  if (error != std::errc() || end != text.data() + text.size())
+  const std::optional<uint64_t> count = to_number<uint64_t>(text);
+  if (!count)
     refuse("the external data of tensor {} has the {} {}, which is no number of bytes", quote(tensor), key,
            quote(text));
-  return count;
+  return *count;
 }
 
 bool climbs_out(const fs::path& relative) {
@@ -37,13 +37,12 @@ bool lies_beside(const fs::path& file, const fs::path& model) {
 }  // namespace
 
 const MappedFile* DataFile::contents() const {
-  std::call_once(once_, [this] {
-    try {
-      if (!path.empty()) contents_ = std::make_unique<MappedFile>(path);
-    } catch (const InputError&) {
-      contents_.reset();  // As good as missing.
-    }
-  });
+  const std::scoped_lock lock(opening_);
+  try {
+    if (!std::exchange(was_opened_, true) && !path.empty()) contents_ = std::make_unique<MappedFile>(path);
+  } catch (const InputError&) {
+    contents_.reset();  // As good as missing.
+  }
   return contents_.get();
 }
 

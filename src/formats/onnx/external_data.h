@@ -24,7 +24,8 @@ struct DataFile {
   const MappedFile* contents() const;
 
  private:
-  mutable std::once_flag once_;
+  mutable std::mutex opening_;
+  mutable bool was_opened_ = false;
   mutable std::unique_ptr<MappedFile> contents_;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "formats/onnx/schema.h"
+#include "formats/reading.h"
 #include "support/hash_map.h"
 
 namespace sw::onnx {
@@ -15,6 +16,7 @@ std::vector<Opset> read_opsets(std::string_view message, Key key) {
     const std::string_view domain = canonical_domain(wire::find(field.data, opset_proto::kDomain).data);
     const auto [found, added] = index.emplace(domain, opsets.size());
     if (added) opsets.push_back({domain});
+    check_entries(opsets.size(), "opsets");
     opsets[found->second].version = wire::find(field.data, opset_proto::kVersion).integer;
   }
   return opsets;

@@ -40,7 +40,7 @@ struct Scope {
 class Reader {
  public:
   explicit Reader(Model& model)
-      : model_(model), files_(model.path), types_(model.storage), attributes_(model.storage, types_, files_) {}
+      : model_(model), files_(model.path), types_(model.storage), attributes_(model.storage, types_, files_, budget_) {}
 
   void read() {
     std::vector<std::string_view> graphs, functions;
@@ -110,6 +110,7 @@ class Reader {
         default: break;
       }
     }
+    check_entries(function.attributes.size(), "attributes");
     Scope scope = open_scope({.name = function.name, .source = message}, parts, nullptr);
     for (const std::string_view input : parts.inputs) add_input(scope, input);
     read_nodes(scope, parts.nodes);
@@ -174,8 +175,8 @@ class Reader {
 
   /// Of two initializers with one name the later counts, as in ONNX Runtime.
   void read_initializer(Scope& scope, const FarField& field) {
-    NamedConstant tensor =
-        field.key == graph_proto::kInitializer ? read_tensor(field, files_) : read_sparse_tensor(field.data, files_);
+    NamedConstant tensor = field.key == graph_proto::kInitializer ? read_tensor(field, files_)
+                                                                  : read_sparse_tensor(field.data, files_, budget_);
     ValueId value = scope.names.find(tensor.name);
     if (!value) value = define(scope, {.name = tensor.name});
     if (model_[value].initializer == nullptr) model_[scope.graph].initializers.push_back(value);
@@ -221,6 +222,7 @@ class Reader {
       refuse("node {} of graph {} names no operator", node.position, quote(model_[scope.graph].name));
     if (attribute_messages_.empty()) return;
 
+    check_entries(attribute_messages_.size(), "attributes");
     node.attributes.reserve(attribute_messages_.size());
     for (const std::string_view attribute : attribute_messages_)
       node.attributes.push_back(attributes_.read(attribute, model_.label(id)));
@@ -270,6 +272,7 @@ class Reader {
 
   Model& model_;
   DataFiles files_;
+  ExpansionBudget budget_;
   TypeReader types_;
   AttributeReader attributes_;
   std::vector<std::string_view> attribute_messages_;

@@ -75,14 +75,18 @@ class TypedPayload final : public LazyPayload {
 
 class SparsePayload final : public LazyPayload {
  public:
-  SparsePayload(SparseParts parts, const Constant& dense)
-      : parts_(std::move(parts)), shape_(dense.shape), count_(dense.count()), size_(dense.byte_count()) {}
+  SparsePayload(SparseParts parts, const Constant& dense, bool may_expand)
+      : parts_(std::move(parts)),
+        shape_(dense.shape),
+        count_(dense.count()),
+        size_(dense.byte_count()),
+        may_expand_(may_expand) {}
   const SparseParts& parts() const { return parts_; }
 
  private:
   std::optional<std::string> decode() const override {
     const int width = bit_width(parts_.values.dtype);
-    if (width == 0 || width % 8 != 0 || size_ > kMaxExpandedBytes) return std::nullopt;
+    if (width == 0 || width % 8 != 0 || !may_expand_) return std::nullopt;
     std::string bytes(static_cast<size_t>(size_), '\0');
     if (parts_.values.count() == 0) return bytes;
 
@@ -114,6 +118,7 @@ class SparsePayload final : public LazyPayload {
   Ints shape_;
   int64_t count_;
   int64_t size_;
+  bool may_expand_;
 };
 
 [[noreturn]] void refuse_short(const Constant& constant, std::string_view name, Wide held) {
@@ -217,7 +222,8 @@ NamedConstant read_tensor(const FarField& field, DataFiles& files) {
   return read_tensor(field.data, files);
 }
 
-NamedConstant read_sparse_tensor(std::string_view message, DataFiles& files, std::string_view owner) {
+NamedConstant read_sparse_tensor(std::string_view message, DataFiles& files, ExpansionBudget& budget,
+                                 std::string_view owner) {
   NamedConstant tensor = read_tensor(wire::find(message, sparse_proto::kValues).data, files, owner);
   const std::string_view name = tensor.name.empty() ? owner : tensor.name;
   SparseParts parts{std::move(tensor.constant),
@@ -231,7 +237,7 @@ NamedConstant read_sparse_tensor(std::string_view message, DataFiles& files, std
   if (count != 0 && parts.indices.shape != Ints{count} && parts.indices.shape != Ints{count, std::ssize(dense.shape)})
     refuse("sparse tensor {} has {} values, but indices of shape [{}]", quote(name), count,
            join(parts.indices.shape, ", "));
-  dense.payload = std::make_shared<SparsePayload>(std::move(parts), dense);
+  dense.payload = std::make_shared<SparsePayload>(std::move(parts), dense, budget.admit(dense));
   return {tensor.name, std::move(dense)};
 }
 

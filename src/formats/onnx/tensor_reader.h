@@ -5,6 +5,7 @@
 
 #include "formats/far_fields.h"
 #include "formats/onnx/external_data.h"
+#include "formats/reading.h"
 #include "graph/constant.h"
 
 namespace sw::onnx {
@@ -19,7 +20,8 @@ NamedConstant read_tensor(std::string_view message, DataFiles& files, std::strin
 /// The same for an initializer. One that ends in raw data is read from its `start` alone.
 NamedConstant read_tensor(const FarField& field, DataFiles& files);
 /// The constant has the dense shape and elements.
-NamedConstant read_sparse_tensor(std::string_view message, DataFiles& files, std::string_view owner = {});
+NamedConstant read_sparse_tensor(std::string_view message, DataFiles& files, ExpansionBudget& budget,
+                                 std::string_view owner = {});
 
 struct SparseParts {
   Constant values;

@@ -14,9 +14,6 @@
 namespace sw::onnx {
 namespace {
 
-/// From this IR version on, an initializer need not be an input.
-constexpr int64_t kFreeInitializers = 4;
-
 /// The ValueInfoProtos of one of a graph's lists, by name.
 class OldInfos {
  public:

@@ -80,7 +80,7 @@ Annotation read_shape(std::string_view message) {
   return {.shape = std::move(shape)};
 }
 
-Attribute read_attribute(std::string_view entry, std::string_view owner, Storage& storage) {
+Attribute read_attribute(std::string_view entry, std::string_view owner, Storage& storage, ExpansionBudget& budget) {
   Attribute attribute{.source = entry};
   std::string_view message;
   for (const Field& field : Fields(entry)) {
@@ -96,7 +96,7 @@ Attribute read_attribute(std::string_view entry, std::string_view owner, Storage
       case attr_value::kFloat: value = wire::to_float(field.data); break;
       case attr_value::kType: value = read_type(field.integer); break;
       case attr_value::kShape: value = storage.keep(read_shape(field.data)); break;
-      case attr_value::kTensor: value = storage.keep(read_tensor(field.data, owner)); break;
+      case attr_value::kTensor: value = storage.keep(read_tensor(field.data, owner, budget)); break;
       case attr_value::kList: value = read_list(field.data, storage); break;
       case attr_value::kFunction: value = wire::find(field.data, attr_value::kFunctionName).data; break;
       case attr_value::kPlaceholder: value = AttributeRef{field.data}; break;

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "formats/encoder.h"
+#include "formats/reading.h"
 #include "graph/model.h"
 
 namespace sw::tensorflow {
@@ -11,7 +12,7 @@ namespace sw::tensorflow {
 /// Of a TensorShapeProto.
 Annotation read_shape(std::string_view message);
 /// `owner` is for errors.
-Attribute read_attribute(std::string_view entry, std::string_view owner, Storage& storage);
+Attribute read_attribute(std::string_view entry, std::string_view owner, Storage& storage, ExpansionBudget& budget);
 
 /// The fields of a TensorShapeProto. A null type has no known rank.
 void write_shape(Encoder& out, const Annotation* type);

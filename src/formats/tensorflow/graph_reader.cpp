@@ -1,12 +1,12 @@
 #include "formats/tensorflow/graph_reader.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "formats/reading.h"
 #include "formats/tensorflow/attributes.h"
 #include "formats/tensorflow/schema.h"
 #include "graph/attributes.h"
+#include "support/numbers.h"
 
 namespace sw::tensorflow {
 namespace {
@@ -16,16 +16,12 @@ constexpr int64_t kSpareTensors = int64_t{1} << 16U;
 /// A tensor with a longer name counts as several.
 constexpr int64_t kNameBytesPerTensor = 256;
 
-std::optional<int64_t> parse_index(std::string_view text) {
-  uint32_t index = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), index);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional<int64_t>(index) : std::nullopt;
-}
+std::optional<int64_t> parse_index(std::string_view text) { return to_number<uint32_t>(text); }
 
 }  // namespace
 
-GraphReader::GraphReader(Model& model, GraphId graph, const FunctionOutputs& functions)
-    : model_(model), graph_(graph), functions_(functions), names_(model.nodes, 0) {}
+GraphReader::GraphReader(Model& model, GraphId graph, Library& library)
+    : model_(model), graph_(graph), library_(library), names_(model.nodes, 0) {}
 
 ValueId GraphReader::add_argument(std::string_view name) {
   std::vector<ValueId>& inputs = model_[graph_].inputs;
@@ -57,15 +53,16 @@ void GraphReader::read_node(std::string_view message) {
     if (field.key == node_def::kName) node.name = field.data;
     if (field.key == node_def::kOp) node.op = field.data;
     if (field.key == node_def::kAttribute)
-      node.attributes.push_back(read_attribute(field.data, node.name, model_.storage));
+      node.attributes.push_back(read_attribute(field.data, node.name, model_.storage, library_.budget));
+    check_entries(node.attributes.size(), "attributes");
   }
   if (node.name.empty() || node.op.empty())
     refuse("node {} lacks a name or an operator: is this a TensorFlow GraphDef?", node.position);
 
-  const auto function = functions_.find(node.op);
+  const auto function = library_.outputs.find(node.op);
   std::optional<OutputGroups> groups = output_groups(node);
   // A function may have the name of an operator, whose rule counts on an output.
-  if (!groups && function != functions_.end() && !function->second.empty()) groups = function->second;
+  if (!groups && function != library_.outputs.end() && !function->second.empty()) groups = function->second;
   Ports& ports = ports_.emplace_back();
   if (groups) {
     ports = {*groups, true, 0};

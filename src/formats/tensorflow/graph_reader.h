@@ -7,18 +7,23 @@
 #include <vector>
 
 #include "formats/name_table.h"
+#include "formats/reading.h"
 #include "formats/tensorflow/outputs.h"
 #include "graph/model.h"
 #include "support/hash_map.h"
 
 namespace sw::tensorflow {
 
-/// The outputs of each function of a library, since a node may have a function for its operator.
-using FunctionOutputs = HashMap<std::string_view, OutputGroups>;
+/// What the readers of one model's graphs share.
+struct Library {
+  /// Of each function, since a node may have a function for its operator.
+  HashMap<std::string_view, OutputGroups> outputs;
+  ExpansionBudget budget;
+};
 
 class GraphReader {
  public:
-  GraphReader(Model& model, GraphId graph, const FunctionOutputs& functions);
+  GraphReader(Model& model, GraphId graph, Library& library);
 
   /// Of a function. Add them before reading.
   ValueId add_argument(std::string_view name);
@@ -49,7 +54,7 @@ class GraphReader {
 
   Model& model_;
   GraphId graph_;
-  const FunctionOutputs& functions_;
+  Library& library_;
   NameTable<NodeId, Node> names_;
   HashMap<std::string_view, uint32_t> arguments_;
   std::vector<Ports> ports_;

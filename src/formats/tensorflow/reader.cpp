@@ -33,7 +33,7 @@ std::vector<std::pair<std::string_view, std::string_view>> entries(std::string_v
 std::string_view name_in(std::string_view message) { return wire::find(message, function_def::kName).data; }
 std::string_view signature_of(std::string_view function) { return wire::find(function, function_def::kSignature).data; }
 
-void read_function(Model& model, std::string_view message, const FunctionOutputs& functions) {
+void read_function(Model& model, std::string_view message, Library& library) {
   const std::string_view signature = signature_of(message);
   const std::string_view name = name_in(signature);
   if (name == kMetadataFunction) {
@@ -42,7 +42,7 @@ void read_function(Model& model, std::string_view message, const FunctionOutputs
     return;
   }
   const GraphId body = model.graphs.add({.name = name, .source = message});
-  GraphReader reader(model, body, functions);
+  GraphReader reader(model, body, library);
   for (const std::string_view argument : all(signature, function_def::kInput)) reader.add_argument(name_in(argument));
 
   const auto returns = entries(message, function_def::kReturn);
@@ -63,21 +63,22 @@ std::vector<ValueId> read_graphs(Model& model, std::span<const std::string_view>
   model.dialect = Dialect::TensorFlow;
   model.ir_version = wire::find(wire::find(model.source, graph_def::kVersions).data, graph_def::kProducer).integer;
   std::vector<std::string_view> functions;
-  FunctionOutputs outputs;
-  for (const std::string_view library : all(model.source, graph_def::kLibrary)) {
-    for (const std::string_view function : all(library, graph_def::kFunction)) {
+  Library library;
+  for (const std::string_view listed : all(model.source, graph_def::kLibrary)) {
+    for (const std::string_view function : all(listed, graph_def::kFunction)) {
       OutputGroups groups;
       for (const std::string_view output : all(signature_of(function), function_def::kOutput))
         groups.push_back({name_in(output)});
-      if (outputs.emplace(name_in(signature_of(function)), std::move(groups)).second) functions.push_back(function);
+      if (library.outputs.emplace(name_in(signature_of(function)), std::move(groups)).second)
+        functions.push_back(function);
     }
   }
   const std::vector<std::string_view> nodes = all(model.source, graph_def::kNode);
   if (nodes.empty()) refuse("it holds no TensorFlow nodes: it is a file of another kind (see --format)");
   model.nodes.reserve(nodes.size());
   model.main = model.graphs.add({.source = model.source});
-  std::vector<ValueId> values = GraphReader(model, model.main, outputs).read(nodes, wanted);
-  for (const std::string_view function : functions) read_function(model, function, outputs);
+  std::vector<ValueId> values = GraphReader(model, model.main, library).read(nodes, wanted);
+  for (const std::string_view function : functions) read_function(model, function, library);
 
   std::vector<GraphId> graphs;
   for (const GraphId graph : model.graphs.ids()) graphs.push_back(graph);

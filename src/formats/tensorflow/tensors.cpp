@@ -31,7 +31,7 @@ class ListedPayload final : public LazyPayload {
  private:
   std::optional<std::string> decode() const override {
     const Key key = values_field(dtype_);
-    if (key == 0 || size_ > kMaxExpandedBytes + message_.size()) return std::nullopt;
+    if (key == 0) return std::nullopt;
     const auto width = static_cast<size_t>(bit_width(dtype_) / 8);
     const bool is_varint = key == wire::varint(key >> 3U);
     std::string bytes;
@@ -73,7 +73,7 @@ Ints read_sizes(std::string_view shape) {
 
 }  // namespace
 
-Constant read_tensor(std::string_view message, std::string_view owner) {
+Constant read_tensor(std::string_view message, std::string_view owner, ExpansionBudget& budget) {
   Constant constant{.source = message};
   std::string_view content;
   for (const Field& field : Fields(message)) {
@@ -82,7 +82,7 @@ Constant read_tensor(std::string_view message, std::string_view owner) {
     if (field.key == tensor_proto::kContent) content = field.data;
   }
   check_shape(constant.shape, owner);
-  if (bit_width(constant.dtype) == 0) {
+  if (bit_width(constant.dtype) == 0 || (content.empty() && !budget.admit(constant))) {
     constant.payload = std::make_shared<StringPayload>(read_strings(constant));
   } else if (content.empty()) {
     constant.payload = std::make_shared<ListedPayload>(constant);

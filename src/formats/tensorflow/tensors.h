@@ -5,12 +5,13 @@
 #include <string_view>
 
 #include "formats/encoder.h"
+#include "formats/reading.h"
 #include "graph/constant.h"
 
 namespace sw::tensorflow {
 
 /// `owner` names the tensor in an error.
-Constant read_tensor(std::string_view message, std::string_view owner);
+Constant read_tensor(std::string_view message, std::string_view owner, ExpansionBudget& budget);
 void write_tensor(Encoder& out, const Constant& constant);
 
 }  // namespace sw::tensorflow

@@ -9,15 +9,10 @@
 #include "formats/tensorflow/schema.h"
 #include "formats/tensorflow/text_format.h"
 #include "formats/tensorflow/text_schema.h"
+#include "support/numbers.h"
 
 namespace sw::tensorflow {
 namespace {
-
-template <class T, class... Options>
-bool parse_whole(std::string_view text, T& value, Options... options) {
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, options...);
-  return error == std::errc() && end == text.data() + text.size();
-}
 
 void append_utf8(std::string& text, uint32_t code) {
   const unsigned trailing = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
@@ -141,21 +136,22 @@ class Parser {
     std::string_view digits = text.substr(negative ? 1 : 0);
     const int base = digits.starts_with("0x") || digits.starts_with("0X") ? 16 : digits.starts_with('0') ? 8 : 10;
     if (base == 16) digits.remove_prefix(2);
-    uint64_t magnitude = 0;
-    if (!parse_whole(digits, magnitude, base) || (negative && magnitude > uint64_t{1} << 63U))
+    const std::optional<uint64_t> magnitude = to_number<uint64_t>(digits, base);
+    if (!magnitude || (negative && *magnitude > uint64_t{1} << 63U))
       fail("{} is no {}", quote(text.substr(0, 80)), names != nullptr ? names->name : "integer of 64 bits");
-    return static_cast<int64_t>(negative ? 0 - magnitude : magnitude);
+    return static_cast<int64_t>(negative ? 0 - *magnitude : *magnitude);
   }
 
   template <class Float>
   Float parse_real() {
     const std::string_view text = word("a number");
     const std::string_view bare = text.ends_with('f') || text.ends_with('F') ? text.substr(0, text.size() - 1) : text;
-    Float value = 0;
-    if (parse_whole(text, value) || parse_whole(bare, value)) return value;
-    long double wide = 0;  // What is out of range rounds to zero or to infinity.
-    if (!parse_whole(bare, wide)) fail("{} is no number", quote(text.substr(0, 80)));
-    return static_cast<Float>(wide);
+    for (const std::string_view spelt : {text, bare})
+      if (const std::optional<Float> value = to_number<Float>(spelt)) return *value;
+    // What is out of range rounds to zero or to infinity.
+    const std::optional<long double> wide = to_number<long double>(bare);
+    if (!wide) fail("{} is no number", quote(text.substr(0, 80)));
+    return static_cast<Float>(*wide);
   }
 
   /// Neighbouring strings join.

@@ -4,16 +4,6 @@
 
 namespace sw::onnx {
 
-std::optional<Ints> IntegerList::numbers() const {
-  if (!elements) return std::nullopt;
-  Ints values;
-  for (const Expr element : *elements) {
-    if (!element.is_constant()) return std::nullopt;
-    values.push_back(element.offset());
-  }
-  return values;
-}
-
 IntegerList integer_list(Op& op, std::string_view name, int index) {
   if (const Tensor* input = op.optional_input(index)) return {true, op.elements(*input)};
   const std::optional<IntList> attribute = op.find<IntList>(name);

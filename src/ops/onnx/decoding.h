@@ -23,7 +23,7 @@ struct IntegerList {
   std::optional<Exprs> elements;  ///< Absent if not given, or if even their number is unknown.
 
   /// The elements, if each is a known number.
-  std::optional<Ints> numbers() const;
+  std::optional<Ints> numbers() const { return elements ? as_numbers(*elements) : std::nullopt; }
 };
 IntegerList integer_list(Op& op, std::string_view name, int index);
 /// The elements of an input that must be a vector of integers.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/settling.h"
 #include "ops/rules/arithmetic.h"
 #include "ops/rules/conditions.h"
 #include "ops/rules/elements.h"
@@ -28,7 +29,7 @@ Shape agreed_sizes(Context& cx, const TensorRefs& inputs, int along, EmptyInputs
     Expr size = full == inputs.end() ? shape[axis] : (*full)->size(axis);
     if (full == inputs.end())
       for (auto input = inputs.rbegin(); input != inputs.rend(); ++input)
-        size = select(is_exempt(*input), size, (*input)->size(axis));
+        size = compact_size(cx, select(is_exempt(*input), size, (*input)->size(axis)));
     for (const Tensor* input : inputs) {
       const Expr own = input->size(axis);
       if (const Cond exempt = is_exempt(input); exempt.is_false())

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/settling.h"
 #include "ops/rules/arithmetic.h"
 #include "ops/rules/elements.h"
 
@@ -136,7 +137,7 @@ Shape broadcast_shapes(Context& cx, const Shape& a, const Shape& b) {
       result[axis] = cx.require_equal(x, y, "inputs must agree on axis {}", axis);
     } else {
       cx.require_of(x, y, broadcastable(x, y), "inputs must broadcast on axis {}", axis);
-      result[axis] = cx.simplify(broadcast(x, y));
+      result[axis] = compact_size(cx, cx.simplify(broadcast(x, y)));
     }
   }
   return result;

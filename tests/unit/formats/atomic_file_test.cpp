@@ -17,6 +17,17 @@ TEST_F(AtomicFileTest, ChangesNothingUntilItCommits) {
   EXPECT_EQ(names(), std::set<std::string>{"f"});
 }
 
+TEST_F(AtomicFileTest, WritesMorePiecesThanOneSystemCallTakes) {
+  const std::vector<std::string_view> cycle{"a", "", "bc"};
+  std::vector<std::string_view> pieces;
+  std::string whole;
+  for (size_t i = 0; i < 5000; ++i) whole += pieces.emplace_back(cycle[i % cycle.size()]);
+  AtomicFile file(path("out"));
+  file.write(pieces);
+  file.commit();
+  EXPECT_EQ(contents("out"), whole);
+}
+
 TEST_F(AtomicFileTest, AKillLeavesTheOldFile) {
   write_file(path("f"), "old");
   const auto die_writing = [&] {

@@ -145,7 +145,7 @@ TEST(Property, SolvedSetsAreExactBothWays) {
     const SizeSet all = *SizeSet::of(seed % 2 == 0 ? Bounds::between(0, high) : Bounds::at_least(0));
     std::optional<SizeSet> solved;
     try {
-      solved = all.where(tree.cond(symbols), SymbolId(0));
+      solved = all.where(tree.cond(symbols));
     } catch (const DivisionByZero&) {
       continue;
     }

@@ -112,7 +112,7 @@ TEST_F(Engine, SolvesABroadcastAgainstAClampedSize) {
 
 TEST_F(Engine, SolvesSkipConnections) {
   const Cond last_two = cond("2*((h + 31)//32) == (h + 15)//16 and 2*((h + 15)//16) == (h + 7)//8");
-  const std::optional<SizeSet> valid = SizeSet::of(Bounds::at_least(1))->where(last_two, *scope.find("h"));
+  const std::optional<SizeSet> valid = SizeSet::of(Bounds::at_least(1))->where(last_two);
   for (int64_t h = 1; h < 200; ++h) EXPECT_EQ(valid->contains(h), h % 32 == 0 || h % 32 >= 25) << h;
   EXPECT_EQ(solved(last_two && cond("8*((h + 7)//8) == h")), "h % 32 == 0");
 }
