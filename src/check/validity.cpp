@@ -15,6 +15,8 @@ constexpr int64_t kThoroughSteps = 100'000;
 constexpr int64_t kBudgetsPerProbe = 4;
 /// A definition that is larger than this when written out stays a name, and what mentions it stays undecided.
 constexpr uint32_t kMostWrittenOut = 4000;
+/// So does one of more symbols than this, since a search rewrites each relation once for each of its symbols.
+constexpr size_t kMostSymbolsWrittenOut = 64;
 
 Space declared_space(const Facts& facts) {
   // The input symbols are the oldest of their scope.
@@ -35,7 +37,9 @@ class Expansion {
     for (const SymbolId id : scope.symbols()) {
       const std::optional<Expr>& definition = scope.symbol(id).definition;
       if (!definition) continue;
-      if (const Expr whole = of(*definition); whole.weight() <= kMostWrittenOut) written_out_.emplace(id, whole);
+      const Expr whole = of(*definition);
+      if (whole.weight() <= kMostWrittenOut && whole.symbols().size() <= kMostSymbolsWrittenOut)
+        written_out_.emplace(id, whole);
     }
   }
 
