@@ -1,6 +1,7 @@
 // Conditions: comparisons with 0, tightened and with their atoms inverted, under `and` and `or`.
 #include <algorithm>
 #include <array>
+#include <limits>
 
 #include "symbolic/bounds.h"
 #include "symbolic/pool.h"
@@ -167,7 +168,9 @@ Cond ge(Expr a, Expr b) { return a.sum() == b.sum() ? Cond(a.offset() >= b.offse
 Cond gt(Expr a, Expr b) { return a.sum() == b.sum() ? Cond(a.offset() > b.offset()) : non_negative(a - 1 - b); }
 
 Cond within(Expr e, const Bounds& bounds) {
-  return (bounds.low() ? ge(e, *bounds.low()) : Cond(true)) && (bounds.high() ? le(e, *bounds.high()) : Cond(true));
+  // No symbol is below the least int64, and saying so would overflow.
+  const bool has_low = bounds.low() && !(e.symbol() && bounds.low() == std::numeric_limits<int64_t>::min());
+  return (has_low ? ge(e, *bounds.low()) : Cond(true)) && (bounds.high() ? le(e, *bounds.high()) : Cond(true));
 }
 
 Cond operator!(Cond a) {
@@ -175,7 +178,8 @@ Cond operator!(Cond a) {
   switch (node.kind) {
     case CondKind::True: return Cond(false);
     case CondKind::False: return Cond(true);
-    case CondKind::NonNegative: return comparison_node(CondKind::NonNegative, Expr(-1) - node.expr);
+    case CondKind::NonNegative:  // `-1 - p`, in an order that no offset can overflow.
+      return comparison_node(CondKind::NonNegative, -Expr(node.expr.sum(), 0) + (-1 - node.expr.offset()));
     case CondKind::Zero: return comparison_node(CondKind::NonZero, node.expr);
     case CondKind::NonZero: return comparison_node(CondKind::Zero, node.expr);
     default: break;
