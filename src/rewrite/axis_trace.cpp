@@ -32,11 +32,19 @@ class Tracer {
     const Graph& main = model_[model_.main];
     for (const ValueId value : main.initializers)
       if (facts_[value].dtype == DType::Unknown) facts_.tensors[value] = Tensor::of(*model_[value].initializer);
+    NodeId at;
     try {
-      for (const NodeId node : main.nodes) visit(node);
-      for (const ValueId output : main.outputs) deliver(output);
+      for (const NodeId node : main.nodes) visit(at = node);
+      for (const ValueId output : main.outputs) {
+        at = model_[output].producer;
+        deliver(output);
+      }
     } catch (Frozen& frozen) {
       trace_.failure = Remark{frozen.node, std::move(frozen.why)};
+    } catch (const Overflow&) {
+      trace_.failure = Remark{at, "has a size that does not fit in 64 bits"};
+    } catch (const DivisionByZero&) {
+      trace_.failure = Remark{at, "has a size that divides by zero at the exported sizes"};
     }
   }
 

@@ -143,6 +143,8 @@ bool Workspace::replace(ValueId value, ValueId with) {
   if (!with || with == value) return false;
   const NodeId node = model[value].producer;
   const bool is_whole = model[node].outputs.size() == 1;
+  // The node would stay for its other results, and be rewritten again without end.
+  if (!is_whole && !rewriter.is_used(value)) return false;
   // A dataflow graph's outputs are known by their node's name, which only one node can have.
   if (is_dataflow() && !is_whole && rewriter.is_output(value)) return false;
   if (is_new(model[with].producer)) {
