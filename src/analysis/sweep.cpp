@@ -143,10 +143,12 @@ void Sweep::visit(NodeId id) {
 
   if (def) {
     return apply(id, def->traits, [&](Op& op, Tensors& outputs) {
-      if (def->single_rule)
-        outputs.push_back(def->single_rule(op));
-      else
+      if (!def->single_rule) {
         outputs = def->rule(op);
+        return;
+      }
+      op.expect(model_.dialect != Dialect::Onnx || (!node.outputs.empty() && node.outputs[0]), "its output is missing");
+      outputs.push_back(def->single_rule(op));
     });
   }
   if (const Function* function = state_->functions.callee(node)) {

@@ -115,7 +115,7 @@ class Hazards {
     return validity_.valid().search_from(*start, eq(size, 0), steps).found.has_value();
   }
 
-  void note_empty(NodeId node, ValueId value, Expr size, bool is_inherited) {
+  void note_empty(NodeId node, ValueId value, Expr size, bool is_inherited) try {
     flags_[value] |= kMayBeEmpty;
     // An input is empty only because the user allowed it, and an unknown size is no evidence.
     if (!node || is_inherited || facts_.kind_of(size.symbols()) == SymbolKind::Unknown) return;
@@ -126,6 +126,7 @@ class Hazards {
     const Cond when = facts_.scope.solve(eq(size, 0));
     if (when.is_false() || !warned_cases_.insert(when).second) return;
     warn("may-be-empty", node, format("{} is empty when {}", quote(model_[value].name), when));
+  } catch (const Overflow&) {  // NOLINT(bugprone-empty-catch): a warning may be left out.
   }
 
   void check_cast(NodeId id) {
