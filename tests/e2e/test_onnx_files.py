@@ -234,3 +234,11 @@ def test_a_bad_file_gives_its_cause(tmp_path, cause):
     content = BAD_FILES[cause]
     (tmp_path / "bad.onnx").write_bytes(content if isinstance(content, bytes) else content.SerializeToString())
     assert cause in refusal(tmp_path / "bad.onnx")
+
+
+@pytest.mark.parametrize("outputs", [[], [""]])
+@pytest.mark.parametrize("command", ["infer", "simplify"])
+def test_a_node_without_its_output_fails(save, command, outputs):
+    model = build_model(WEIGHTED)
+    model.graph.node.append(helper.make_node("Neg", ["w"], outputs))
+    assert "its output is missing" in run(command, save(model), status=1).stderr

@@ -158,6 +158,16 @@ TEST_F(Engine, OverflowWidensBoundsAndNeverWraps) {
   EXPECT_EQ(simple("min(a, 9223372036854775807)"), "a");
 }
 
+TEST_F(Engine, ASumOfManyMinimaIsComparedWhole) {
+  Expr total = 0;
+  for (int i = 1; i <= 60; ++i) total += min(name("a"), i);
+  const auto is_sixty_at = [&](int64_t a) {
+    return evaluate(eq(total, 60), [&](SymbolId) { return std::optional(a); });
+  };
+  EXPECT_EQ(is_sixty_at(1), true);
+  EXPECT_EQ(is_sixty_at(2), false);
+}
+
 TEST_F(Engine, RefusesBadText) {
   for (const std::string& text : {std::string("a +"), std::string("a b"), std::string("a/2"), std::string("a//0"),
                                   std::string("sqrt(a)"), std::string("99999999999999999999"), std::string(5000, '(')})
