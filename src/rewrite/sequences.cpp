@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "rewrite/passes.h"
+#include "support/hash_map.h"
 
 namespace sw {
 namespace {
@@ -66,13 +67,27 @@ ValueId split_into_items(Workspace& w, NodeId node) {
   return w.build->sequence(items);
 }
 
+/// A runtime lets an empty item have other sizes than the rest, but refuses to load a Concat that shows it.
+bool sizes_clash(const Workspace& w, const Items& items, const SequenceAxis& along) {
+  HashMap<int, int64_t> sizes;
+  for (const ValueId item : items) {
+    const Tensor& tensor = w.facts[item];
+    for (int axis = 0; tensor.ranked() && axis < tensor.rank(); ++axis) {
+      const std::optional<int64_t> size = tensor.size(axis).constant();
+      const bool is_joined = along.in_items && (along.axis == axis || along.axis == axis - tensor.rank());
+      if (size && !is_joined && sizes.try_emplace(axis, *size).first->second != *size) return true;
+    }
+  }
+  return false;
+}
+
 ValueId without_sequence(Workspace& w, NodeId node, Form form) {
   std::optional<Items> items = items_of(w, w.input(node));
   if (!items) return {};
   const int64_t length = std::ssize(*items);
   if (form == Form::SequenceConcat) {
     const std::optional<SequenceAxis> along = w.match->sequence_axis(node);
-    if (!along || items->empty()) return {};
+    if (!along || items->empty() || sizes_clash(w, *items, *along)) return {};
     if (!along->in_items)
       for (ValueId& item : *items) item = w.build->unsqueeze(item, {along->axis});
     return w.build->concat(*items, along->axis);

@@ -147,6 +147,10 @@ CASES = {
            y = ConcatFromSequence<axis = 0, new_axis = 1>(SequenceErase(s, 1))""",
         "Concat Exp Neg Unsqueeze Unsqueeze",
     ),
+    "an empty item whose other sizes differ": (
+        "x: f32[n, 3]  z: f32[0, 2]  y = ConcatFromSequence<axis = 0>(SequenceConstruct(x, z))",
+        "ConcatFromSequence SequenceConstruct",
+    ),
     # Fusions.
     "batch norm": (f"{CONV}  {NORM}  y = BatchNormalization(Conv(x, w, b), s, t, mean, Abs(v))", "Conv"),
     "batch norm after a grouped transposed convolution": (
