@@ -16,18 +16,6 @@ std::vector<Expr> source_values(const Tensor& x) {
   return numbers ? std::vector<Expr>(numbers->begin(), numbers->end()) : std::vector<Expr>();
 }
 
-/// The symbolic bound that all elements share, if each is a symbol that stands for an unknown one.
-std::optional<Expr> shared_bound(Context& cx, const Tensor& x) {
-  std::optional<Expr> shared;
-  for (const Expr value : x.values) {
-    const std::optional<SymbolId> symbol = value.symbol();
-    const std::optional<Expr> own = symbol ? cx.scope().symbol(*symbol).at_most : std::nullopt;
-    if (!own || shared.value_or(*own) != *own) return std::nullopt;
-    shared = own;
-  }
-  return shared;
-}
-
 bool fits_or_is_assumed_to(Context& cx, const Bounds& bounds, DType dtype) {
   if (bounds.within(Bounds::between(lowest(dtype), highest(dtype)))) return true;
   const bool low_is_fine =
@@ -75,7 +63,6 @@ Tensor drawn_from(Context& cx, const Tensor& x, std::optional<Shape> shape, Keep
   Tensor result(x.dtype, std::move(shape), {});
   if (!is_integer_or_bool(x.dtype)) return result;
   result.range = cx.range(x);
-  if (const std::optional<Expr> bound = shared_bound(cx, x); bound && !result.range.attained) result.range.high = bound;
   result.range.attained =
       result.range.low && (result.range.low == result.range.high || (result.range.attained && keeps == Keeps::All));
   return result;
