@@ -154,10 +154,10 @@ Rewritten simplify(const Model& original, const OpTable& table, const Premises& 
   release_declared_inputs(model, facts);
   store_promise(model, original, facts);
 
-  FoldBudget budget{.left = fold_allowance(original)};
-  budget.each = settings.fold_limit.value_or(budget.each);
+  const int64_t each = settings.fold_limit.value_or(FoldBudget().each);
   // Whoever asks for a large constant gets it.
-  const int64_t allowance = budget.left = std::max(budget.left, budget.each);
+  const int64_t allowance = std::max(fold_allowance(original), each);
+  FoldBudget budget{.each = each, .left = allowance};
   Simplifier simplifier(table, premises, settings, budget);
   const bool changed = simplifier.run_round(model, facts);
   // What an earlier rewrite stored still stands, and restating it could only change its wording.
