@@ -1,12 +1,16 @@
+import numpy as np
 import pytest
-from differential.__main__ import campaign
+from differential.campaign import Campaign
+from differential.case import generate
 from differential.command import report_of
 from differential.oracle import examine
+from differential.rewrites import Original
 from differential.text_graph import build_model
+from differential.verdicts import judge_check
 
 
 def test_random_graphs_agree_with_the_runtime(tmp_path):
-    assert not campaign(range(300), tmp_path, simplifies=True, examples=1)
+    assert not Campaign(generate, frozenset({"facts", "failures", "simplify", "settled"}), tmp_path).run(range(300))
 
 
 @pytest.mark.parametrize(
@@ -25,4 +29,38 @@ def test_the_oracle_finds_a_spoiled_report(kind, spoil, save, runtime):
     report = report_of("infer", save(model))
     spoil(report)
     fault = examine(runtime, model, report, [{"n": 2}, {"n": 3}, {"n": 4}]).fault
+    assert (fault and fault.kind) == kind
+
+
+@pytest.mark.parametrize(
+    ("kind", "spoil"),
+    [
+        (None, lambda report: None),
+        ("false valid", lambda report: report.update(verdict="valid")),
+        ("false invalid", lambda report: report.update(counterexample={"n": 4})),
+        ("false valid set", lambda report: report["symbols"]["n"].update(valid="n == 2")),
+    ],
+)
+def test_the_judge_finds_a_spoiled_verdict(kind, spoil, save, runtime):
+    model = build_model("x: f32[n]   y = Reshape(x, [-1, 2])")
+    report = report_of("check", save(model), "--dim=n=2..4", status=1)
+    runs = examine(runtime, model, report, [{"n": 2}, {"n": 3}, {"n": 4}])
+    spoil(report)
+    fault = judge_check(report, runs)
+    assert (fault and fault.kind) == kind
+
+
+@pytest.mark.parametrize(
+    ("kind", "written"),
+    [
+        (None, "Mul(x, 2.0)"),
+        ("changed result", "Mul(x, 3.0)"),
+        ("failing rewrite", "Reshape(Add(x, x), [2])"),
+        ("unloadable rewrite", "Add(x, 1)"),
+    ],
+)
+def test_the_comparison_finds_a_spoiled_rewrite(kind, written, runtime):
+    runs = [({"n": n}, {"x": np.ones(n, np.float32)}) for n in (2, 3)]
+    original = Original(runtime, build_model("x: f32[n]   y = Add(x, x)"), runs, (False, True))
+    fault = original.compare(build_model(f"x: f32[n]   y = {written}"), "simplify")
     assert (fault and fault.kind) == kind

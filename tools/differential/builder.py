@@ -135,9 +135,13 @@ class Builder:
         self._names += 1
         return f"v{self._names}"
 
+    def _in_scope(self) -> list[Value]:
+        """A parameter of a subgraph hides an outer value of the same name."""
+        return list({value.text: value for value in self._input_values + self.values}.values())
+
     def known(self, suits: Callable[[Value], bool]) -> Value | None:
         """A value in scope, more likely a late one, so that graphs grow deep."""
-        found = [value for value in self._input_values + self.values if suits(value)]
+        found = [value for value in self._in_scope() if suits(value)]
         return found[max(self.integers(2, 0, len(found) - 1))] if found else None
 
     def tensor(self, least_rank: int = 0, most_rank: int = 4, dtype: str | None = None) -> Value:
@@ -157,8 +161,13 @@ class Builder:
 
     def input(self, shape: list[int], dtype: str) -> Value:
         self.need(math.prod(shape) <= MOST_ELEMENTS)
+        return self.declare([self._declared_size(size) for size in shape], dtype)
+
+    def declare(self, sizes: list[str], dtype: str) -> Value:
+        """A new input, of which each size is a number or a symbol of the witness."""
+        shape = [int(self.witness.get(size, size)) for size in sizes]
         value = Value(self.name(), random_array(self._data, DTYPES[dtype], shape))
-        self.inputs.append(f"{value}: {dtype}[{', '.join(map(self._declared_size, shape))}]")
+        self.inputs.append(f"{value}: {dtype}[{', '.join(sizes)}]")
         self._input_values.append(value)
         return value
 
@@ -209,7 +218,7 @@ class Builder:
         names = [self.name() for _ in range(made.results)]
         statement = f"{', '.join(names)} = {made.text}"
         mentioned = set(NAME.findall(made.text))
-        operands = [value for value in self._input_values + self.values if value.text in mentioned]
+        operands = [value for value in self._in_scope() if value.text in mentioned]
         lines = [f"opset {self.opset}", *(value.declaration() for value in operands), statement]
         outcome = self._runtime.load(build_model("\n".join(lines))) or self._runtime.run(
             {value.text: value.witness for value in operands}

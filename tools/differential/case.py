@@ -21,13 +21,16 @@ def _results(statement: str) -> list[str]:
     return NAME.findall(statement.partition("=")[0])
 
 
+def _renamed(text: str, names: list[str], replacement: str) -> str:
+    return NAME.sub(lambda name: replacement if name[0] in names else name[0], text)
+
+
 @dataclass(frozen=True)
 class Case:
-    opset: int
+    header: str
     inputs: list[str]
     statements: list[str]
-    least: int
-    most: int | None
+    ranges: dict[str, tuple[int, int | None]]
     points: list[Sizes]
 
     @property
@@ -41,11 +44,11 @@ class Case:
 
     @property
     def text(self) -> str:
-        return "\n".join([f"opset {self.opset}", "   ".join(self.declarations), *self.statements])
+        return "\n".join([self.header, "   ".join(self.declarations), *self.statements])
 
     @property
     def options(self) -> list[str]:
-        return [f"--dim={symbol}={self.least}..{self.most or ''}" for symbol in self.symbols]
+        return [f"--dim={symbol}={self.ranges[symbol][0]}..{self.ranges[symbol][1] or ''}" for symbol in self.symbols]
 
     def distinct_points(self) -> list[Sizes]:
         symbols = self.symbols
@@ -61,8 +64,11 @@ class Case:
                 yield self._bypassing(at, operand)
             for inner in re.finditer(r"(?<=[{ ] )v\d+(, v\d+)* = [^{}]*?\)  ", statement):
                 cut = statement[: inner.start()] + statement[inner.end() :]
-                if not set(_results(inner[0])) & set(NAME.findall(cut)):
-                    yield replace(self, statements=[*self.statements[:at], cut, *self.statements[at + 1 :]])
+                results = _results(inner[0])
+                operands = dict.fromkeys(NAME.findall(inner[0].partition("=")[2]))
+                is_read = set(results) & set(NAME.findall(cut))
+                for shorter in [_renamed(cut, results, operand) for operand in operands] if is_read else [cut]:
+                    yield replace(self, statements=[*self.statements[:at], shorter, *self.statements[at + 1 :]])
 
     def _without(self, at: int) -> Case:
         """Also drops whatever depends on that statement."""
@@ -77,9 +83,7 @@ class Case:
 
     def _bypassing(self, at: int, operand: str) -> Case:
         results = _results(self.statements[at])
-        later = [
-            NAME.sub(lambda name: operand if name[0] in results else name[0], s) for s in self.statements[at + 1 :]
-        ]
+        later = [_renamed(statement, results, operand) for statement in self.statements[at + 1 :]]
         return replace(self, statements=self.statements[:at] + later)
 
 
@@ -98,4 +102,5 @@ def generate(seed: int, runtime: Runtime) -> Case:
         *random_points(list(witness), [0, 1, 1, 2, 3, 4, 7], RANDOM_POINTS, rng),
     ]
     allowed = [point for point in points if all(least <= size <= (most or size) for size in point.values())]
-    return Case(builder.opset, builder.inputs, builder.statements, least, most, allowed)
+    ranges = dict.fromkeys(witness, (least, most))
+    return Case(f"opset {builder.opset}", builder.inputs, builder.statements, ranges, allowed)

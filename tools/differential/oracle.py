@@ -38,7 +38,11 @@ class Verdict:
     fault: Fault | None = None
     refusal: Failure | None = None  # Why the runtime would not load the model.
     accepted: list[tuple[Sizes, Values]] = field(default_factory=list)  # With the inputs that were fed.
-    rejected: int = 0
+    failures: list[tuple[Sizes, Failure]] = field(default_factory=list)
+
+    @property
+    def rejected(self) -> int:
+        return len(self.failures)
 
 
 def declared_sizes(value: onnx.ValueInfoProto) -> list[int | str]:
@@ -125,7 +129,7 @@ def _judge_failure(report: Report, failure: Failure, sizes: Sizes) -> Fault | No
         return None
     if any(evaluate(requirement["condition"], sizes) is None for requirement in report["requirements"]):
         return None
-    nodes = re.findall(r"Name:'([^']+)'", failure.message)
+    nodes = failure.nodes
     if any(not nodes or condition["node"] in nodes for condition in report["data_conditions"]):
         return None
     return Fault("missed failure", nodes[-1] if nodes else "", f"at {sizes}, {failure.message[-220:]}")
@@ -139,7 +143,9 @@ def _may_meet_a_known_bug(model: onnx.ModelProto, report: Report, values: Values
     return any(node not in operands or empty.intersection(operands[node]) for node in warned)
 
 
-def examine(runtime: Runtime, model: onnx.ModelProto, report: Report, points: Iterable[Sizes]) -> Verdict:
+def examine(
+    runtime: Runtime, model: onnx.ModelProto, report: Report, points: Iterable[Sizes], judges_failures: bool = True
+) -> Verdict:
     """Stops at the first fault. Every point must be one that the report's options allow."""
     verdict = Verdict(refusal=runtime.load(_exposing_every_tensor(model)))
     if verdict.refusal:
@@ -149,8 +155,8 @@ def examine(runtime: Runtime, model: onnx.ModelProto, report: Report, points: It
         feeds = make_feeds(model, sizes, rng)
         outcome = runtime.run(feeds)
         if isinstance(outcome, Failure):
-            verdict.rejected += 1
-            verdict.fault = _judge_failure(report, outcome, sizes)
+            verdict.failures.append((sizes, outcome))
+            verdict.fault = _judge_failure(report, outcome, sizes) if judges_failures else None
         elif not _may_meet_a_known_bug(model, report, feeds | outcome):
             verdict.accepted.append((sizes, feeds))
             verdict.fault = _judge_success(model, report, feeds | outcome, sizes)

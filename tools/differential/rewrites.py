@@ -1,8 +1,9 @@
-"""Whether a rewritten model gives the original's results wherever the original runs."""
+"""Whether a written model gives the original's results wherever the original runs."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from differential.runtime import Failure, Runtime, Values
 
 # Random numbers, pads that may read beyond their input, and the record of a condition that no kernel checks.
 ARBITRARY_ELEMENTS = re.compile(rb"Random|Bernoulli|Multinomial|reflect|wrap|the runtime presumes")
+TOLERANCE = 1e-2
 
 
 def _same(expected: Any, actual: Any, by_elements: bool) -> bool:
@@ -22,40 +24,67 @@ def _same(expected: Any, actual: Any, by_elements: bool) -> bool:
         return len(expected) == len(actual) and all(_same(a, b, by_elements) for a, b in pairs)
     if expected.dtype != actual.dtype or expected.shape != actual.shape:
         return False
-    if expected.dtype.kind == "f":
-        return not by_elements or np.allclose(expected, actual, rtol=1e-2, atol=1e-3, equal_nan=True)
-    return not by_elements or np.array_equal(expected, actual)
+    if not by_elements or expected.tobytes() == actual.tobytes():
+        return True
+    if expected.dtype.kind != "f":
+        return np.array_equal(expected, actual)
+    # A small element may be the difference of two large ones, and then has their rounding error.
+    largest = float(np.abs(expected[np.isfinite(expected)]).max(initial=1))
+    return np.allclose(expected, actual, rtol=TOLERANCE, atol=TOLERANCE * largest / 5, equal_nan=True)
 
 
-def _is_erratic(runtime: Runtime, original: onnx.ModelProto, feeds: Values, name: str, value: Any) -> bool:
-    """Whether the original disagrees with itself, as it does where a kernel leaves elements unwritten."""
-    for _ in range(4):
-        runtime.load(original)
-        again = runtime.run(feeds)
-        if isinstance(again, Failure) or not _same(value, again[name], by_elements=True):
-            return True
-    return False
+class Original:
+    """A model and its results, which are computed once for all the models that are written from it."""
 
+    def __init__(
+        self, runtime: Runtime, model: onnx.ModelProto, runs: list[tuple[Sizes, Values]], optimizations: Sequence[bool]
+    ) -> None:
+        self.model = model
+        self.points = [sizes for sizes, _ in runs]
+        self._feeds = [feeds for _, feeds in runs]
+        self._runtime = runtime
+        self._is_arbitrary = bool(ARBITRARY_ELEMENTS.search(model.SerializeToString()))
+        self._results = {
+            optimized: [runtime.run(feeds) for feeds in self._feeds]
+            for optimized in optimizations
+            if not runtime.load(model, optimized)
+        }
 
-def compare_results(
-    runtime: Runtime, original: onnx.ModelProto, rewritten: onnx.ModelProto, runs: list[tuple[Sizes, Values]]
-) -> Fault | None:
-    if runtime.load(original):
+    def compare(self, written: onnx.ModelProto, writer: str, points: list[Sizes] | None = None) -> Fault | None:
+        """The first difference at these points, or at any, under each setting that loads the original."""
+        by_elements = not self._is_arbitrary and not ARBITRARY_ELEMENTS.search(written.SerializeToString())
+        for optimized, results in self._results.items():
+            setting = f"optimizations {'on' if optimized else 'off'}"
+            if refusal := self._runtime.load(written, optimized):
+                return Fault("unloadable rewrite", writer, f"{setting}, {refusal.message[-300:]}")
+            for at, sizes in enumerate(self.points):
+                if isinstance(results[at], Failure) or (points is not None and sizes not in points):
+                    continue
+                after = self._runtime.run(self._feeds[at])
+                if isinstance(after, Failure):
+                    return Fault("failing rewrite", writer, f"at {sizes}, {setting}, {after.message[-300:]}")
+                if name := self._changed_output(at, after, by_elements):
+                    if by_elements and self._is_erratic(at, name, optimized):
+                        return None
+                    return Fault("changed result", writer, f"at {sizes}, {setting}, {name} differs")
         return None
-    expected = [runtime.run(feeds) for _, feeds in runs]
-    if refusal := runtime.load(rewritten):
-        return Fault("unloadable rewrite", "", refusal.message[-220:])
-    by_elements = not ARBITRARY_ELEMENTS.search(original.SerializeToString() + rewritten.SerializeToString())
-    producers = {name: node.name for node in original.graph.node for name in node.output}
-    for (sizes, feeds), before in zip(runs, expected, strict=True):
-        if isinstance(before, Failure):
-            continue
-        after = runtime.run(feeds)
-        if isinstance(after, Failure):
-            return Fault("failing rewrite", "", f"at {sizes}, {after.message[-220:]}")
-        for name, value in before.items():
-            if name not in after or not _same(value, after[name], by_elements):
-                if by_elements and _is_erratic(runtime, original, feeds, name, value):
-                    return None
-                return Fault("changed result", producers[name], f"at {sizes}, {name} differs")
-    return None
+
+    def _changed_output(self, at: int, after: Values, by_elements: bool) -> str | None:
+        """Where the runtime's optimizations change the original's result, either result is right."""
+        before = [results[at] for results in self._results.values()]
+        ran = [values for values in before if not isinstance(values, Failure)]
+        for name in ran[0]:
+            if name not in after or not any(_same(values[name], after[name], by_elements) for values in ran):
+                return name
+        return None
+
+    def _is_erratic(self, at: int, name: str, optimized: bool) -> bool:
+        """Whether the original disagrees with itself, as it does where a kernel leaves elements unwritten."""
+        first = self._results[optimized][at]
+        assert not isinstance(first, Failure)
+        for _ in range(4):
+            self._runtime.load(self.model, optimized)
+            again = self._runtime.run(self._feeds[at])
+            if isinstance(again, Failure) or not _same(first[name], again[name], by_elements=True):
+                return True
+        return False

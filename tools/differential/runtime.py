@@ -1,4 +1,4 @@
-"""ONNX Runtime on the CPU with its optimizations off, in this process or in one that may crash."""
+"""ONNX Runtime on the CPU by default with its optimizations off, in this process or in one that may crash."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import ctypes
 import faulthandler
 import multiprocessing
 import os
+import re
 import resource
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -24,9 +25,10 @@ MOST_BYTES = 8 << 30
 M_PERTURB = -6
 
 
-def open_session(model: onnx.ModelProto | Path | bytes) -> ort.InferenceSession:
+def open_session(model: onnx.ModelProto | Path | bytes, optimized: bool = False) -> ort.InferenceSession:
     options = ort.SessionOptions()
-    options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
+    if not optimized:
+        options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.enable_mem_reuse = False
     options.enable_cpu_mem_arena = False
     options.intra_op_num_threads = 1
@@ -45,6 +47,17 @@ class Failure:
     message: str
     crashed: bool = False
 
+    @property
+    def nodes(self) -> list[str]:
+        """The node that failed, after those that hold it."""
+        return re.findall(r"Name:'([^']+)'", self.message)
+
+
+@dataclass(frozen=True)
+class Load:
+    model: bytes
+    optimized: bool
+
 
 class Runtime:
     """Holds one model in this process, which a kernel may take down with it."""
@@ -52,19 +65,19 @@ class Runtime:
     def __init__(self) -> None:
         self._session: ort.InferenceSession | None = None
 
-    def load(self, model: onnx.ModelProto) -> Failure | None:
-        answer = self.answer(model.SerializeToString())
+    def load(self, model: onnx.ModelProto, optimized: bool = False) -> Failure | None:
+        answer = self.answer(Load(model.SerializeToString(), optimized))
         return answer if isinstance(answer, Failure) else None
 
     def run(self, feeds: Values) -> Values | Failure:
         return self.answer(feeds)
 
-    def answer(self, request: bytes | Values) -> Values | Failure:
+    def answer(self, request: Load | Values) -> Values | Failure:
         """Loads a model or runs it."""
         try:
-            if not isinstance(request, bytes):
+            if not isinstance(request, Load):
                 return run_session(self._session, request)
-            self._session = open_session(request)
+            self._session = open_session(request.model, request.optimized)
             return {}
         except Exception as error:  # The runtime's exception types share no other base.
             return Failure(" ".join(str(error).split()))
@@ -113,14 +126,14 @@ class IsolatedRuntime(Runtime):
     """Holds one model in a child process, which is replaced when it crashes or hangs."""
 
     def __init__(self) -> None:
-        self._model: bytes | None = None
+        self._model: Load | None = None
         self._child = Child(_serve)
 
-    def answer(self, request: bytes | Values) -> Values | Failure:
+    def answer(self, request: Load | Values) -> Values | Failure:
         with contextlib.suppress(ConnectionError):  # The next line then reports the crash.
             self._child.pipe.send(request)
         answer: Values | Failure = self._child.receive()
-        if isinstance(request, bytes):
+        if isinstance(request, Load):
             self._model = None if isinstance(answer, Failure) else request
         if isinstance(answer, Failure) and answer.crashed:
             self.restart()

@@ -1,6 +1,7 @@
 """Builds an ONNX model from a few lines of text.
 
     opset 18                               # also: opset ai.onnx.ml 3
+    constants as nodes                     # literals are Constant nodes, and not initializers
     x: f32[batch, seq, 8]   n: i64[]       # inputs; `?` is an unnamed size and `[...]` an unknown rank
     w = f32[8, 4]                          # an initializer of random elements
     y = Slice(MatMul(x, w), [0], Shape<start = 1, end = 2>(x), [1])
@@ -66,6 +67,7 @@ class _Parser:
         self.opsets = {"": DEFAULT_OPSETS[""]}
         self.read: set[str] = set()
         self.unnamed = 0
+        self.constants_as_nodes = False
 
     def peek(self, ahead: int = 0) -> str:
         return self.tokens[self.at + ahead] if self.at + ahead < len(self.tokens) else ""
@@ -114,6 +116,9 @@ class _Parser:
         if self.accept("opset"):
             domain = "" if self.peek().isdigit() else self.take()
             self.opsets[domain] = int(self.take())
+        elif (self.peek(), self.peek(1), self.peek(2)) == ("constants", "as", "nodes"):
+            self.at += 3
+            self.constants_as_nodes = True
         elif self.peek(1) == ":":
             scope.graph.input.append(self.declaration())
         else:
@@ -122,7 +127,7 @@ class _Parser:
                 names.append(self.take())
             self.take("=")
             if self.at_constant():
-                scope.graph.initializer.append(numpy_helper.from_array(self.array(), names[0]))
+                self.define_constant(scope, names[0])
             else:
                 self.call(scope, ["" if name == "_" else name for name in names])
                 scope.results += [name for name in names if name != "_"]
@@ -186,12 +191,19 @@ class _Parser:
         sizes = self.literal()
         return random_array(np.random.default_rng(zlib.crc32(f"{self.at}".encode())), dtype, sizes)
 
+    def define_constant(self, scope: _Scope, name: str) -> None:
+        tensor = numpy_helper.from_array(self.array(), name)
+        if self.constants_as_nodes:
+            scope.graph.node.append(helper.make_node("Constant", [], [name], f"Constant_{name}", value=tensor))
+        else:
+            scope.graph.initializer.append(tensor)
+
     def operand(self, scope: _Scope) -> str:
         if self.accept("_"):
             return ""
         if self.at_constant():
             name = self.fresh("c")
-            scope.graph.initializer.append(numpy_helper.from_array(self.array(), name))
+            self.define_constant(scope, name)
         elif self.peek(1) in ("(", "<"):
             name = self.fresh("t")
             self.call(scope, [name])
