@@ -44,7 +44,7 @@ def test_the_oracle_finds_a_spoiled_report(kind, spoil, save, runtime):
 def test_the_judge_finds_a_spoiled_verdict(kind, spoil, save, runtime):
     model = build_model("x: f32[n]   y = Reshape(x, [-1, 2])")
     report = report_of("check", save(model), "--dim=n=2..4", status=1)
-    runs = examine(runtime, model, report, [{"n": 2}, {"n": 3}, {"n": 4}])
+    runs = examine(runtime, model, report_of("infer", save(model)), [{"n": 2}, {"n": 3}, {"n": 4}])
     spoil(report)
     fault = judge_check(report, runs)
     assert (fault and fault.kind) == kind
