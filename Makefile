@@ -80,7 +80,7 @@ lint: configure-tests
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	cd tools && ../$(VENV)/bin/mypy --strict differential
-	$(VENV)/bin/mypy --strict bench
+	$(VENV)/bin/mypy --strict bench tools/schema_tables.py
 	$(VENV)/bin/mypy python/shapewright
 	run-clang-tidy-19 -p build -quiet -extra-arg=-w '/Unity/|^$(CURDIR)/(src|tests|bench|python)/'
 	clang-tidy-19 --quiet examples/*/*.cpp -- -std=c++20 -Iinclude

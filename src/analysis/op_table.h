@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,6 +15,7 @@
 namespace sw {
 
 class Evaluation;
+class SchemaChecker;
 
 /// Gives the facts of a node's outputs, in order. Outputs beyond those given are unknown.
 using Rule = std::function<Tensors(Op&)>;
@@ -80,6 +82,8 @@ class OpTable {
 
   /// Visits a graph's nodes, where their plain order will not do.
   void (*schedule)(Sweep&, GraphId) = nullptr;
+  /// Null for a dialect whose schemas are not known.
+  std::unique_ptr<SchemaChecker> (*make_schema_checker)() = nullptr;
 
  private:
   std::map<std::string, Operators, std::less<>> domains_;

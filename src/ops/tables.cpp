@@ -4,6 +4,7 @@
 #include "ops/onnx/decoding.h"
 #include "ops/onnx/kernels.h"
 #include "ops/onnx/ml.h"
+#include "ops/onnx/schemas/checker.h"
 #include "ops/onnx/specialist.h"
 #include "ops/tensorflow/ops.h"
 
@@ -24,6 +25,7 @@ OpTable builtin_table(Dialect dialect) {
   add_ml_ops(table);
   add_microsoft_ops(table);
   add_onnx_kernels(table);
+  table.make_schema_checker = onnx::make_schema_checker;
   return table;
 }
 
