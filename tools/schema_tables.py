@@ -345,7 +345,9 @@ def render(schemas: Sequence[Schema], domains: dict[str, tuple[int, int]]) -> st
         "// The rows' types are in tables.h.\n",
         f'constexpr std::string_view kRuntimeVersion = "{onnxruntime.__version__.rpartition(".")[0]}";\n',
     ]
-    return "\n".join(head + [each.text() for each in (domain_rows, operators, parameters, attributes, signatures, sets)])
+    return "\n".join(
+        head + [each.text() for each in (domain_rows, operators, parameters, attributes, signatures, sets)]
+    )
 
 
 def main() -> int:

@@ -40,6 +40,8 @@ class Builder {
   /// A new node that holds one.
   virtual ValueId literal_node(const Constant& constant) { return literal(constant); }
   virtual ValueId identity(ValueId x) = 0;
+  /// Whether an identity of `x` may stay in the model. One that may not is made all the same, to be bypassed.
+  virtual bool can_copy(ValueId /*x*/) { return true; }
   /// An int64 vector.
   ValueId integers(std::span<const int64_t> elements);
 

@@ -15,6 +15,13 @@ void replace_outputs(Workspace& w, NodeId node, const std::vector<ValueId>& resu
       w.replace(value, w.build->identity(results[port]));
 }
 
+/// The Identity before an output of the graph may have to stay, and old opsets have none for a sequence.
+bool can_replace_outputs(const Workspace& w, NodeId node) {
+  return std::ranges::all_of(w.model[node].outputs.span(), [&](ValueId value) {
+    return !value || !w.rewriter.is_output(value) || w.build->can_copy(value);
+  });
+}
+
 class CallInliner {
  public:
   explicit CallInliner(Workspace& w) : w_(w), functions_(w.model) {}
@@ -41,7 +48,7 @@ class CallInliner {
   /// versions.
   bool can_inline(NodeId call, const Function& function) const {
     const Model& model = w_.model;
-    if (w_.table.find(model, call) || !model[call].subgraphs().empty()) return false;
+    if (w_.table.find(model, call) || !model[call].subgraphs().empty() || !can_replace_outputs(w_, call)) return false;
     if (!w_.facts[w_.output(call)].reached) return false;  // The analysis has not seen that it ends.
     return std::ranges::all_of(nested_nodes(model, function.body), [&](NodeId id) {
       const Node& node = model[id];
@@ -104,6 +111,7 @@ bool inline_branch(Workspace& w, PassState& /*state*/, NodeId node) {
   const auto taken = decided.find(node);
   const GraphId branch = taken == decided.end() ? GraphId() : w.match->branch(node, taken->second);
   if (!branch || w.model[branch].outputs.size() != w.model[node].outputs.size()) return false;
+  if (!can_replace_outputs(w, node)) return false;
   w.rewriter.hoist(branch);
   replace_outputs(w, node, std::vector(w.model[branch].outputs));
   return true;

@@ -62,6 +62,7 @@ ValueId split_into_items(Workspace& w, NodeId node) {
                                contents->items->size());
   for (size_t i = 0; i < items.size(); ++i) {
     if (!along->in_items) items[i] = w.build->squeeze(items[i], {along->axis});
+    if (!items[i]) return {};
     w.facts.learn(items[i], (*contents->items)[i]);
   }
   return w.build->sequence(items);

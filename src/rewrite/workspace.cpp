@@ -154,7 +154,7 @@ bool Workspace::replace(ValueId value, ValueId with) {
 
   std::vector<NodeId> waited = waits(node, std::span(&with, 1));
   if (!can_bypass(node, value, with, waited)) {
-    if (match->form(node) == Form::Identity && input(node) == with) return false;
+    if ((match->form(node) == Form::Identity && input(node) == with) || !build->can_copy(with)) return false;
     stand_in(value, build->identity(with));
     return true;
   }

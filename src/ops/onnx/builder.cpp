@@ -1,11 +1,16 @@
 #include "ops/onnx/builder.h"
 
 #include <algorithm>
+#include <array>
 
 #include "graph/attributes.h"
+#include "ops/onnx/schemas/checker.h"
 
 namespace sw {
 namespace {
+
+/// The opset from which operands broadcast without being told to.
+constexpr int64_t kImplicitBroadcast = 7;
 
 Attribute list(std::string_view name, const Ints& values) {
   return {.name = name, .value = std::vector<int64_t>(values.begin(), values.end())};
@@ -13,6 +18,8 @@ Attribute list(std::string_view name, const Ints& values) {
 
 Attribute number(std::string_view name, int64_t value) { return {.name = name, .value = value}; }
 
+/// Declines any node that does not fit its schema at the model's opset. So the methods test the opset only where it
+/// changes how a node is spelt, or what it means.
 class OnnxBuilder final : public Builder {
  public:
   using Builder::Builder;
@@ -26,15 +33,21 @@ class OnnxBuilder final : public Builder {
     // Until version 9 a Constant could only hold floats.
     if (version_ < 9) return identity(literal(constant));
     const Constant* kept = model_.storage.keep(constant);
-    return holding(add("Constant", {}, {{.name = "value", .value = kept}}, constant.dtype), kept);
+    const ValueId value = make("Constant", {}, {{.name = "value", .value = kept}}, constant.dtype);
+    return value ? holding(value, kept) : value;
   }
 
-  ValueId identity(ValueId x) override { return like(x, "Identity", {x}); }
+  ValueId identity(ValueId x) override { return add("Identity", {x}, {}, facts_[x].dtype); }
+
+  bool can_copy(ValueId x) override {
+    // A container of unknown items may hold maps, which no Identity takes.
+    const Fit fit = fit_of("Identity", std::span(&x, 1), {}, facts_[x]);
+    return facts_[x].contents ? fit == Fit::Fits : is_acceptable(fit);
+  }
 
   Zero usual_zero() const override { return Zero::CopiesSize; }
 
   ValueId reshape(ValueId x, ValueId target, Zero zero) override {
-    if (version_ < (zero == Zero::IsSize ? 14 : 5)) return {};
     if (zero == Zero::IsSize) return like(x, "Reshape", {x, target}, {number("allowzero", 1)});
     return like(x, "Reshape", {x, target});
   }
@@ -46,12 +59,12 @@ class OnnxBuilder final : public Builder {
     return like(x, "Transpose", {x}, {list("perm", permutation)});
   }
 
-  ValueId expand(ValueId x, ValueId shape) override { return version_ < 8 ? ValueId() : like(x, "Expand", {x, shape}); }
+  ValueId expand(ValueId x, ValueId shape) override { return like(x, "Expand", {x, shape}); }
 
   ValueId tile(ValueId x, const Ints& repeats) override { return like(x, "Tile", {x, integers(repeats)}); }
 
   ValueId cast(ValueId x, DType dtype) override {
-    return version_ < 6 ? ValueId() : add("Cast", {x}, {number("to", static_cast<int64_t>(dtype))}, dtype);
+    return make("Cast", {x}, {number("to", static_cast<int64_t>(dtype))}, dtype);
   }
 
   ValueId slice(ValueId x, std::span<const AxisSlice> slices) override {
@@ -77,8 +90,7 @@ class OnnxBuilder final : public Builder {
   ValueId pad(ValueId x, const Padding& padding) override {
     Ints pads = padding.before;
     pads.append(padding.after);
-    if (version_ >= 11) return like(x, "Pad", {x, integers(pads)});
-    return is_float(facts_[x].dtype) ? like(x, "Pad", {x}, {list("pads", pads)}) : ValueId();
+    return version_ < 11 ? like(x, "Pad", {x}, {list("pads", pads)}) : like(x, "Pad", {x, integers(pads)});
   }
 
   ValueId concat(std::span<const ValueId> parts, int64_t axis) override {
@@ -94,35 +106,33 @@ class OnnxBuilder final : public Builder {
       attributes.push_back(list("split", *known));
     else
       return {};
+    if (!is_acceptable(fit_of("Split", inputs, attributes, facts_[x]))) return {};
     return outputs_of(add_node("Split", inputs, std::move(attributes), facts_[x].dtype, count));
   }
 
   ValueId sequence(std::span<const ValueId> items) override {
-    return items.empty() ? ValueId() : add("SequenceConstruct", SmallVector<ValueId>(items), {}, DType::Unknown);
+    return make("SequenceConstruct", SmallVector<ValueId>(items), {}, DType::Unknown);
   }
 
-  ValueId shape(ValueId x) override { return add("Shape", {x}, {}, DType::Int64); }
+  ValueId shape(ValueId x) override { return make("Shape", {x}, {}, DType::Int64); }
 
   ValueId shape_part(ValueId x, int first, int last) override {
-    return version_ < 15 ? ValueId() : add("Shape", {x}, {number("start", first), number("end", last)}, DType::Int64);
+    return make("Shape", {x}, {number("start", first), number("end", last)}, DType::Int64);
   }
 
   ValueId gather(ValueId x, ValueId indices) override { return like(x, "Gather", {x, indices}); }
 
   ValueId compute(SizeOp op, ValueId a, ValueId b) override {
-    const auto since = [&](int64_t version, std::string_view name) {
-      return version_ < version ? ValueId()
-                                : add(name, {a, b}, {}, op == SizeOp::Equal ? DType::Bool : facts_[a].dtype);
-    };
+    if (version_ < kImplicitBroadcast) return {};
     switch (op) {
-      case SizeOp::Add: return since(7, "Add");
-      case SizeOp::Sub: return since(7, "Sub");
-      case SizeOp::Mul: return since(7, "Mul");
-      case SizeOp::Quotient: return since(7, "Div");
-      case SizeOp::Modulo: return since(10, "Mod");
-      case SizeOp::Min: return since(12, "Min");
-      case SizeOp::Max: return since(12, "Max");
-      case SizeOp::Equal: return since(7, "Equal");
+      case SizeOp::Add: return like(a, "Add", {a, b});
+      case SizeOp::Sub: return like(a, "Sub", {a, b});
+      case SizeOp::Mul: return like(a, "Mul", {a, b});
+      case SizeOp::Quotient: return like(a, "Div", {a, b});
+      case SizeOp::Modulo: return like(a, "Mod", {a, b});
+      case SizeOp::Min: return like(a, "Min", {a, b});
+      case SizeOp::Max: return like(a, "Max", {a, b});
+      case SizeOp::Equal: return make("Equal", {a, b}, {}, DType::Bool);
     }
     return {};
   }
@@ -137,7 +147,7 @@ class OnnxBuilder final : public Builder {
   ValueId gemm(ValueId a, ValueId b, ValueId bias) override {
     const DType dtype = facts_[a].dtype;
     const bool is_supported = dtype == DType::Float32 || dtype == DType::Float64 || dtype == DType::Float16;
-    return version_ >= 7 && is_supported ? like(a, "Gemm", {a, b, bias}) : ValueId();
+    return version_ >= kImplicitBroadcast && is_supported ? like(a, "Gemm", {a, b, bias}) : ValueId();
   }
 
   void set_weights(NodeId node, ValueId weights, ValueId bias) override {
@@ -162,10 +172,30 @@ class OnnxBuilder final : public Builder {
     return rewriter_.unique_name(format("{}_output_{}", node_name, port));
   }
 
+  Fit fit_of(std::string_view op, std::span<const ValueId> inputs, std::span<const Attribute> attributes,
+             const Tensor& result) {
+    SmallVector<const Tensor*> operands;
+    for (const ValueId input : inputs) operands.push_back(input ? &facts_[input] : nullptr);
+    return schemas_->check({{}, op, version_, attributes, operands, std::array{&result}}).fit;
+  }
+
+  /// A model that needs another device already may get more nodes that do.
+  bool is_acceptable(Fit fit) {
+    if (fit != Fit::NoKernel) return fit != Fit::Breaks;
+    if (!needs_other_device_) needs_other_device_ = has_flawed_node(*schemas_, model_, facts_);
+    return *needs_other_device_;
+  }
+
+  ValueId make(std::string_view op, const SmallVector<ValueId>& inputs, std::vector<Attribute> attributes,
+               DType dtype) {
+    if (!is_acceptable(fit_of(op, inputs, attributes, Tensor::unranked(dtype)))) return {};
+    return add(op, inputs, std::move(attributes), dtype);
+  }
+
   /// A node whose result has the type of `x`.
   ValueId like(ValueId x, std::string_view op, const SmallVector<ValueId>& inputs,
                std::vector<Attribute> attributes = {}) {
-    return add(op, inputs, std::move(attributes), facts_[x].dtype);
+    return make(op, inputs, std::move(attributes), facts_[x].dtype);
   }
 
   ValueId with_axes(std::string_view op, ValueId x, const Ints& axes) {
@@ -177,6 +207,8 @@ class OnnxBuilder final : public Builder {
   }
 
   int64_t version_ = model_.opset();
+  std::unique_ptr<SchemaChecker> schemas_ = onnx::make_schema_checker();
+  std::optional<bool> needs_other_device_;
 };
 
 }  // namespace

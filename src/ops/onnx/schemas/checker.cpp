@@ -245,7 +245,8 @@ Resolved resolve(const TypedNode& node) {
   const DomainSchema* domain = find_domain_schema(node.domain);
   // The runtime takes a domain that the model does not import at its newest.
   const int64_t opset = node.version == 0 && domain ? domain->newest_loaded : node.version;
-  const std::string name = printable(node.domain.empty() ? std::string(node.op) : format("{}::{}", node.domain, node.op));
+  const std::string name =
+      printable(node.domain.empty() ? std::string(node.op) : format("{}::{}", node.domain, node.op));
   Resolved found{node.domain, node.version, format("{} at opset {}", name, opset)};
 
   const auto versions = domain && opset <= domain->newest ? domain->versions(node.op) : std::span<OperatorSchema>();
@@ -276,8 +277,8 @@ class OnnxSchemaChecker final : public SchemaChecker {
       return {Fit::Breaks, format("{} {}", op.title, *rule)};
     if (op.outcome) return *op.outcome;
     if (!check.has_kernel())
-      return {Fit::NoKernel, format("ONNX Runtime {} has no CPU kernel of {}{}", runtime_version(), op.title,
-                                    check.unserved_types())};
+      return {Fit::NoKernel,
+              format("ONNX Runtime {} has no CPU kernel of {}{}", runtime_version(), op.title, check.unserved_types())};
     return {check.is_settled() ? Fit::Fits : Fit::Unsettled};
   }
 

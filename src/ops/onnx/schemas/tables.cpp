@@ -36,7 +36,8 @@ const TypeSet& OperatorSchema::allowed(size_t variable) const {
 }
 
 const TypeSet& OperatorSchema::served(size_t kernel, size_t variable) const {
-  return generated::kTypeSets[rows_of(generated::kSignatures, signature_rows)[(kernel + 1) * variable_count + variable]];
+  return generated::kTypeSets[rows_of(generated::kSignatures,
+                                      signature_rows)[(kernel + 1) * variable_count + variable]];
 }
 
 std::span<const OperatorSchema> DomainSchema::versions(std::string_view op) const {
