@@ -56,8 +56,6 @@ def test_what_reads_a_failed_node_is_neither_analysed_nor_blamed(save):
 @pytest.mark.parametrize(
     "text",
     [
-        """x: f32[4, b, 4]
-        y = Pad<mode = "reflect">(x, [-1, 1, 0, 0, 0, 0])""",
         """x: f32[a, 3]   s: f32[b]
         y, z = Scan<body = (p: f32[?], q: f32[?]) { return Identity(q), Relu(q) }, num_scan_inputs = 1>(s, x)""",
         """x: f32[b]

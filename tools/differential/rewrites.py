@@ -14,7 +14,7 @@ from differential.oracle import Fault
 from differential.runtime import Failure, Runtime, Values
 
 # Random numbers, pads that may read beyond their input, and the record of a condition that no kernel checks.
-ARBITRARY_ELEMENTS = re.compile(rb"Random|Bernoulli|Multinomial|reflect|wrap|the runtime presumes")
+ARBITRARY_ELEMENTS = re.compile(rb"Random|Bernoulli|Multinomial|wrap|the runtime presumes")
 TOLERANCE = 1e-2
 
 

@@ -4,6 +4,7 @@
 #include "ops/microsoft/families.h"
 #include "ops/onnx/decoding.h"
 #include "ops/rules/conditions.h"
+#include "ops/rules/elements.h"
 #include "ops/rules/linear.h"
 
 namespace sw::microsoft {
@@ -81,7 +82,12 @@ Tensor matmul_n_bits(Op& op) {
   const Expr columns = op.attr<int64_t>("N");
   const Expr blocks = ceil_div(op.attr<int64_t>("K"), block_size(op));
   const Expr block_bytes = ceil_div(block_size(op) * op.integer("bits", 4), 8);
-  op.require_shape(&op.input(1), {columns, blocks, block_bytes}, "the packed weights");
+  const Tensor& weights = op.input(1);
+  // The runtime takes empty weights for ones that it has packed already.
+  if (weights.ranked() && op.provably(!rules::is_empty(weights.sizes())))
+    op.require_shape(&weights, {columns, blocks, block_bytes}, "the packed weights");
+  else
+    presume_shape(op, &weights, {columns, blocks, block_bytes}, "the packed weights");
   presume_count(op, &op.input(2), columns * blocks, "the vector of scales");
   const Tensor* zero_points = op.optional_input(3);
   const bool packed = zero_points && zero_points->dtype == DType::UInt8;

@@ -19,11 +19,6 @@ std::optional<Exprs> integer_vector(Op& op, int index) {
   return op.elements(input);
 }
 
-Cond has_rows(const Op& op, const Tensor& x, int64_t axis, int added) {
-  if (!x.ranked()) return Cond(true);
-  return !rules::is_empty(x.sizes().span().first(op.normalize_axis(axis, x.rank() + added)));
-}
-
 DType dtype_attribute(const Op& op, std::string_view name, DType fallback) {
   const int64_t code = op.integer(name, 0);
   return code == 0 ? fallback : dtype_from_onnx(code);

@@ -29,10 +29,6 @@ IntegerList integer_list(Op& op, std::string_view name, int index);
 /// The elements of an input that must be a vector of integers.
 std::optional<Exprs> integer_vector(Op& op, int index);
 
-/// Whether the axes before `axis` have elements, which some kernels divide by. `axis` counts in a result
-/// that has `added` more axes than `x`.
-Cond has_rows(const Op& op, const Tensor& x, int64_t axis, int added);
-
 /// The dtype that an attribute names, or `fallback` if there is none.
 DType dtype_attribute(const Op& op, std::string_view name, DType fallback);
 

@@ -41,9 +41,7 @@ Tensor scatter_nd(Op& op) {
 
 Tensors top_k(Op& op) {
   const Expr k = op.optional_input(1) ? op.element(op.input(1), "k") : op.attr<int64_t>("k");
-  const int64_t axis = op.integer("axis", -1);
-  op.require(eq(k, 0) || has_rows(op, op.input(0), axis, 0), "the axes before the sorted one must not be empty");
-  return rules::top_k(op, op.input(0), k, axis, DType::Int64);
+  return rules::top_k(op, op.input(0), k, op.integer("axis", -1), DType::Int64);
 }
 
 Tensors unique(Op& op) {

@@ -56,8 +56,6 @@ Tensor reduce(Op& op, Reduction how) {
   if (axes->empty() && !op.flag("noop_with_empty_axes")) return rules::reduce(op, how, x, std::nullopt, keep_axes);
 
   if (is_scalar(x) && !axes->empty()) return op.unchecked(x.like(), "a scalar has no axes");
-  const bool is_misread = axes->empty() || std::ranges::min(axes->span()) < 0;
-  if (is_misread && x.ranked()) rules::warn_of_bug_if_empty(op, x.sizes(), "reduces other axes than these");
   return rules::reduce(op, how, x, *axes, keep_axes);
 }
 
@@ -68,8 +66,6 @@ Tensor reduce(Op& op) {
 
 Tensor arg_extreme(Op& op) {
   if (is_scalar(op.input(0))) return op.unchecked({DType::Int64, {}}, "a scalar has no axes");
-  if (op.integer("axis", 0) < 0 && op.input(0).ranked())
-    rules::warn_of_bug_if_empty(op, op.input(0).sizes(), "ignores a negative axis");
   return rules::arg_extreme(op, op.input(0), op.integer("axis", 0), op.flag("keepdims", true), DType::Int64);
 }
 
@@ -198,7 +194,6 @@ Tensor matmul(Op& op, const Tensor& a, const Tensor& b, DType dtype, rules::Tran
   if (a.ranked() && b.ranked() && (b.rank() != 2 || transposed.a)) {
     rules::presume_filled(op, Shape(a.sizes().span().first(std::max(a.rank() - std::min(b.rank(), 2), 0))));
     rules::presume_filled(op, Shape(b.sizes().span().first(std::max(b.rank() - 2, 0))));
-    if (b.rank() > 2 && a.rank() >= b.rank()) rules::warn_of_bug_if_empty(op, {b.size(-2)}, "ignores the second batch");
   }
   return rules::matmul(op, a, b, dtype, transposed);
 }

@@ -46,9 +46,10 @@ Tensor constant_of_shape(Op& op) {
 }
 
 Tensor reshape(Op& op) {
+  const bool allows_zero = op.flag("allowzero");
   return rules::reshape(op, op.input(0), integer_vector(op, 1),
-                        op.flag("allowzero") ? rules::Zero::IsZero : rules::Zero::CopiesInput,
-                        rules::WildcardOverZero::Fails);
+                        allows_zero ? rules::Zero::IsZero : rules::Zero::CopiesInput,
+                        allows_zero ? rules::WildcardOverZero::IgnoresZeros : rules::WildcardOverZero::Fails);
 }
 
 /// For axes that are not known numbers: the rank follows from how many there are.
@@ -101,7 +102,6 @@ Tensor one_hot(Op& op) {
   if (const auto reals = depth.real_values(); reals && reals->size() == 1) size = rules::truncated(op, (*reals)[0]);
   if (!size) size = op.data_size("depth", std::nullopt);
   op.require(ge(*size, 1), "the depth must be positive");
-  op.require(has_rows(op, op.input(0), op.integer("axis", -1), 1), "the axes before the new one must not be empty");
   const Tensor result = rules::one_hot(op, op.input(0), *size, op.integer("axis", -1), values.dtype);
   return rules::drawn_from(op, values, result.shape, rules::Keeps::Some);
 }

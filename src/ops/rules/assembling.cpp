@@ -87,17 +87,9 @@ void require_sizes(Context& cx, const Exprs& sizes, std::string_view what) {
   for (const Expr size : sizes) cx.require(ge(size, 0), "{} must not be negative", what);
 }
 
-/// Whether unpadded axes after `axis` make its elements several wide. ONNX Runtime merges them into it.
-Cond is_widened(const Tensor& x, std::span<const Padding> paddings, int axis) {
-  Cond unpadded(true);
-  for (const Padding& later : paddings.subspan(axis + 1))
-    unpadded = unpadded && eq(later.before, 0) && eq(later.after, 0);
-  return unpadded && ge(product(x.sizes().span().subspan(axis + 1)), 2);
-}
-
-void require_paddable(Context& cx, const Tensor& x, std::span<const Padding> paddings, int axis, PadMode mode) {
+void require_paddable(Context& cx, const Tensor& x, const Padding& padding, int axis, PadMode mode) {
   if (mode == PadMode::Constant) return;
-  const auto [before, after] = paddings[axis];
+  const auto [before, after] = padding;
   const Expr size = x.size(axis);
   const Expr most = max(before, after);
   if (mode == PadMode::Symmetric)
@@ -107,10 +99,8 @@ void require_paddable(Context& cx, const Tensor& x, std::span<const Padding> pad
   const Cond empty = mode == PadMode::Wrap ? Cond(false) : is_empty(x.sizes());
   cx.require(ge(size, 1) || le(before + after, 0), "an empty axis {} has nothing to pad with", axis);
   cx.require(empty || ge(kept, 1), "axis {} must keep an element", axis);
-  if (mode != PadMode::Reflect) return;
-  const Cond reflects = le(most, 0) || empty || ge(kept, 2);
-  cx.require(reflects || is_widened(x, paddings, axis), "axis {} needs 2 elements to reflect", axis);
-  presume(cx, reflects, "a reflected axis has 2 elements");
+  if (mode == PadMode::Reflect)
+    cx.require_of(kept, most, empty || gt(kept, most), "axis {} must be longer than what is reflected", axis);
 }
 
 Tensor real_range(Context& cx, Real start, Real limit, Real delta, DType dtype) {
@@ -198,7 +188,7 @@ Tensors split_evenly(Context& cx, const Tensor& x, int64_t axis, int64_t pieces,
               cx.simplify(last == LastPiece::Equal ? floor_div(whole, pieces) : ceil_div(whole, pieces)));
   if (last == LastPiece::MayBeShorter) {
     sizes.back() = whole - sizes[0] * (pieces - 1);
-    cx.require(ge(sizes.back(), 1), "the axis must leave something for the last of {} pieces", pieces);
+    cx.require(ge(sizes.back(), 0), "the axis must fill all but the last of {} pieces", pieces);
   }
   return split(cx, x, axis, sizes);
 }
@@ -230,10 +220,10 @@ Tensor pad(Context& cx, const Tensor& x, std::span<const Padding> paddings, PadM
   for (int axis = 0; axis < input.rank(); ++axis) {
     shape.push_back(input.size(axis) + paddings[axis].before + paddings[axis].after);
     cx.require(ge(shape.back(), 0), "axis {} must be as long as what is cropped from it", axis);
-    require_paddable(cx, input, paddings, axis, mode);
+    require_paddable(cx, input, paddings[axis], axis, mode);
   }
   // Padding that is longer than its axis reads whatever lies beyond it.
-  if (mode == PadMode::Reflect || mode == PadMode::Wrap) return {x.dtype, shape};
+  if (mode == PadMode::Wrap) return {x.dtype, shape};
   if (mode != PadMode::Constant) return drawn_from(cx, x, shape, Keeps::Some);
 
   Tensor result(x.dtype, shape);

@@ -118,12 +118,19 @@ Tensor transposed_convolution(Context& cx, const Tensor& x, const Tensor& filter
   require_bias(cx, bias, shape[1]);
   for (int axis = 2; axis < *rank; ++axis) {
     const Window window = window_of_filter(cx, sliding, weights, axis);
-    const Expr full =
-        (image[axis] - 1) * window.stride + window.dilated() + (output_padding.empty() ? 0 : output_padding[axis - 2]);
+    const int64_t extra = output_padding.empty() ? 0 : output_padding[axis - 2];
+    cx.expect(extra < std::max(window.stride, window.dilation),
+              "the output padding must be less than the stride or the dilation");
+    const Expr full = (image[axis] - 1) * window.stride + window.dilated() + extra;
     Expr size = full - window.pad_before - window.pad_after;
     // Padding only ever takes away, so a kernel shorter than the stride leaves "same" short.
     if (is_same(sliding.auto_pad)) size = min(full, image[axis] * window.stride);
-    if (!output_sizes.empty()) size = output_sizes.last(spatial)[axis - 2];
+    if (!output_sizes.empty()) {
+      size = output_sizes.last(spatial)[axis - 2];
+      // Pads make up for a smaller result. A larger one must leave no room for another window.
+      const Expr with_one_more = image[axis] * window.stride + window.dilated();
+      cx.require(lt(max(size, full), with_one_more), "axis {} of the output shape must convolve to the input's", axis);
+    }
     presume_filled(cx, {image[axis]});
     cx.require(ge(size, sliding.least_output), "axis {} of the result must not be empty", axis);
     shape.push_back(size);

@@ -32,6 +32,7 @@ Tensor affine_grid(Op& op) {
   op.expect(axes == 2 || axes == 3, "the size must have 4 or 5 elements, not {}", shape->size());
   presume_shape(op, &theta, {shape->front(), axes, axes + 1}, "the batch of matrices");
   shape->erase(shape->begin() + 1);
+  for (const Expr size : shape->span().subspan(1)) op.require(ge(size, 1), "the grid must not be empty");
   shape->push_back(axes);
   return {theta.dtype, *shape};
 }
