@@ -72,6 +72,8 @@ class Builder {
   /// Along axis 0.
   virtual ValueId gather(ValueId /*x*/, ValueId /*indices*/) { return {}; }
   virtual ValueId compute(SizeOp, ValueId /*a*/, ValueId /*b*/) { return {}; }
+  /// Whether `branch` can give a result of this type.
+  virtual bool branch_can_give(const Tensor& /*result*/) { return false; }
   /// Runs one of two graphs that take no inputs.
   virtual std::vector<ValueId> branch(ValueId /*condition*/, GraphId /*if_true*/, GraphId /*if_false*/) { return {}; }
 

@@ -74,6 +74,7 @@ class Joiner {
   }
 
   void run(const std::vector<Selector>& selectors) {
+    if (gears_.size() > 1) check_outputs(gears_[0]);
     match_gears(selectors);
     const std::vector<ValueId> results = choose(model_.main, 0, gears_.size());
     const Model& first = *gears_[0].model;
@@ -96,6 +97,15 @@ class Joiner {
   static ValueId need(ValueId value) {
     if (!value) throw JobError("this model's opset lacks the operators that choose a gear");
     return value;
+  }
+
+  void check_outputs(const Gear& gear) {
+    for (const std::string_view name : computed_)
+      if (const Tensor& output = (*gear.facts)[output_named(*gear.model, name)]; !build_->branch_can_give(output))
+        throw JobError(
+            format("an If of this model's opset cannot give the output {}, which is {}; leave out "
+                   "--single-file",
+                   quote(name), output));
   }
 
   ValueId number(int64_t n) { return build_->integers(std::span(&n, 1)); }

@@ -18,6 +18,10 @@ Attribute list(std::string_view name, const Ints& values) {
 
 Attribute number(std::string_view name, int64_t value) { return {.name = name, .value = value}; }
 
+std::vector<Attribute> branches(GraphId if_true, GraphId if_false) {
+  return {{.name = "then_branch", .value = if_true}, {.name = "else_branch", .value = if_false}};
+}
+
 /// Declines any node that does not fit its schema at the model's opset. So the methods test the opset only where it
 /// changes how a node is spelt, or what it means.
 class OnnxBuilder final : public Builder {
@@ -39,11 +43,7 @@ class OnnxBuilder final : public Builder {
 
   ValueId identity(ValueId x) override { return add("Identity", {x}, {}, facts_[x].dtype); }
 
-  bool can_copy(ValueId x) override {
-    // A container of unknown items may hold maps, which no Identity takes.
-    const Fit fit = fit_of("Identity", std::span(&x, 1), {}, facts_[x]);
-    return facts_[x].contents ? fit == Fit::Fits : is_acceptable(fit);
-  }
+  bool can_copy(ValueId x) override { return passes_on("Identity", facts_[x], {}, facts_[x]); }
 
   Zero usual_zero() const override { return Zero::CopiesSize; }
 
@@ -137,10 +137,12 @@ class OnnxBuilder final : public Builder {
     return {};
   }
 
+  bool branch_can_give(const Tensor& result) override {
+    return passes_on("If", Tensor::unranked(DType::Bool), branches(GraphId(), GraphId()), result);
+  }
+
   std::vector<ValueId> branch(ValueId condition, GraphId if_true, GraphId if_false) override {
-    std::vector<Attribute> attributes{{.name = "then_branch", .value = if_true},
-                                      {.name = "else_branch", .value = if_false}};
-    return outputs_of(add_node("If", std::span(&condition, 1), std::move(attributes), DType::Unknown,
+    return outputs_of(add_node("If", std::span(&condition, 1), branches(if_true, if_false), DType::Unknown,
                                model_[if_true].outputs.size()));
   }
 
@@ -184,6 +186,13 @@ class OnnxBuilder final : public Builder {
     if (fit != Fit::NoKernel) return fit != Fit::Breaks;
     if (!needs_other_device_) needs_other_device_ = has_flawed_node(*schemas_, model_, facts_);
     return *needs_other_device_;
+  }
+
+  /// For the operators that take containers. One of unknown items may hold maps, which they do not take.
+  bool passes_on(std::string_view op, const Tensor& input, std::span<const Attribute> attributes,
+                 const Tensor& result) {
+    const Fit fit = schemas_->check({{}, op, version_, attributes, std::array{&input}, std::array{&result}}).fit;
+    return result.contents ? fit == Fit::Fits : is_acceptable(fit);
   }
 
   ValueId make(std::string_view op, const SmallVector<ValueId>& inputs, std::vector<Attribute> attributes,
