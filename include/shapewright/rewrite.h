@@ -15,8 +15,9 @@
 namespace shapewright {
 
 struct SimplifyOptions {
-  std::vector<std::string> skip;      ///< Names of passes to leave out.
-  std::optional<int64_t> fold_limit;  ///< The bytes of the largest constant that folding may add. 1 MiB if absent.
+  std::vector<std::string> skip;  ///< Names of passes to leave out.
+  /// The bytes of the largest constant that folding may add. If absent, 1 MiB, and 5% and 32 KiB of the model in all.
+  std::optional<int64_t> fold_limit;
 };
 
 /// The same model without the work that the facts make needless.

@@ -2,6 +2,7 @@
 
 #include "analysis/annotate.h"
 #include "api/analysis.h"
+#include "api/verify.h"
 
 namespace shapewright {
 namespace {
@@ -9,8 +10,10 @@ namespace {
 sw::Annotations annotations_of(const sw::Report& report, const AnnotateOptions& options) {
   if (report.facts().failed()) throw JobError("the model fails at every allowed size, so it has no shapes to write");
   const std::shared_ptr<const sw::Analysis> analysis = sw::for_writing(report.analysis);
-  return sw::annotate(report.model(), analysis->facts,
-                      options.rename_outputs ? sw::OutputNames::Replace : sw::OutputNames::Keep);
+  sw::Annotations annotations = sw::annotate(report.model(), analysis->facts,
+                                             options.rename_outputs ? sw::OutputNames::Replace : sw::OutputNames::Keep);
+  sw::verify(*analysis, annotations);
+  return annotations;
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "analysis/promise.h"
 #include "api/analysis.h"
 #include "api/deploy.h"
+#include "api/verify.h"
 #include "device/device_model.h"
 #include "device/generalized_build.h"
 #include "report/device_views.h"
@@ -85,6 +86,7 @@ class GeneralizedSection : public Section {
 };
 
 shapewright::DeviceBuild finish(Report report, std::optional<Model> model = std::nullopt) {
+  if (model) verify(*report.analysis, *model);
   shapewright::DeviceBuild build{.report = shapewright::Report(std::move(report))};
   if (model) build.model = shapewright::Model(std::make_shared<const Model>(std::move(*model)));
   return build;

@@ -19,7 +19,9 @@ class PassFlags {
  public:
   void declare(Flags& flags) {
     flags.add({"--skip", "PASS", skip_help_}, skip_);
-    flags.add({"--fold-limit", "BYTES", "The largest constant that folding may add (default: 1048576)"}, fold_limit_);
+    flags.add({"--fold-limit", "BYTES",
+               "The largest constant that folding may add (default: 1048576, and 5% of the model in all)"},
+              fold_limit_);
   }
 
   shapewright::SimplifyOptions options() const {

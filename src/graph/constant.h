@@ -24,6 +24,8 @@ class Payload {
   /// Absent if the data cannot be had, as when an external file is missing.
   virtual std::optional<std::string_view> bytes() const = 0;
   virtual std::span<const std::string_view> strings() const { return {}; }
+  /// Whether the elements lie in a file beside the model's own.
+  virtual bool is_external() const { return false; }
 };
 
 struct Constant {
@@ -42,6 +44,7 @@ struct Constant {
 
   int64_t count() const;
   int64_t byte_count() const;
+  bool is_external() const { return payload && payload->is_external(); }
   /// Row-major, little-endian and packed; not necessarily aligned.
   std::optional<std::string_view> bytes() const { return payload ? payload->bytes() : dense; }
   /// The elements of an integer or bool constant. Absent also if a uint64 is beyond int64.

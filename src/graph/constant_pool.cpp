@@ -7,6 +7,10 @@ namespace {
 
 constexpr size_t kSampleBytes = 64;
 
+size_t content_hash(const Constant& constant, size_t sample) {
+  return hash_mix(sample, Hash()(constant.bytes().value_or("")));
+}
+
 }  // namespace
 
 bool same_elements(const Constant& a, const Constant& b) {
@@ -38,8 +42,18 @@ ValueId ConstantPool::find_or_add(const Constant& constant, FunctionRef<ValueId(
   };
   const size_t sample = sample_hash(constant);
   if (const ValueId found = search(by_sample_, sample)) return found;
-  if (const ValueId found = search(by_content_, hash_mix(sample, Hash()(constant.bytes().value_or(""))))) return found;
+  if (const ValueId found = search(by_content_, content_hash(constant, sample))) return found;
   return add();
+}
+
+ValueId ConstantPool::find(const Constant& constant) const {
+  const auto is_equal = [&](ValueId value) { return same_elements(*model_[value].initializer, constant); };
+  const size_t sample = sample_hash(constant);
+  const auto first = by_sample_.find(sample);
+  if (first == by_sample_.end()) return {};
+  if (is_equal(first->second)) return first->second;
+  const auto other = by_content_.find(content_hash(constant, sample));
+  return other != by_content_.end() && is_equal(other->second) ? other->second : ValueId();
 }
 
 void ConstantPool::clear() {

@@ -20,6 +20,8 @@ class ConstantPool {
 
   /// The pool's initializer with these elements. If there is none, it is the one that `add` gives.
   ValueId find_or_add(const Constant& constant, FunctionRef<ValueId()> add);
+  /// None if there is none.
+  ValueId find(const Constant& constant) const;
   void clear();
 
  private:

@@ -55,6 +55,16 @@ bool is_float(DType dtype) { return describe(dtype).family == Family::Float; }
 bool is_integer(DType dtype) { return is_signed(dtype) || describe(dtype).family == Family::Unsigned; }
 bool is_signed(DType dtype) { return describe(dtype).family == Family::Signed; }
 
+int significand_bits(DType dtype) {
+  switch (dtype) {
+    case DType::BFloat16: return 8;
+    case DType::Float16: return 11;
+    case DType::Float32: return 24;
+    case DType::Float64: return 53;
+    default: return 0;
+  }
+}
+
 Wide lowest(DType dtype) { return is_signed(dtype) ? -highest(dtype) - 1 : 0; }
 
 Wide highest(DType dtype) {

@@ -54,6 +54,8 @@ std::optional<DType> parse_dtype(std::string_view name);
 /// The width of one packed element; 0 where it has none.
 int bit_width(DType dtype);
 bool is_float(DType dtype);
+/// Of a float type of 16 bits or more, the leading one included; 0 for any other type.
+int significand_bits(DType dtype);
 /// Not bool.
 bool is_integer(DType dtype);
 inline bool is_integer_or_bool(DType dtype) { return dtype == DType::Bool || is_integer(dtype); }

@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "graph/sort.h"
+#include "graph/verifier.h"
 
 namespace sw {
 namespace {
@@ -139,11 +140,13 @@ ValueId Rewriter::intern(ValueId initializer) {
     if (model_[initializer].graph != model_.main) {
       model_[initializer].graph = model_.main;
       model_[model_.main].initializers.push_back(initializer);
-      names_may_clash_ = true;
+      has_hoisted_ = true;
     }
     return initializer;
   });
 }
+
+bool Rewriter::holds(const Constant& constant) const { return is_used(constants_.find(constant)); }
 
 void Rewriter::set_input(NodeId node, size_t index, ValueId value) {
   if (index >= model_[node].inputs.size()) {
@@ -208,8 +211,6 @@ void Rewriter::take_over(ValueId value, ValueId source) {
   edit(retired.producer);
   for (const Use use : uses(value)) touched_.push_back(use.node);
   replace_uses(source, value);
-  // The name is now defined earlier, so subgraphs in between can see it.
-  names_may_clash_ |= model_.graphs.size() > 1;
 }
 
 void Rewriter::hoist(GraphId subgraph) {
@@ -227,7 +228,7 @@ void Rewriter::hoist(GraphId subgraph) {
     model_[initializer].graph = parent;
     model_[parent].initializers.push_back(initializer);
   }
-  names_may_clash_ = true;
+  has_hoisted_ = true;
 }
 
 void Rewriter::erase(NodeId id) {
@@ -289,7 +290,13 @@ void Rewriter::commit() {
   if (model_.dialect == Dialect::Onnx &&
       !std::ranges::all_of(model_[model_.main].initializers, [&](ValueId v) { return is_input(v); }))
     model_.ir_version = std::max(model_.ir_version, kFreeInitializers);
-  if (std::exchange(names_may_clash_, false) && model_.dialect == Dialect::Onnx) rename_clashes(model_, names_);
+  // Any edit may have a subgraph read an outer value whose name it hides.
+  const bool names_may_clash = std::exchange(has_hoisted_, false) || graphs.size() > 1;
+  if (names_may_clash && model_.dialect == Dialect::Onnx) rename_clashes(model_, names_);
+#ifndef NDEBUG
+  for (const Flaw& flaw : structural_flaws(model_))
+    if (flaw.kind == Flaw::Kind::Broken) throw std::logic_error(format("after a rewrite, {}", flaw.text));
+#endif
 }
 
 void Rewriter::drop_removed(GraphId graph) {

@@ -58,6 +58,8 @@ class Rewriter {
   ValueId intern(const Constant& constant, std::string_view hint);
   /// The same for an initializer of any graph, which moves to the main graph if it is the first of its kind.
   ValueId intern(ValueId initializer);
+  /// Whether interning it would give an initializer that is in use.
+  bool holds(const Constant& constant) const;
 
   /// An index past the last input adds omitted inputs up to it.
   void set_input(NodeId node, size_t index, ValueId value);
@@ -89,6 +91,7 @@ class Rewriter {
   std::vector<NodeId> take_touched() { return std::exchange(touched_, {}); }
 
   /// Sorts each graph, drops unused initializers, and renames what would clash. Edits may follow.
+  /// A build with assertions then verifies the structure.
   void commit();
 
  private:
@@ -119,7 +122,7 @@ class Rewriter {
   std::vector<NodeId> touched_;
   NameSupply names_;
   ConstantPool constants_;
-  bool names_may_clash_ = false;
+  bool has_hoisted_ = false;  ///< Whether a value has left its subgraph since the last commit.
 };
 
 /// The nodes of a graph and of its subgraphs, each owner before the nodes that it holds.

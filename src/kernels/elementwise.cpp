@@ -101,20 +101,24 @@ void binary(Evaluation& e, RealBinary real, IntegerBinary integer) {
 }
 
 void add(Evaluation& e) {
+  if (e.input_count() <= 2) e.rounds_to_nearest();
   binary(e, [](double a, double b) { return a + b; }, wrapping_add);
 }
 
 void subtract(Evaluation& e) {
+  e.rounds_to_nearest();
   binary(
       e, [](double a, double b) { return a - b; },
       [](int64_t a, int64_t b) { return static_cast<int64_t>(Wide{a} - b); });
 }
 
 void multiply(Evaluation& e) {
+  e.rounds_to_nearest();
   binary(e, [](double a, double b) { return a * b; }, wrapping_multiply);
 }
 
 void divide(Evaluation& e) {
+  e.rounds_to_nearest();
   binary(
       e, [](double a, double b) { return a / b; },
       [](int64_t a, int64_t b) {
@@ -162,6 +166,7 @@ void clip(Evaluation& e, const Constant* low, const Constant* high) {
 }
 
 void cast(Evaluation& e) {
+  e.rounds_to_nearest();
   const DType from = e.input(0).dtype;
   const DType to = e.output().dtype;
   if (from == to) return e.share(e.input(0));
@@ -181,6 +186,7 @@ void cast(Evaluation& e) {
 }
 
 void range(Evaluation& e) {
+  e.rounds_to_nearest();
   const auto count = static_cast<size_t>(e.output().count());
   if (!takes_floats(e)) {
     std::vector<int64_t> result(count, *only_element(e.input(0).integers()));

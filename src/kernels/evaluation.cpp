@@ -30,7 +30,7 @@ Constant rounded_constant(DType dtype, Ints shape, std::span<const double> eleme
   if (bit_width(dtype) > 16) return Constant::of_reals(dtype, std::move(shape), elements);
   std::vector<int64_t> bits;
   bits.reserve(elements.size());
-  for (const double x : elements) bits.push_back(narrow_bits(x, dtype == DType::Float16 ? 10 : 7));
+  for (const double x : elements) bits.push_back(narrow_bits(x, significand_bits(dtype) - 1));
   Constant constant = Constant::of_integers(DType::UInt16, std::move(shape), bits);
   constant.dtype = dtype;
   return constant;
@@ -91,6 +91,12 @@ void Evaluation::set(std::span<const double> elements) {
   const Constant& wanted = output();
   decline_unless(is_float(wanted.dtype) && bit_width(wanted.dtype) >= 16);
   outputs_[0] = rounded_constant(wanted.dtype, wanted.shape, elements);
+  // The kernel's own arithmetic has rounded a float64, so only a whole number shows that nothing was lost.
+  const bool is_double = wanted.dtype == DType::Float64;
+  const auto is_kept = [&](double x, double stored) {
+    return is_double ? x == std::trunc(x) : x == stored || std::isnan(x);
+  };
+  if (!std::ranges::equal(elements, *output().reals(), is_kept)) accuracy_ = if_rounded_;
 }
 
 void Evaluation::set_bytes(std::string bytes, size_t port) {

@@ -24,6 +24,13 @@ inline void decline_unless(bool condition) {
   if (!condition) throw Declined();
 }
 
+/// How the floats that a kernel gave stand to the true results.
+enum class Accuracy : uint8_t {
+  Exact,
+  Nearest,      ///< Rounded as IEEE 754 prescribes, so every runtime that computes in their type agrees.
+  Approximate,  ///< Rounded, and a runtime's library or order of summation may give other last bits.
+};
+
 class Evaluation {
  public:
   /// Omitted inputs are null. The `outputs` have a type and a shape, and get their elements.
@@ -32,6 +39,9 @@ class Evaluation {
 
   /// False if the kernel declined.
   bool run(Kernel kernel);
+  Accuracy accuracy() const { return accuracy_; }
+  /// Says, before `set`, that runtimes round this operation correctly.
+  void rounds_to_nearest() { if_rounded_ = Accuracy::Nearest; }
 
   const Node& node() const { return node_; }
   int64_t version() const { return version_; }
@@ -60,6 +70,8 @@ class Evaluation {
   int64_t version_;
   std::span<const Constant* const> inputs_;
   std::span<Constant> outputs_;
+  Accuracy if_rounded_ = Accuracy::Approximate;
+  Accuracy accuracy_ = Accuracy::Exact;
 };
 
 template <>

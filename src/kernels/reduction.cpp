@@ -1,6 +1,8 @@
 #include "kernels/reduction.h"
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 #include <utility>
 
 #include "kernels/elementwise.h"
@@ -12,29 +14,46 @@ namespace {
 /// About a tenth of a second.
 constexpr Wide kMostMultiplications = Wide{1} << 27U;
 
-double combine(Reduction reduction, double a, double b) {
-  switch (reduction) {
-    case Reduction::Product: return a * b;
-    case Reduction::Min: return least(a, b);
-    case Reduction::Max: return greatest(a, b);
-    default: return a + b;
-  }
-}
+/// Combines partial results, and declines one that leaves the range of their type. A runtime's accumulator may be
+/// wider or not, may wrap or saturate, and may take the terms in another order.
+class Accumulator {
+ public:
+  explicit Accumulator(DType dtype) : dtype_(dtype) {}
 
-int64_t combine(Reduction reduction, int64_t a, int64_t b) {
-  switch (reduction) {
-    case Reduction::Product: return wrapping_multiply(a, b);
-    case Reduction::Min: return std::min(a, b);
-    case Reduction::Max: return std::max(a, b);
-    default: return wrapping_add(a, b);
+  double operator()(Reduction reduction, double a, double b) const {
+    if (reduction == Reduction::Min) return least(a, b);
+    if (reduction == Reduction::Max) return greatest(a, b);
+    const double result = reduction == Reduction::Product ? a * b : a + b;
+    using Single = std::numeric_limits<float>;
+    const double size = std::abs(result);
+    const bool is_normal_single = size == 0 || (Single::min() <= size && size <= Single::max());
+    decline_unless(dtype_ == DType::Float64 || is_normal_single || !std::isfinite(result));
+    return result;
   }
-}
+
+  int64_t operator()(Reduction reduction, int64_t a, int64_t b) const {
+    if (reduction == Reduction::Min) return std::min(a, b);
+    if (reduction == Reduction::Max) return std::max(a, b);
+    const Wide result = reduction == Reduction::Product ? Wide{a} * b : Wide{a} + b;
+    decline_unless(lowest_ <= result && result <= highest_);
+    return static_cast<int64_t>(result);
+  }
+
+ private:
+  /// Integers may also be accumulated in doubles.
+  static constexpr Wide kExactInDouble = Wide{1} << 53U;
+
+  DType dtype_;
+  Wide lowest_ = is_float(dtype_) ? 0 : std::max(lowest(dtype_), -kExactInDouble);
+  Wide highest_ = is_float(dtype_) ? 0 : std::min(highest(dtype_), kExactInDouble);
+};
 
 template <class T>
 void reduce_as(Evaluation& e, Reduction reduction, const Ints& kept) {
   const std::vector<T> elements = e.elements<T>(0);
   std::vector<T> result(static_cast<size_t>(count_from(kept, 0)));
   Walk walk = Walk::broadcasting(kept, e.input(0).shape);
+  const Accumulator combine(e.input(0).dtype);
   size_t started = 0;  // The walk meets the results for the first time in their own order.
   for (const T element : elements) {
     const size_t at = walk.next();
@@ -52,6 +71,7 @@ void accumulate_as(Evaluation& e, size_t axis, bool is_exclusive, bool is_revers
   std::vector<T> elements = e.elements<T>(0);
   const int64_t size = e.input(0).shape[axis];
   const int64_t stride = count_from(e.input(0).shape, axis + 1);
+  const Accumulator combine(e.input(0).dtype);
   for (int64_t line = 0; line * size < std::ssize(elements); ++line) {
     T total = 0;
     for (int64_t i = 0; i < size; ++i) {
@@ -82,6 +102,7 @@ void matmul_as(Evaluation& e) {
 
   const std::vector<T> a = e.elements<T>(0);
   const std::vector<T> b = e.elements<T>(1);
+  const Accumulator combine(e.input(0).dtype);
   Walk in_a = Walk::broadcasting(left, batch);
   Walk in_b = Walk::broadcasting(right, batch);
   std::vector<T> result(static_cast<size_t>(count_from(batch, 0) * rows * columns));

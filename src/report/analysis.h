@@ -27,6 +27,8 @@ struct Problem {
   Premises premises;
   std::vector<NamedSizes> gears;    ///< From ATC's gear flags. The premises then allow these sizes only.
   std::vector<NamedSizes> corners;  ///< From trtexec's flags.
+  /// The model as the user gave it, while `model` may be a rewritten one.
+  std::shared_ptr<const Model> original = model;
 };
 
 struct Analysis : Problem {

@@ -17,24 +17,13 @@ ValueId merge_transposes(Workspace& w, NodeId node, NodeId inner) {
   return std::ranges::is_sorted(*order) ? w.input(inner) : w.build->transpose(w.input(inner), *order);
 }
 
-/// The bits of a float type's significand, for those that Cast does not saturate.
-int precision(DType dtype) {
-  switch (dtype) {
-    case DType::BFloat16: return 8;
-    case DType::Float16: return 11;
-    case DType::Float32: return 24;
-    case DType::Float64: return 53;
-    default: return 0;
-  }
-}
-
 bool is_plain_number(DType dtype) {
-  return precision(dtype) > 0 || (is_integer_or_bool(dtype) && bit_width(dtype) >= 8);
+  return significand_bits(dtype) > 0 || (is_integer_or_bool(dtype) && bit_width(dtype) >= 8);
 }
 
 bool holds_every_value(DType wide, DType narrow) {
   if (is_float(narrow)) return is_float(wide) && bit_width(wide) > bit_width(narrow);
-  if (is_float(wide)) return highest(narrow) <= Wide{1} << precision(wide);
+  if (is_float(wide)) return highest(narrow) <= Wide{1} << significand_bits(wide);
   return lowest(wide) <= lowest(narrow) && highest(narrow) <= highest(wide);
 }
 

@@ -6,6 +6,9 @@
 namespace sw {
 namespace {
 
+/// A float that reaches more than this many others is taken to decide an integer.
+constexpr size_t kMaxFollowedFloats = 64;
+
 bool may_fold(const Workspace& w, NodeId node) {
   const Form form = w.match->form(node);
   return form != Form::Literal && form != Form::Identity && !w.is(node, Trait::Impure | Trait::Quantization);
@@ -40,29 +43,41 @@ std::optional<std::vector<Constant>> empty_outputs(const Workspace& w, NodeId no
   return outputs;
 }
 
-}  // namespace
-
-bool FoldBudget::spend(int64_t bytes, int64_t freed) {
-  if (bytes > std::max(each, freed)) {
-    met_large = true;
-    return false;
+/// Whether a float, through operations on other fixed floats, decides an integer or a truth value. A difference in its
+/// last bit may then change a result by more than rounding: `int(log(64)/log(8))` is 1 or 2.
+bool decides_integers(const Workspace& w, ValueId start) {
+  std::vector<ValueId> reached{start};
+  for (size_t i = 0; i < reached.size(); ++i) {
+    for (const Use use : w.rewriter.uses(reached[i])) {
+      if (w.is(use.node, Trait::ShapeQuery)) continue;
+      for (const ValueId result : w.model[use.node].outputs) {
+        if (!result || w.facts[result].from_data || std::ranges::count(reached, result) > 0) continue;
+        if (is_integer_or_bool(w.facts[result].dtype) || reached.size() == kMaxFollowedFloats) return true;
+        reached.push_back(result);
+      }
+    }
   }
-  // The few bytes of a size or an axis are always to be had.
-  constexpr int64_t kFree = 512;
-  if (bytes <= kFree) return true;
-  ran_out |= bytes > left;
-  if (bytes > left) return false;
-  left -= bytes;
-  return true;
+  return false;
 }
 
-bool fold_known_values(Workspace& w, PassState& /*state*/, NodeId node) {
+/// Whether the readers of a folded value get what the runtime would have given them, but for rounding.
+bool is_faithful(const Workspace& w, ValueId value, Accuracy accuracy) {
+  if (accuracy == Accuracy::Exact) return true;
+  // ONNX Runtime hands float32 from one float16 node to the next, so `sqrt(300*300)` is 300 and not infinite.
+  if (bit_width(w.facts[value].dtype) < 32) return w.rewriter.uses(value).empty();
+  return accuracy == Accuracy::Nearest || !decides_integers(w, value);
+}
+
+}  // namespace
+
+bool fold_known_values(Workspace& w, PassState& state, NodeId node) {
   bool changed = fold_stated_inputs(w, node);
   for (size_t port = 0; port < w.model[node].outputs.size(); ++port) {
     const ValueId value = w.model[node].outputs[port];
     if (!w.rewriter.is_used(value)) continue;
     const std::optional<Constant> constant = known_elements(w.facts[value]);
-    if (constant && may_fold(w, node)) changed |= replace_by_literal(w, value, *constant);
+    if (constant && may_fold(w, node) && state.budget.may_store(w, std::span(&*constant, 1), 0))
+      changed |= replace_by_literal(w, value, *constant);
   }
   return changed;
 }
@@ -76,20 +91,21 @@ bool fold_constants(Workspace& w, PassState& state, NodeId node) {
 
   std::vector<std::optional<Constant>> constants(operands.size());
   SmallVector<const Constant*> inputs(operands.size(), nullptr);
-  Wide freed = 0;
   for (size_t i = 0; i < operands.size(); ++i) {
     if (!operands[i]) continue;
     constants[i] = w.constant(operands[i]);
     if (!constants[i]) return false;
     inputs[i] = &*constants[i];
-    if (w.is_literal(operands[i]) && w.rewriter.is_used_once(operands[i])) freed += inputs[i]->byte_count();
   }
   Wide bytes = 0;
   for (const Constant& output : *outputs) bytes += output.byte_count();
-  const auto clamped = [](Wide count) { return static_cast<int64_t>(std::min(count, highest(DType::Int64))); };
-  if (!state.budget.spend(clamped(bytes), clamped(freed))) return false;
+  const Wide freed = bytes_freed_with(w, node);
+  if (!state.budget.may_compute(bytes, freed)) return false;
   const Node& operation = w.model[node];
-  if (!Evaluation(operation, w.model.opset(operation.domain), inputs, *outputs).run(def->kernel)) return false;
+  Evaluation evaluation(operation, w.model.opset(operation.domain), inputs, *outputs);
+  if (!evaluation.run(def->kernel) || !is_faithful(w, w.output(node), evaluation.accuracy()) ||
+      !state.budget.may_store(w, *outputs, freed))
+    return false;
 
   bool changed = false;
   for (size_t port = 0; port < outputs->size(); ++port)

@@ -50,6 +50,12 @@ std::optional<Constant> finite_constant(DType dtype, const Ints& shape, std::spa
   return is_finite ? std::optional(std::move(constant)) : std::nullopt;
 }
 
+/// Whether a weight kept its digits when it was scaled to `exact` and stored. One that underflows does not, and a large
+/// input makes the loss as large as the result: in float16, 0.001/40000 is 0, though 30000 times that is not.
+bool keeps_precision(double exact, double stored, DType dtype) {
+  return std::abs(stored - exact) <= std::ldexp(std::abs(exact), 1 - significand_bits(dtype));
+}
+
 std::optional<Constant> scaled_weights(const Constant& weights, const Linear& linear, std::span<const double> scale) {
   std::optional<std::vector<double>> elements = weights.reals();
   const auto axis = static_cast<size_t>(linear.weight_axis);
@@ -62,7 +68,9 @@ std::optional<Constant> scaled_weights(const Constant& weights, const Linear& li
     const double factor = scale[i / per_group * weights.shape[axis] + i / run % weights.shape[axis]];
     for (int64_t j = i; j < i + run; ++j) (*elements)[j] *= factor;
   }
-  return finite_constant(weights.dtype, weights.shape, *elements);
+  std::optional<Constant> scaled = finite_constant(weights.dtype, weights.shape, *elements);
+  const auto is_kept = [&](double exact, double stored) { return keeps_precision(exact, stored, weights.dtype); };
+  return scaled && std::ranges::equal(*elements, *scaled->reals(), is_kept) ? scaled : std::nullopt;
 }
 
 std::optional<Constant> shifted_bias(const Workspace& w, const Linear& linear, const ChannelAffine& affine,
@@ -86,15 +94,21 @@ bool fuse_affine(Workspace& w, FoldBudget& budget, NodeId node, size_t index) {
   const std::optional<Constant> bias = shifted_bias(w, *linear, *affine, weights->dtype);
   if (!bias) return false;
 
-  ValueId new_weights = linear->weights;
-  if (std::ranges::any_of(affine->scale, [](double factor) { return factor != 1; })) {
-    const int64_t bytes = weights->byte_count();
-    if (!budget.spend(bytes, w.rewriter.is_used_once(linear->weights) ? bytes : 0)) return false;
-    const std::optional<Constant> scaled = scaled_weights(*weights, *linear, affine->scale);
+  std::vector<Constant> made{*bias};
+  Wide freed = bytes_freed_with(w, node) + bytes_freed_with(w, inner, linear->bias);
+  const bool scales = std::ranges::any_of(affine->scale, [](double factor) { return factor != 1; });
+  if (scales) {
+    const Wide old_weights = bytes_freed_with(w, inner, linear->weights);
+    if (!budget.may_compute(weights->byte_count(), old_weights)) return false;
+    std::optional<Constant> scaled = scaled_weights(*weights, *linear, affine->scale);
     if (!scaled) return false;
-    w.build->place(w.model[node].graph, w.model[linear->weights].name);
-    new_weights = w.build->literal(*scaled);
+    made.push_back(std::move(*scaled));
+    freed += old_weights;
   }
+  if (!budget.may_store(w, made, freed)) return false;
+
+  w.build->place(w.model[node].graph, w.model[linear->weights].name);
+  const ValueId new_weights = scales ? w.build->literal(made.back()) : linear->weights;
   w.build->place(inner);
   w.build->set_weights(inner, new_weights, w.build->literal(*bias));
   w.absorb(w.output(node), product);

@@ -4,25 +4,10 @@
 // work, or moves a node closer to the inputs, so that repeating them comes to an end.
 #pragma once
 
-#include <cstdint>
-
+#include "rewrite/fold_budget.h"
 #include "rewrite/workspace.h"
 
 namespace sw {
-
-/// How much folding may add to a model.
-struct FoldBudget {
-  /// A larger constant is made only in place of others that are at least as large.
-  int64_t each = int64_t{1} << 20U;
-  /// All new constants are held in memory until the model is written, so they share this.
-  int64_t left = 0;
-  /// Whether a constant was refused for each of the two.
-  bool met_large = false;
-  bool ran_out = false;
-
-  /// Whether a new constant of `bytes` may be made, if it frees `freed`. If so, it is paid for.
-  bool spend(int64_t bytes, int64_t freed);
-};
 
 /// What passes share while they work on one model.
 struct PassState {

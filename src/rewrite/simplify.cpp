@@ -71,16 +71,6 @@ std::vector<bool> read_inputs(const Model& model) {
   return is_read;
 }
 
-/// The bytes of all new constants: enough to rewrite each weight a few times, yet little for a small file.
-int64_t fold_allowance(const Model& model) {
-  constexpr Wide kLeast = Wide{1} << 26U;
-  constexpr Wide kMost = Wide{1} << 30U;
-  Wide weights = 0;
-  for (const Value& value : model.values)
-    if (value.initializer) weights += value.initializer->byte_count();
-  return static_cast<int64_t>(std::min(kLeast + 4 * std::max<Wide>(weights, model.source.size()), kMost));
-}
-
 class Simplifier {
  public:
   Simplifier(const OpTable& table, const Premises& premises, const SimplifySettings& settings, FoldBudget& budget)
@@ -154,10 +144,7 @@ Rewritten simplify(const Model& original, const OpTable& table, const Premises& 
   release_declared_inputs(model, facts);
   store_promise(model, original, facts);
 
-  const int64_t each = settings.fold_limit.value_or(FoldBudget().each);
-  // Whoever asks for a large constant gets it.
-  const int64_t allowance = std::max(fold_allowance(original), each);
-  FoldBudget budget{.each = each, .left = allowance};
+  FoldBudget budget(original, settings.fold_limit);
   Simplifier simplifier(table, premises, settings, budget);
   const bool changed = simplifier.run_round(model, facts);
   // What an earlier rewrite stored still stands, and restating it could only change its wording.
@@ -174,13 +161,7 @@ Rewritten simplify(const Model& original, const OpTable& table, const Premises& 
   if (!is_settled) store_promise(model, original, facts);
 
   warn_of_unread_inputs(original, result);
-  const auto note_unfolded = [&](const char* code, const std::string& why) {
-    result.findings.push_back({Severity::Note, code, {}, "some constants were not folded, since " + why});
-  };
-  if (budget.met_large)
-    note_unfolded("fold-limit", format("each would pass the --fold-limit of {} bytes", budget.each));
-  if (budget.ran_out)
-    note_unfolded("fold-budget", format("together they would pass this model's limit of {} bytes", allowance));
+  for (Finding& note : budget.notes()) result.findings.push_back(std::move(note));
   return result;
 }
 

@@ -45,7 +45,7 @@ def cases_of(module):
 
 
 def folded(path, out):
-    run("simplify", path, "--skip", OTHER_PASSES, "-o", out)
+    run("simplify", path, "--skip", OTHER_PASSES, "--fold-limit", "10000000", "-o", out)
     graph = onnx.load(out).graph
     values = {tensor.name: tensor for tensor in graph.initializer}
     for node in graph.node:

@@ -35,6 +35,7 @@ struct ExternalPayload final : Payload {
   uint64_t length = 0;
 
   std::optional<std::string_view> bytes() const override;
+  bool is_external() const override { return true; }
 };
 
 /// Null unless the constant's elements are external.

@@ -160,7 +160,12 @@ class OnnxMatcher final : public Matcher {
       result.weight_axis = 1;
       result.groups = integer(node, "group", 1);
     } else if (node.op == "Gemm" && attribute_or(node, "beta", 1.0F) == 1.0F) {
-      result.weight_axis = integer(node, "transB", 0) != 0 ? 0 : 1;
+      // Axes of a batch may come before those of the matrices.
+      const Tensor& weights = operand(node, 1);
+      const Tensor& product = facts_[node.outputs[0]];
+      if (!weights.ranked() || !product.ranked() || weights.rank() < 2) return std::nullopt;
+      result.channel_axis = product.rank() - 1;
+      result.weight_axis = weights.rank() - (integer(node, "transB", 0) != 0 ? 2 : 1);
     } else {
       return std::nullopt;
     }
