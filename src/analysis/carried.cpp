@@ -39,8 +39,16 @@ Carried::Carried(Context& cx, Tensor initial, SymbolId index) : cx_(cx), index_(
 }
 
 void Carried::add_slot(Role role, size_t position, Expr initial) {
-  slots_.push_back(
-      {.role = role, .position = position, .initial = initial, .closed = initial, .bounds = cx_.bounds(initial)});
+  slots_.push_back({.role = role,
+                    .position = position,
+                    .initial = initial,
+                    .follows_data = mentions_data(initial),
+                    .closed = initial,
+                    .bounds = cx_.bounds(initial)});
+}
+
+bool Carried::mentions_data(Expr e) const {
+  return std::ranges::any_of(e.symbols(), [&](SymbolId id) { return cx_.scope().symbol(id).kind == SymbolKind::Data; });
 }
 
 void Carried::drop_slots(Role role) {
@@ -88,8 +96,9 @@ Expr Carried::open_symbol(const Slot& slot, Expr trips) {
   const std::optional<Expr> high = end(slot.high);
   if (low) bounds = meet(bounds, Bounds::at_least(cx_.bounds(*low).lower()));
 
+  const bool on_data = slot.follows_data || mentions_data(trips) || (is_value && pattern_.from_data);
   const Expr symbol = cx_.scope().declare_numbered({.name = "carried",
-                                                    .kind = pattern_.from_data ? SymbolKind::Data : SymbolKind::Unknown,
+                                                    .kind = on_data ? SymbolKind::Data : SymbolKind::Unknown,
                                                     .declared = bounds,
                                                     .at_most = high ? std::optional(cx_.scope().present(*high)) : high,
                                                     .origin = cx_.sweep().credited(cx_.node_id()).index(),
@@ -190,7 +199,11 @@ bool Carried::confirm(const Tensor& next, std::span<const Carried> all) {
   bool stands = !weaken_to(next);
   for (size_t i = 0; i < slots_.size(); ++i) {
     if (const std::optional<Expr> value = read(next, slots_[i])) {
-      stands = confirm(slots_[i], cx_.simplify(*value), all) && stands;
+      Slot& slot = slots_[i];
+      const Expr simplified = cx_.simplify(*value);
+      // The symbol that stood for the slot in this round was then of the wrong kind.
+      const bool turns_to_data = mentions_data(simplified) && !std::exchange(slot.follows_data, true);
+      stands = confirm(slot, simplified, all) && stands && (!turns_to_data || slot.form == Form::Closed);
     } else {
       slots_.erase(slots_.begin() + static_cast<std::ptrdiff_t>(i--));
       stands = false;

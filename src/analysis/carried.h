@@ -39,6 +39,7 @@ class Carried {
     Expr initial;
     Form form = Form::Closed;
     bool was_free = false;
+    bool follows_data = false;      ///< A tensor of data may well have sizes that do not.
     Expr closed;                    ///< Over `index` and outer symbols.
     std::optional<Expr> low, high;  ///< Likewise.
     Bounds bounds;                  ///< Always holds the initial value, whatever a trial assumes.
@@ -57,6 +58,7 @@ class Carried {
   bool confirm(Slot& slot, Expr next, std::span<const Carried> all);
   std::optional<Expr> guess_closed_form(const Slot& slot, Expr next) const;
   void guess_bounds(Slot& slot, Expr next) const;
+  bool mentions_data(Expr e) const;
   bool is_outer(Expr e) const { return e.is_constant() || e.symbols().back() < index_; }
   Expr at(Expr e, Expr trip) const { return substitute(e, index_, trip); }
 

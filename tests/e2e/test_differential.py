@@ -3,14 +3,22 @@ import pytest
 from differential.campaign import Campaign
 from differential.case import generate
 from differential.command import report_of
+from differential.composed import compose
 from differential.oracle import examine
 from differential.rewrites import Original
 from differential.text_graph import build_model
+from differential.trial import WRITERS
 from differential.verdicts import judge_check
 
 
 def test_random_graphs_agree_with_the_runtime(tmp_path):
     assert not Campaign(generate, frozenset({"facts", "failures", "simplify", "settled"}), tmp_path).run(range(300))
+
+
+def test_composed_graphs_agree_with_the_runtime_at_every_size(tmp_path):
+    campaign = Campaign(compose, frozenset({"facts", "verdict", *WRITERS, "optimized"}), tmp_path)
+    assert not campaign.run(range(40))
+    assert campaign.tally["written models"] > 250 and campaign.tally["judged valid"] > 0
 
 
 @pytest.mark.parametrize(

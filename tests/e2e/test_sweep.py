@@ -65,3 +65,11 @@ def test_what_reads_a_failed_node_is_neither_analysed_nor_blamed(save):
 def test_where_the_runtime_is_erratic_no_size_is_called_valid_or_ruled_out(save, text):
     report = report_of("check", save(text), status=3)
     assert report["unchecked"] and report["symbols"]["b"]["range"] == [1, None]
+
+
+def test_a_carried_size_that_follows_from_sizes_is_not_blamed_on_data(save):
+    path = save("""opset 13
+        x: f32[n]
+        y = Loop<body = (i, go, s) { half, rest = Split(s)  return go, half }>(Size(x), true, x)""")
+    report = report_of("check", path, "--dim=n=1..8", status=None)
+    assert report["verdict"] != "valid" and not report["data_conditions"]
