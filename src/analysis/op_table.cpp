@@ -4,12 +4,12 @@
 
 namespace sw {
 
-void OpTable::Domain::add(std::string_view op, Since since, Tensor (*rule)(Op&), Trait traits) {
-  add(op, {.since = since.version, .traits = traits, .single_rule = rule});
+void OpTable::Domain::add(std::string_view op, Since since, Tensor (*rule)(Op&), const Properties& properties) {
+  add(op, {properties, since.version, rule});
 }
 
-void OpTable::Domain::add(std::string_view op, Since since, Tensors (*rule)(Op&), Trait traits) {
-  add(op, {.since = since.version, .traits = traits, .rule = rule});
+void OpTable::Domain::add(std::string_view op, Since since, Tensors (*rule)(Op&), const Properties& properties) {
+  add(op, {properties, since.version, nullptr, rule});
 }
 
 void OpTable::Domain::add(std::string_view op, OpDef def) {
@@ -20,7 +20,7 @@ void OpTable::Domain::add(std::string_view op, OpDef def) {
 }
 
 void OpTable::Domain::replace(std::string_view op, Rule rule) {
-  operators_[std::string(op)] = {{.traits = Trait::Impure, .rule = std::move(rule)}};
+  operators_[std::string(op)] = {OpDef{{.traits = Trait::Impure}, Since().version, nullptr, std::move(rule)}};
 }
 
 void OpTable::Domain::set_kernel(std::string_view op, Kernel kernel) {

@@ -16,6 +16,8 @@ namespace sw {
 
 class Evaluation;
 class SchemaChecker;
+struct AxisQuery;
+struct AxisUse;
 
 /// Gives the facts of a node's outputs, in order. Outputs beyond those given are unknown.
 using Rule = std::function<Tensors(Op&)>;
@@ -38,14 +40,23 @@ constexpr Trait operator|(Trait a, Trait b) {
   return static_cast<Trait>(static_cast<uint16_t>(a) | static_cast<uint16_t>(b));
 }
 
-struct OpDef {
-  int64_t since = 1;  ///< The first version of its domain that this entry describes.
+/// What the operator does along one axis of an input (`analysis/axis_use.h`).
+using AxisRule = AxisUse (*)(const AxisQuery&);
+
+/// What is known of an operator besides its rule. Each default is the pessimistic answer, and each function reads a
+/// `NodeView`, since the answer may depend on attributes and ranks.
+struct Properties {
   Trait traits = Trait::None;
+  AxisRule axes = nullptr;  ///< Implied by the traits `Elementwise`, `View` and `ShapeQuery`.
+
+  bool is(Trait trait) const { return (static_cast<uint16_t>(traits) & static_cast<uint16_t>(trait)) != 0; }
+};
+
+struct OpDef : Properties {
+  int64_t since = 1;                     ///< The first version of its domain that this entry describes.
   Tensor (*single_rule)(Op&) = nullptr;  ///< Either this, for an operator with one output,
   Rule rule;                             ///< or this.
   Kernel kernel = nullptr;
-
-  bool is(Trait trait) const { return (static_cast<uint16_t>(traits) & static_cast<uint16_t>(trait)) != 0; }
 };
 
 struct Since {
@@ -61,8 +72,12 @@ class OpTable {
   class Domain {
    public:
     explicit Domain(Operators& operators) : operators_(operators) {}
-    void add(std::string_view op, Since since, Tensor (*rule)(Op&), Trait traits = Trait::None);
-    void add(std::string_view op, Since since, Tensors (*rule)(Op&), Trait traits = Trait::None);
+    void add(std::string_view op, Since since, Tensor (*rule)(Op&), const Properties& properties = {});
+    void add(std::string_view op, Since since, Tensors (*rule)(Op&), const Properties& properties = {});
+    template <class AnyRule>
+    void add(std::string_view op, Since since, AnyRule rule, Trait traits) {
+      add(op, since, rule, Properties{.traits = traits});
+    }
     void add(std::string_view op, OpDef def);
     /// Makes a user's rule the only one. It does not say whether equal inputs give equal results, so it is impure.
     void replace(std::string_view op, Rule rule);

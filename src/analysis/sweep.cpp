@@ -20,7 +20,7 @@ constexpr int64_t kBaseVisits = 100'000;
 /// The most combinations of alternative ranks for which one node's rule is run.
 constexpr int kMaxCases = 16;
 
-bool has(Trait traits, Trait trait) { return OpDef{.traits = traits}.is(trait); }
+bool has(Trait traits, Trait trait) { return Properties{.traits = traits}.is(trait); }
 
 /// Runs `undo` however the scope is left.
 template <class Undo>

@@ -60,6 +60,15 @@ struct AxisSlice {
   Expr start;
   Expr end;
   int64_t step = 1;
+
+  /// A bound so far out that it can only mean "as far as there is", at any size.
+  static bool is_open(Expr bound) {
+    constexpr int64_t kFar = 1'000'000'000;
+    return bound.is_constant() && (bound.offset() >= kFar || bound.offset() <= -kFar);
+  }
+  bool is_whole(Expr size) const {
+    return start == 0 && step == 1 && (end == size || (is_open(end) && end.offset() > 0));
+  }
 };
 
 struct Padding {
@@ -103,12 +112,6 @@ struct ChannelAffine {
   std::vector<double> shift;
 };
 
-/// An axis of one of a node's inputs.
-struct InputAxis {
-  size_t input = 0;
-  int axis = 0;
-};
-
 class Matcher {
  public:
   Matcher(const Model& model, const CurrentFacts& facts) : model_(model), facts_(facts) {}
@@ -134,13 +137,10 @@ class Matcher {
   /// Of a normalization by constant statistics.
   virtual std::optional<ChannelAffine> channel_affine(NodeId) const { return std::nullopt; }
 
+  /// The input whose elements are indices into the axes of input 0 that are not kept.
+  virtual std::optional<size_t> indices_input(NodeId) const { return std::nullopt; }
   /// The input that lists the output's size on every axis, as a Resize's may.
   virtual std::optional<size_t> sizes_input(NodeId) const { return std::nullopt; }
-  /// Axes that must all have one size and do not broadcast, as a recurrent layer's batch and its states'.
-  virtual std::vector<InputAxis> batch_axes(NodeId) const { return {}; }
-  /// Whether an element of the result may depend on other indices of this axis than its own, although
-  /// the axis keeps its size, as in a Softmax.
-  virtual bool mixes_along(NodeId, InputAxis) const { return true; }
 
  protected:
   const Model& model_;

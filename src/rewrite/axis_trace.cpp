@@ -1,6 +1,8 @@
 #include "rewrite/axis_trace.h"
 
 #include <algorithm>
+#include <array>
+#include <cstdlib>
 #include <utility>
 
 #include "analysis/inputs.h"
@@ -83,9 +85,11 @@ class Tracer {
     if (is_varying_reshape(node)) {
       visit_reshape(node);
     } else {
-      visit_repaired(node, operands_.repairs(node));
-      check_sizes(node, requirements, findings);
-      follow(node);
+      with_repairs(node, operands_.repairs(node), [&] {
+        sweep_.visit(node);
+        check_sizes(node, requirements, findings);
+        follow(node);
+      });
     }
     check_sizes(node, requirements, findings);
   }
@@ -94,8 +98,8 @@ class Tracer {
     return match_->form(node) == Form::Reshape && model_[node].inputs.size() == 2 && varies(model_[node].inputs[0]);
   }
 
-  /// Runs a node's rule on the inputs that the repairs would give it.
-  void visit_repaired(NodeId node, const std::vector<InputRepair>& repairs) {
+  /// Runs `body` while a node's inputs have the facts that the repairs would give them.
+  void with_repairs(NodeId node, const std::vector<InputRepair>& repairs, FunctionRef<void()> body) {
     std::vector<std::pair<ValueId, Tensor>> saved;
     for (const InputRepair& repair : repairs) {
       const ValueId value = model_[node].inputs[repair.use.index];
@@ -105,7 +109,7 @@ class Tracer {
       saved.emplace_back(value, std::exchange(fact, std::move(repaired)));
       trace_.repairs.push_back(repair);
     }
-    sweep_.visit(node);
+    body();
     for (auto entry = saved.rbegin(); entry != saved.rend(); ++entry)
       facts_.tensors[entry->first] = std::move(entry->second);
   }
@@ -185,14 +189,15 @@ class Tracer {
     for (const GraphId subgraph : node.subgraphs())
       for (const NodeId inner : model_[subgraph].nodes) follow_nested(inner);
     if (is(id, Trait::ShapeQuery)) return;
-    for (size_t index = 0; index < node.inputs.size(); ++index) {
+    const NodeView view(model_, id, facts_);
+    for (int index = 0; index < view.input_count(); ++index) {
       if (!varies(node.inputs[index])) continue;
       const auto is_lost = [&](ValueId v) { return v && facts_[v].reached && !facts_[v].ranked(); };
       if (std::ranges::any_of(node.outputs, is_lost)) throw Frozen{id, "gives a result whose axes cannot be followed"};
       if (index == 0 && is(id, Trait::View) && node.outputs.size() == 1) return follow_view(id);
       const Factors factors = factors_of(node.inputs[index]);
       for (int axis = 0; axis < std::ssize(factors); ++axis)
-        if (freed_.varies(product(factors[axis]))) follow_axis(id, {index, axis}, factors[axis]);
+        if (freed_.varies(product(factors[axis]))) follow_axis(id, view, {index, axis}, factors[axis]);
     }
   }
 
@@ -215,61 +220,89 @@ class Tracer {
     if (!found.empty()) record(result, found[0]);
   }
 
-  int64_t axes_of_size(ValueId value, Expr size) const {
-    if (!value || !facts_[value].ranked()) return 0;
+  /// How many axes of a value grow with a factor. Two would pair each item with every other.
+  int64_t axes_with(ValueId value, Expr factor) const {
     return std::ranges::count_if(facts_[value].sizes(),
-                                 [&](Expr other) { return facts_.scope.provably_equal(other, size); });
+                                 [&](Expr size) { return exact_quotient(size, factor).has_value(); });
   }
 
-  void follow_axis(NodeId id, InputAxis at, const Exprs& factors) {
-    const Node& node = model_[id];
+  void follow_axis(NodeId id, const NodeView& view, InputAxis at, const Exprs& factors) {
+    const OpDef* def = table_.find(model_, id);
     const Expr size = product(factors);
-    int64_t most = 0;
-    for (const ValueId output : node.outputs) most = std::max(most, axes_of_size(output, size));
-    // The nodes of a subgraph have answered for themselves, but know nothing of merged axes.
-    const bool mixes =
-        node.subgraphs().empty() ? !is(id, Trait::Elementwise) && match_->mixes_along(id, at) : factors.size() > 1;
-    if (most != 1 || mixes) {
-      if (const std::optional<Expr> unseen = unseen_factor(factors))
+    const std::optional<Expr> unseen = unseen_factor(factors);
+    for (int port = 0; port < view.output_count(); ++port) {
+      if (!view.has_output(port) || !view.output(port).reached) continue;
+      const ValueId output = model_[id].outputs[port];
+      const AxisUse use = axis_use(def, view, at, port);
+      if (use.how == Along::Ignores) continue;
+      if (use.how == Along::Unknown) {
+        follow_into_subgraphs(id, factors);
+        continue;
+      }
+      const bool has_place = use.to >= 0 && *use.to < view.output(port).rank();
+      const bool keeps_size = has_place && facts_.scope.provably_equal(view.output(port).size(*use.to), size);
+      if (unseen && !(use.is_kept() && keeps_size && axes_with(output, *unseen) == 1))
         throw Frozen{id, format("would combine or drop elements along {}, which was 1 in the export", *unseen)};
-      for (const Expr factor : factors)
-        if (freed_.varies(factor)) check_indices(id, factor);
-      check_growth(id, size);
-    }
-    if (factors.size() > 1)
-      for (const ValueId output : node.outputs)
-        if (axes_of_size(output, size) > 0) inherit(id, output, factors);
-  }
-
-  /// Indices that were listed for the exported size would miss whatever lies beyond it.
-  void check_indices(NodeId node, Expr factor) const {
-    if (match_->form(node) != Form::Other || match_->sizes_input(node)) return;
-    for (const ValueId input : model_[node].inputs) {
-      if (!input || varies(input) || !facts_[input].ranked()) continue;
-      const bool is_index = facts_[input].dtype == DType::Int32 || facts_[input].dtype == DType::Int64;
-      if (is_index && freed_.frozen(factor) != 0 && exact_quotient(facts_[input].count(), freed_.frozen(factor)))
-        throw Frozen{node, format("indexes {} by {}, which has entries for the exported size only", factor,
-                                  quote(model_[input].name))};
+      if (!use.is_kept()) check_positions(id, at, size);
+      if (keeps_size && factors.size() > 1) inherit(id, output, *use.to, factors);
     }
   }
 
-  /// A slice up to the exported size would drop whatever lies beyond it.
-  void check_growth(NodeId node, Expr size) const {
+  /// The nodes of a subgraph have answered for themselves, but know nothing of merged axes.
+  void follow_into_subgraphs(NodeId node, const Exprs& factors) const {
+    if (model_[node].subgraphs().empty() || factors.size() > 1)
+      throw Frozen{node, format("works along {} in a way that cannot be followed", join(factors, " x "))};
+  }
+
+  /// Whether a position, counted from the start or if negative from the end, could have been computed from the size:
+  /// it lies in the far half of the axis, or a whole number of items in. Position 19 of 20 is the last as much as
+  /// it is the twentieth.
+  bool may_follow_size(Expr position, Expr size) const {
     const std::optional<int64_t> exported = freed_.frozen(size).constant();
-    if (match_->form(node) != Form::Slice || !exported || facts_.scope.bounds(size).upper() <= *exported) return;
-    for (const Expr left : facts_[model_[node].outputs[0]].sizes())
-      if (freed_.varies(left) && freed_.frozen(left) == *exported && facts_.scope.bounds(left).upper() <= *exported)
-        throw Frozen{node, format("ends at {}, the exported size of {}", *exported, size)};
+    if (!position.is_constant() || position == 0 || position == -1 || AxisSlice::is_open(position)) return false;
+    const int64_t distance = std::abs(position.offset());
+    if (exported && distance > *exported) return false;
+    const auto counts_items = [&](SymbolId symbol) {
+      const auto found = freed_.exported().find(symbol);
+      return found != freed_.exported().end() && found->second > 0 && distance % found->second == 0;
+    };
+    return (exported && 2 * distance >= *exported) || std::ranges::any_of(size.symbols(), counts_items);
   }
 
-  void inherit(NodeId node, ValueId output, const Exprs& factors) {
-    Factors all = factors_of(output);
-    for (Exprs& axis : all) {
-      if (!facts_.scope.provably_equal(product(axis), product(factors))) continue;
-      if (axis.size() > 1 && axis != factors)
-        throw Frozen{node, format("would pair an axis of {} with one of {}", join(axis, " x "), join(factors, " x "))};
-      axis = factors;
+  /// Fails where a node that does not keep a freed axis was given positions or a size for the exported one.
+  void check_positions(NodeId node, InputAxis at, Expr size) const {
+    const auto check = [&](Expr position) {
+      if (may_follow_size(position, size))
+        throw Frozen{node, format("has the position {} on an axis of {}, which was {} in the export, and nothing tells "
+                                  "whether it is to move with the size",
+                                  position, size, freed_.frozen(size))};
+    };
+    if (at.input != 0) return;
+    if (match_->form(node) == Form::Slice) {
+      const std::optional<std::vector<AxisSlice>> slices = match_->slices(node);
+      if (!slices) throw Frozen{node, format("cuts {} at positions that are not known", size)};
+      for (const AxisSlice& slice : *slices)
+        if (slice.axis == at.axis) std::ranges::for_each(std::array{slice.start, slice.end}, check);
     }
+    if (const std::optional<size_t> index = match_->indices_input(node)) {
+      const ValueId indices = model_[node].inputs[*index];
+      const Tensor& fact = facts_[indices];
+      if (fact.has_values())
+        std::ranges::for_each(fact.values, check);
+      else if (!fact.from_data && !varies(indices))
+        throw Frozen{node, format("indexes {} by {}, which has entries for the exported size only", size,
+                                  quote(model_[indices].name))};
+    }
+    if (match_->sizes_input(node) && !freed_.varies(facts_[model_[node].outputs[0]].size(at.axis)))
+      throw Frozen{node, format("resizes {} to a fixed size, and nothing tells whether that is to follow it", size)};
+  }
+
+  void inherit(NodeId node, ValueId output, int axis, const Exprs& factors) {
+    Factors all = factors_of(output);
+    if (all[axis].size() > 1 && all[axis] != factors)
+      throw Frozen{node,
+                   format("would pair an axis of {} with one of {}", join(all[axis], " x "), join(factors, " x "))};
+    all[axis] = factors;
     record(output, std::move(all));
   }
 

@@ -1,6 +1,7 @@
 #include "rewrite/frozen_operands.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace sw {
 
@@ -27,57 +28,40 @@ std::vector<InputRepair> FrozenOperands::listed_sizes(NodeId node, size_t index,
   return {{InputRepair::Kind::Sizes, {node, static_cast<uint32_t>(index)}, sizes}};
 }
 
-/// One tie for each axis, counted from the end.
-std::vector<FrozenOperands::Tie> FrozenOperands::aligned_axes(NodeId node, size_t inputs, bool broadcasts) const {
+std::vector<FrozenOperands::Tie> FrozenOperands::ties(NodeId node) const {
+  const OpDef* def = table_.find(model_, node);
+  const NodeView view(model_, node, facts_);
   std::vector<Tie> found;
-  for (size_t index = 0; index < inputs; ++index) {
-    const Tensor& tensor = operand(node, index);
-    for (int from_end = 1; tensor.ranked() && from_end <= tensor.rank(); ++from_end) {
-      if (from_end > std::ssize(found)) found.push_back({.broadcasts = broadcasts});
-      found[from_end - 1].axes.push_back({index, tensor.rank() - from_end});
+  for (int input = 0; input < view.input_count(); ++input) {
+    for (int axis = 0; axis < view.rank(input).value_or(0); ++axis) {
+      const AxisUse use = axis_use(def, view, {input, axis});
+      if (!use.is_kept() || *use.to < 0 || *use.to >= kMaxRank) continue;
+      if (*use.to >= std::ssize(found)) found.resize(*use.to + 1);
+      found[*use.to].push_back({{input, axis}, use.broadcasts});
     }
   }
   return found;
 }
 
-std::vector<FrozenOperands::Tie> FrozenOperands::ties(NodeId node) const {
-  const Form form = match_.form(node);
-  const size_t inputs = model_[node].inputs.size();
-  const OpDef* def = table_.find(model_, node);
-  if (def && def->is(Trait::Elementwise)) return aligned_axes(node, inputs, true);
-  if (form != Form::MatMul && form != Form::Concat) return {{match_.batch_axes(node), false}};
-
-  const std::optional<Concatenation> concat = form == Form::Concat ? match_.concatenation(node) : std::nullopt;
-  std::vector<Tie> found = aligned_axes(node, concat ? concat->count : inputs, form == Form::MatMul);
-  if (form == Form::MatMul) {
-    found.erase(found.begin(), found.begin() + std::min<int64_t>(2, std::ssize(found)));
-  } else {
-    std::erase_if(found, [&](const Tie& tie) { return !concat || tie.axes[0].axis == concat->axis; });
-  }
-  return found;
-}
-
 void FrozenOperands::stretch(NodeId node, const Tie& tie, std::vector<InputRepair>& repairs) const {
-  const auto size_at = [&](InputAxis at) {
-    const Tensor& tensor = operand(node, at.input);
-    return tensor.ranked() && at.axis < tensor.rank() ? tensor.size(at.axis) : Expr(-1);
-  };
-  const auto leader = std::ranges::find_if(tie.axes, [&](InputAxis at) { return freed_.varies(size_at(at)); });
-  if (leader == tie.axes.end()) return;
+  const auto size_at = [&](InputAxis at) { return operand(node, at.input).size(at.axis); };
+  const auto leader = std::ranges::find_if(tie, [&](InputAxis at) { return freed_.varies(size_at(at)); });
+  if (leader == tie.end()) return;
   const Expr size = size_at(*leader);
-  for (const InputAxis at : tie.axes) {
-    if (size_at(at) != freed_.frozen(size) || (tie.broadcasts && size_at(at) == 1)) continue;
+  for (const TiedAxis at : tie) {
+    if (size_at(at) != freed_.frozen(size) || (at.broadcasts && size_at(at) == 1)) continue;
     const ValueId value = model_[node].inputs[at.input];
     const Tensor& fact = facts_[value];
     if ((size_at(at) == 1 && fact.from_data) || !uniformity_.holds(value, fact.rank() - at.axis))
       throw Frozen{node, format("pairs {} with axis {} of {}, which {}", size, at.axis, quote(model_[value].name),
                                 fact.from_data ? "is still fixed: name the input that it comes from in --input too"
                                                : "holds elements for the exported size only")};
-    auto repair = std::ranges::find_if(repairs, [&](const InputRepair& r) { return r.use.index == at.input; });
+    auto repair =
+        std::ranges::find_if(repairs, [&](const InputRepair& r) { return std::cmp_equal(r.use.index, at.input); });
     if (repair == repairs.end())
       repair =
           repairs.insert(repair, {InputRepair::Kind::Stretch, {node, static_cast<uint32_t>(at.input)}, fact.sizes()});
-    repair->sizes[at.axis] = tie.broadcasts ? 1 : size;
+    repair->sizes[at.axis] = at.broadcasts ? 1 : size;
   }
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/axis_use.h"
 #include "rewrite/axis_trace.h"
 #include "rewrite/placement.h"
 #include "rewrite/uniform.h"
@@ -31,15 +32,14 @@ class FrozenOperands {
   std::vector<InputRepair> repairs(NodeId node) const;
 
  private:
-  /// Axes of several inputs that must agree.
-  struct Tie {
-    std::vector<InputAxis> axes;
+  struct TiedAxis : InputAxis {
     bool broadcasts = false;
   };
+  /// The axes of several inputs that are kept as one axis of the result.
+  using Tie = std::vector<TiedAxis>;
 
   const Tensor& operand(NodeId node, size_t index) const { return facts_[model_[node].inputs[index]]; }
   std::vector<Tie> ties(NodeId node) const;
-  std::vector<Tie> aligned_axes(NodeId node, size_t inputs, bool broadcasts) const;
   void stretch(NodeId node, const Tie& tie, std::vector<InputRepair>& repairs) const;
   std::vector<InputRepair> listed_sizes(NodeId node, size_t index, bool broadcasts) const;
 

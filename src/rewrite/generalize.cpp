@@ -1,6 +1,7 @@
 #include "rewrite/generalize.h"
 
 #include <algorithm>
+#include <map>
 
 #include "analysis/analyse.h"
 #include "analysis/promise.h"
@@ -149,16 +150,22 @@ class Repairer {
   SizeBuilder sizes_;
 };
 
-/// The shapes that the file declares are the exported ones.
-void forget_declared_shapes(Model& model) {
+/// The sizes that the file declares are the exported ones. A subgraph's inputs keep their ranks, which the
+/// runtime reads.
+void forget_declared_sizes(Model& model) {
   std::vector<bool> is_input(model.values.size());
   for (const ValueId input : model[model.main].inputs) is_input[input.index()] = true;
-  HashMap<DType, const Annotation*> unranked;
+  std::map<std::pair<DType, std::optional<size_t>>, const Annotation*> by_type_and_rank;
   for (const ValueId id : model.values.ids()) {
     const Annotation*& declared = model[id].declared;
     if (!declared || !declared->shape || is_input[id.index()] || model[id].initializer) continue;
-    const Annotation*& shared = unranked[declared->dtype];
-    if (!shared) shared = model.storage.keep(Annotation{.dtype = declared->dtype});
+    const std::optional<size_t> rank = model[id].producer ? std::nullopt : std::optional(declared->shape->size());
+    const Annotation*& shared = by_type_and_rank[{declared->dtype, rank}];
+    if (!shared) {
+      Annotation vague{.dtype = declared->dtype};
+      if (rank) vague.shape.emplace(*rank);
+      shared = model.storage.keep(std::move(vague));
+    }
     declared = shared;
   }
 }
@@ -178,7 +185,7 @@ Generalized generalize(const Model& original, const OpTable& table, const Premis
   Generalized result{.model = std::make_shared<Model>(original)};
   Model& model = *result.model;
   erase_promise(model);
-  forget_declared_shapes(model);
+  forget_declared_sizes(model);
   inline_functions(model, table);
   const auto refuse = [&](const Remark& why) {
     result.repairs.clear();

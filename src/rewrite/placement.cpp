@@ -152,8 +152,9 @@ std::vector<Factors> placements(const FreedSizes& freed, const Factors& from, co
   std::erase_if(found, [&](const Factors& factors) { return Placer::merged_axes(factors) > fewest; });
   // A factor that joins another axis is more often its outer part, which the later axis offers.
   if (fewest > 0) std::ranges::reverse(found);
-  const auto others = std::ranges::stable_partition(found, [&](const Factors& f) { return placer.needs_no_repair(f); });
-  if (fewest == 0 && others.begin() != found.begin()) found.resize(1);
+  // A -1 that was 1 may have been meant for any size that was 1. It settles the matter only in the outermost place.
+  if (fewest == 0 && placer.needs_no_repair(found.front())) found.resize(1);
+  if (fewest > 0) std::ranges::stable_partition(found, [&](const Factors& f) { return placer.needs_no_repair(f); });
   return found;
 }
 

@@ -56,6 +56,20 @@ REPAIRED = {
         "x:batch,1,4",
         0,
     ),
+    "a -1 that a later node shows to be another axis": (
+        "x: f32[1, 3, 2]  y = Mul(x, Reshape(ReduceSum<keepdims = 0>(x, [1]), [1, -1, 2]))",
+        "x:batch,3,2",
+        0,
+    ),
+    "a -1 in the outermost place": ("x: f32[1, 8]  y = Reshape(x, [-1, 1, 8])", "x:batch,8", 0),
+    "transform along another axis": ("x: f32[1, 4, 2]  y = DFT(x)", "x:batch,4,2", 0),
+    "einsum": ('x: f32[3, 1, 4]  y = Einsum<equation = "ibk,jbk->bij">(x, x)', "x:3,batch,4", 0),
+    "carried through a loop": (
+        """x: f32[1, 4]
+           y = Loop<body = { i: i64[]  c: bool[]  h: f32[1, 4]  return Identity(c), Tanh(h) }>(2, _, x)""",
+        "x:batch,4",
+        0,
+    ),
     "beside an axis that is dynamic already": ("x: f32[1, seq, 6]  y = Reshape(x, [1, -1, 2, 3])", "x:batch,seq,6", 0),
 }
 
@@ -74,6 +88,28 @@ REFUSED = {
     "an update for every item": ("x: f32[2]  y = ScatterND(x, [[0], [1]], [5.0, 5.0])", "x:batch", "ScatterND_y"),
     "slice to the exported size": ("x: f32[2, 4]  y = Slice(x, [0], [2], [0])", "x:batch,4", "Slice_y"),
     "another input stays fixed": ("x: f32[1, 4]  z: f32[1, 2]  y = Concat<axis = 1>(x, z)", "x:batch,4", "Concat_y"),
+    "a -1 that may be the sequence": ("x: f32[1, 1, 8]  y = Reshape(x, [1, -1, 8])", "x:batch,1,8", "Reshape_y"),
+    "halves of a doubled batch": (
+        "x: f32[4, 3]  y = Slice(Concat<axis = 0>(x, x, x), [0], [4], [0])",
+        "x:batch,3",
+        "Slice_y",
+    ),
+    "second half": ("x: f32[6, 3]  y = Slice(x, [3], [9223372036854775807], [0])", "x:batch,3", "Slice_y"),
+    "last item by its index": ("x: f32[4, 3]  y = Gather(x, 3)", "x:batch,3", "Gather_y"),
+    "transform along the batch": ("x: f32[1, 4, 2]  y = DFT(x, _, 0)", "x:batch,4,2", "DFT_y"),
+    "statistics of the batch": (
+        "x: f32[1, 2, 3]  p = f32[2]  y, m, v = BatchNormalization<training_mode = 1>(x, p, p, p, p)",
+        "x:batch,2,3",
+        "BatchNormalization_y",
+    ),
+    "positions in the whole batch": (
+        "x: f32[1, 1, 4]  y, at = MaxPool<kernel_shape = [2]>(x)",
+        "x:batch,1,4",
+        "MaxPool_y",
+    ),
+    "an operator that does not say": ("x: f32[1, 4]  y = EyeLike(x)", "x:batch,4", "EyeLike_y"),
+    "each item with every other": ("x: f32[1, 4]  y = Gemm<transB = 1>(x, x)", "x:batch,4", "Gemm_y"),
+    "broadcast against a fixed axis": ("x: f32[1, 4]  k = f32[3, 4]  y = Add(x, k)", "x:batch,4", "Add_y"),
     "frozen in a branch": (
         """x: f32[1, 4]  c: bool[]  y = If<then_branch = { t = Reshape(x, [1, -1])  return t },
            else_branch = { return Neg(x) }>(c)""",

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "ops/microsoft/families.h"
+#include "ops/rules/axes.h"
 #include "ops/rules/conditions.h"
 
 namespace sw::microsoft {
@@ -231,6 +232,38 @@ Tensor rotary_embedding(Op& op) {
   return x.like();
 }
 
+constexpr int kNoInput = -1;
+
+/// For an operator whose input 0 is `[batch, length, ...]`, as output 0 is. A mask of rank 1 has several forms, and
+/// only its size tells which.
+template <int kMask, int kBias, int... kOthers>
+AxisUse fused_attention_axes(const AxisQuery& q) {
+  if (q.input == kMask && q.rank == 1) return {};
+  if (q.input == kBias) return q.axis == 0 ? AxisUse::broadcast(0) : AxisUse::mixes();
+  if (q.input == 0 && q.axis == 1 && q.output == 0) return AxisUse::mixes(1);
+  return axes::batched<0, kMask, kOthers...>(q);
+}
+
+/// Its past and its present are keys stacked on values, so the batch is their axis 1.
+template <int kMask, int kBias, int kPast>
+AxisUse stacked_attention_axes(const AxisQuery& q) {
+  const AxisUse of_past = q.axis == 1 ? AxisUse::keeps(0) : AxisUse::mixes();
+  AxisUse use = q.input == kPast ? of_past : fused_attention_axes<kMask, kBias>(q);
+  if (use.is_kept() && q.output == 1) use.to = 1;
+  return use;
+}
+
+/// Input 1 has a position for each token, or one from which they count.
+AxisUse fused_rotary_axes(const AxisQuery& q) {
+  if (q.input == 1) return q.rank == 2 ? axes::batched<1>(q) : AxisUse();
+  return q.input == 0 ? axes::mixing_from(q, 1) : AxisUse();
+}
+
+/// Input 5 has a length for each item.
+AxisUse group_query_axes(const AxisQuery& q) {
+  return q.input == 5 && q.axis == 0 ? AxisUse::keeps(0) : fused_attention_axes<kNoInput, 10, 1, 2, 3, 4, 9>(q);
+}
+
 }  // namespace
 
 Expr head_count(const Op& op, std::string_view attribute) {
@@ -241,13 +274,13 @@ Expr head_count(const Op& op, std::string_view attribute) {
 
 void add_attention(OpTable& table) {
   OpTable::Domain ms = table.domain(kDomain);
-  ms.add("Attention", Since{1}, attention);
+  ms.add("Attention", Since{1}, attention, {.axes = stacked_attention_axes<3, 5, 4>});
   ms.add("DecoderMaskedMultiHeadAttention", Since{1}, decoder_masked_attention);
   ms.add("DecoderMaskedSelfAttention", Since{1}, attention);
-  ms.add("GroupQueryAttention", Since{1}, group_query_attention);
-  ms.add("MultiHeadAttention", Since{1}, multi_head_attention);
-  ms.add("QAttention", Since{1}, quantized_attention);
-  ms.add("RotaryEmbedding", Since{1}, rotary_embedding);
+  ms.add("GroupQueryAttention", Since{1}, group_query_attention, {.axes = group_query_axes});
+  ms.add("MultiHeadAttention", Since{1}, multi_head_attention, {.axes = fused_attention_axes<4, 5, 1, 2, 6, 7>});
+  ms.add("QAttention", Since{1}, quantized_attention, {.axes = stacked_attention_axes<5, kNoInput, 8>});
+  ms.add("RotaryEmbedding", Since{1}, rotary_embedding, {.axes = fused_rotary_axes});
   ms.add("SparseAttention", Since{1}, sparse_attention);
 }
 

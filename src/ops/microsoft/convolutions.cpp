@@ -3,6 +3,7 @@
 
 #include "ops/microsoft/families.h"
 #include "ops/onnx/decoding.h"
+#include "ops/rules/axes.h"
 #include "ops/rules/conditions.h"
 #include "ops/rules/windows.h"
 
@@ -119,19 +120,33 @@ Tensor blocked_upsample(Op& op) {
   return op.unchecked({op.input(0).dtype, shape}, kBlocked);
 }
 
+axes::Channels stated_channels(const AxisQuery& q) {
+  return q.node.flag("channels_last") ? axes::Channels::Last : axes::Channels::First;
+}
+
+/// Input 3 is added to the result.
+AxisUse fused_conv_axes(const AxisQuery& q) { return q.input == 3 ? axes::batched<3>(q) : onnx::convolution_axes(q); }
+AxisUse nhwc_conv_axes(const AxisQuery& q) { return axes::convolution(q, axes::Channels::Last); }
+AxisUse nhwc_pool_axes(const AxisQuery& q) { return axes::pool(q, axes::Channels::Last); }
+AxisUse quantized_conv_axes(const AxisQuery& q) { return axes::convolution(q, stated_channels(q)); }
+AxisUse quantized_pool_axes(const AxisQuery& q) { return axes::pool(q, stated_channels(q)); }
+AxisUse global_average_axes(const AxisQuery& q) { return axes::global_pool(q, stated_channels(q)); }
+
 }  // namespace
 
 void add_convolutions(OpTable& table) {
   OpTable::Domain ms = table.domain(kDomain);
   ms.add("ConvTransposeWithDynamicPads", Since{1}, transposed_with_dynamic_pads);
-  ms.add("FusedConv", Since{1}, fused_conv);
+  ms.add("FusedConv", Since{1}, fused_conv, {.axes = fused_conv_axes});
   ms.add("MaxpoolWithMask", Since{1}, masked_pool);
-  ms.add("NhwcConv", Since{1}, [](Op& op) { return nhwc_conv(op, channels_first(op.input(1))); });
-  ms.add("NhwcFusedConv", Since{1}, [](Op& op) { return nhwc_conv(op, op.input(1)); });
-  ms.add("NhwcMaxPool", Since{1}, nhwc_max_pool);
-  ms.add("QLinearAveragePool", Since{1}, [](Op& op) { return pool_in_layout(op, op.flag("channels_last")); });
-  ms.add("QLinearConv", Since{1}, quantized_conv);
-  ms.add("QLinearGlobalAveragePool", Since{1}, global_average);
+  ms.add("NhwcConv", Since{1}, [](Op& op) { return nhwc_conv(op, channels_first(op.input(1))); },
+         {.axes = nhwc_conv_axes});
+  ms.add("NhwcFusedConv", Since{1}, [](Op& op) { return nhwc_conv(op, op.input(1)); }, {.axes = nhwc_conv_axes});
+  ms.add("NhwcMaxPool", Since{1}, nhwc_max_pool, {.axes = nhwc_pool_axes});
+  ms.add("QLinearAveragePool", Since{1}, [](Op& op) { return pool_in_layout(op, op.flag("channels_last")); },
+         {.axes = quantized_pool_axes});
+  ms.add("QLinearConv", Since{1}, quantized_conv, {.axes = quantized_conv_axes});
+  ms.add("QLinearGlobalAveragePool", Since{1}, global_average, {.axes = global_average_axes});
 
   OpTable::Domain blocked = table.domain("com.microsoft.nchwc");
   for (const char* name : {"AveragePool", "MaxPool"})

@@ -1,5 +1,6 @@
 // Layer normalizations and activations, fused with what comes before them.
 #include "ops/microsoft/families.h"
+#include "ops/rules/axes.h"
 #include "ops/rules/conditions.h"
 
 namespace sw::microsoft {
@@ -81,6 +82,20 @@ Tensors embed_layer_norm(Op& op, DType type, const Tensor* positions) {
   return {embedded, lengths, embedded};
 }
 
+/// The skip may be shared across the batch only.
+AxisUse skip_layer_norm_axes(const AxisQuery& q) {
+  const AxisUse use = axes::mixing_from(q, -1);
+  return use.is_kept() && q.is(-2) ? AxisUse::keeps(*use.to) : use;
+}
+
+/// Inputs 0, 1, 7 and 8 have an entry for each token.
+AxisUse embedding_axes(const AxisQuery& q) {
+  const bool is_positions = q.input == 8;
+  if (q.rank != 2 || (q.input > 1 && q.input != 7 && !is_positions)) return {};
+  if (q.axis == 0) return is_positions ? AxisUse::broadcast(0) : AxisUse::keeps(0);
+  return q.output == 1 ? AxisUse::mixes() : AxisUse::mixes(1);
+}
+
 }  // namespace
 
 void add_normalizations(OpTable& table) {
@@ -89,10 +104,12 @@ void add_normalizations(OpTable& table) {
     ms.add(name, Since{1}, [](Op& op) { return op.input(0).like(); }, Trait::Elementwise);
   for (const char* name : {"BiasGelu", "FastGelu"}) ms.add(name, Since{1}, biased_activation, Trait::Elementwise);
   ms.add("EmbedLayerNormalization", Since{1},
-         [](Op& op) { return embed_layer_norm(op, op.input(2).dtype, op.optional_input(8)); });
-  ms.add("QEmbedLayerNormalization", Since{1}, [](Op& op) { return embed_layer_norm(op, op.input(8).dtype, nullptr); });
-  ms.add("SkipLayerNormalization", Since{1}, skip_layer_norm);
-  ms.add("SkipSimplifiedLayerNormalization", Since{1}, skip_layer_norm);
+         [](Op& op) { return embed_layer_norm(op, op.input(2).dtype, op.optional_input(8)); },
+         {.axes = embedding_axes});
+  ms.add("QEmbedLayerNormalization", Since{1}, [](Op& op) { return embed_layer_norm(op, op.input(8).dtype, nullptr); },
+         {.axes = embedding_axes});
+  ms.add("SkipLayerNormalization", Since{1}, skip_layer_norm, {.axes = skip_layer_norm_axes});
+  ms.add("SkipSimplifiedLayerNormalization", Since{1}, skip_layer_norm, {.axes = skip_layer_norm_axes});
 }
 
 }  // namespace sw::microsoft

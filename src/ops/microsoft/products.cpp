@@ -3,6 +3,7 @@
 
 #include "ops/microsoft/families.h"
 #include "ops/onnx/decoding.h"
+#include "ops/rules/axes.h"
 #include "ops/rules/conditions.h"
 #include "ops/rules/elements.h"
 #include "ops/rules/linear.h"
@@ -149,24 +150,42 @@ Tensor inverse(Op& op) {
   return x.like();
 }
 
+AxisUse fused_matmul_axes(const AxisQuery& q) {
+  if (q.node.flag("transBatchA") || q.node.flag("transBatchB")) return {};
+  return axes::matmul(q, 0, 1, {q.node.flag("transA"), q.node.flag("transB")});
+}
+
+AxisUse quantized_gemm_axes(const AxisQuery& q) {
+  constexpr int kBias = 6;
+  if (q.input == kBias) return q.rank <= 2 ? AxisUse::broadcast(q.aligned(2)) : AxisUse();
+  return axes::matmul(q, 0, 3, {q.node.flag("transA"), q.node.flag("transB")});
+}
+
+/// Each row of input 0 gives one row of the result.
+AxisUse row_axes(const AxisQuery& q) { return axes::mixing_along(q, -1); }
+
+AxisUse inverse_axes(const AxisQuery& q) { return axes::mixing_from(q, -2); }
+
 }  // namespace
 
 void add_products(OpTable& table) {
   OpTable::Domain ms = table.domain(kDomain);
   for (const char* name : {"FusedMatMul", "FusedMatMulActivation", "TransposeMatMul"})
-    ms.add(name, Since{1}, fused_matmul);
+    ms.add(name, Since{1}, fused_matmul, {.axes = fused_matmul_axes});
   for (const char* name : {"MoE", "QMoE"}) ms.add(name, Since{1}, mixture_of_experts);
   ms.add("CDist", Since{1}, pairwise_distances);
-  ms.add("DynamicQuantizeMatMul", Since{1}, [](Op& op) { return dequantized_product(op, op.input(0).dtype, 2, 3, 4); });
-  ms.add("GemmFastGelu", Since{1}, gemm_fast_gelu);
+  ms.add("DynamicQuantizeMatMul", Since{1}, [](Op& op) { return dequantized_product(op, op.input(0).dtype, 2, 3, 4); },
+         {.axes = axes::all_mixed});
+  ms.add("GemmFastGelu", Since{1}, gemm_fast_gelu, {.axes = onnx::matmul_axes});
   ms.add("GemmFloat8", Since{1}, gemm_float8);
-  ms.add("Inverse", Since{1}, inverse);
-  ms.add("MatMulBnb4", Since{1}, matmul_bnb4);
-  ms.add("MatMulFpQ4", Since{1}, matmul_fp_q4);
-  ms.add("MatMulInteger16", Since{1}, [](Op& op) { return onnx::matmul(op, op.input(0), op.input(1), DType::Int32); });
-  ms.add("MatMulIntegerToFloat", Since{1}, integer_product_to_float);
-  ms.add("MatMulNBits", Since{1}, matmul_n_bits);
-  ms.add("QGemm", Since{1}, quantized_gemm);
+  ms.add("Inverse", Since{1}, inverse, {.axes = inverse_axes});
+  ms.add("MatMulBnb4", Since{1}, matmul_bnb4, {.axes = row_axes});
+  ms.add("MatMulFpQ4", Since{1}, matmul_fp_q4, {.axes = row_axes});
+  ms.add("MatMulInteger16", Since{1}, [](Op& op) { return onnx::matmul(op, op.input(0), op.input(1), DType::Int32); },
+         {.axes = onnx::matmul_axes});
+  ms.add("MatMulIntegerToFloat", Since{1}, integer_product_to_float, {.axes = onnx::matmul_axes});
+  ms.add("MatMulNBits", Since{1}, matmul_n_bits, {.axes = row_axes});
+  ms.add("QGemm", Since{1}, quantized_gemm, {.axes = quantized_gemm_axes});
 }
 
 }  // namespace sw::microsoft

@@ -2,6 +2,7 @@
 #include "ops/microsoft/families.h"
 #include "ops/onnx/specialist/families.h"
 #include "ops/rules/assembling.h"
+#include "ops/rules/axes.h"
 #include "ops/rules/conditions.h"
 #include "ops/rules/elementwise.h"
 #include "ops/rules/indexing.h"
@@ -94,17 +95,32 @@ Tensors dynamic_lstm(Op& op) {
   return recur(op, op.input(0), cell);
 }
 
+AxisUse quantized_softmax_axes(const AxisQuery& q) {
+  const int64_t axis = q.node.integer("axis", -1);
+  return q.input == 0 && q.node.integer("opset", 0) < 13 ? axes::mixing_from(q, axis) : axes::mixing_along(q, axis);
+}
+
+AxisUse quantized_concat_axes(const AxisQuery& q) {
+  return q.input % 3 == 2 ? axes::moving_along(q, q.node.integer("axis", 0)) : AxisUse();
+}
+
+AxisUse quantized_gather_axes(const AxisQuery& q) {
+  return q.input == 1 ? axes::gather(q, q.node.integer("gather_axis", 0)) : AxisUse();
+}
+
 }  // namespace
 
 void add_quantized(OpTable& table) {
   OpTable::Domain ms = table.domain(kDomain);
-  for (const char* name : {"QLinearAdd", "QLinearMul"}) ms.add(name, Since{1}, arithmetic);
-  for (const char* name : {"QLinearLeakyRelu", "QLinearSigmoid"}) ms.add(name, Since{1}, activation);
-  ms.add("DynamicQuantizeLSTM", Since{1}, dynamic_lstm);
-  ms.add("GatherBlockQuantized", Since{1}, gather_block_quantized, Trait::Quantization);
-  ms.add("QLinearConcat", Since{1}, concatenation);
-  ms.add("QLinearSoftmax", Since{1}, softmax);
-  ms.add("QLinearWhere", Since{1}, choice);
+  for (const char* name : {"QLinearAdd", "QLinearMul"}) ms.add(name, Since{1}, arithmetic, {.axes = broadcast_axes});
+  for (const char* name : {"QLinearLeakyRelu", "QLinearSigmoid"})
+    ms.add(name, Since{1}, activation, {.axes = axes::in_place});
+  ms.add("DynamicQuantizeLSTM", Since{1}, dynamic_lstm, {.axes = axes::all_mixed});
+  ms.add("GatherBlockQuantized", Since{1}, gather_block_quantized,
+         {.traits = Trait::Quantization, .axes = quantized_gather_axes});
+  ms.add("QLinearConcat", Since{1}, concatenation, {.axes = quantized_concat_axes});
+  ms.add("QLinearSoftmax", Since{1}, softmax, {.axes = quantized_softmax_axes});
+  ms.add("QLinearWhere", Since{1}, choice, {.axes = broadcast_axes});
 }
 
 }  // namespace sw::microsoft

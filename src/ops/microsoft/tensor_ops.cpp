@@ -4,6 +4,7 @@
 #include "ops/microsoft/families.h"
 #include "ops/onnx/decoding.h"
 #include "ops/rules/assembling.h"
+#include "ops/rules/axes.h"
 #include "ops/rules/conditions.h"
 #include "ops/rules/regions.h"
 #include "ops/rules/reshaping.h"
@@ -100,6 +101,9 @@ Tensor tokenizer(Op& op) {
 
 Tensor murmur_hash(Op& op) { return op.input(0).like(op.flag("positive", true) ? DType::UInt32 : DType::Int32); }
 
+/// Its attribute has a bias for each channel.
+AxisUse image_scaler_axes(const AxisQuery& q) { return axes::mixing_along(q, 1); }
+
 }  // namespace
 
 void add_tensor_ops(OpTable& table) {
@@ -109,23 +113,27 @@ void add_tensor_ops(OpTable& table) {
   for (const char* name : {"MemcpyFromHost", "MemcpyToHost"})
     standard.add(name, Since{1}, [](Op& op) { return op.input(0); }, Trait::Impure);
   standard.add("Crop", Since{1}, crop);
-  standard.add("DynamicSlice", Since{1}, onnx::slice);
-  standard.add("ImageScaler", Since{1}, image_scaler);
-  standard.add("SimplifiedLayerNormalization", Since{1}, simplified_layer_norm);
+  standard.add("DynamicSlice", Since{1}, onnx::slice, {.axes = onnx::slice_axes});
+  standard.add("ImageScaler", Since{1}, image_scaler, {.axes = image_scaler_axes});
+  standard.add("SimplifiedLayerNormalization", Since{1}, simplified_layer_norm,
+               {.axes = onnx::layer_normalization_axes});
 
   OpTable::Domain ms = table.domain(kDomain);
   ms.add("CropAndResize", Since{1}, crop_and_resize);
-  ms.add("DequantizeLinear", Since{1}, onnx::dequantize_linear, Trait::Quantization);
+  ms.add("DequantizeLinear", Since{1}, onnx::dequantize_linear,
+         {.traits = Trait::Quantization, .axes = onnx::quantization_axes});
   ms.add("ExpandDims", Since{1}, expand_dims);
-  ms.add("FusedGemm", Since{1}, onnx::gemm);
-  ms.add("GatherND", Since{1}, onnx::gather_nd);
-  ms.add("GridSample", Since{1}, [](Op& op) { return grid_sample(op, op.input(0), op.input(1)); });
-  ms.add("MurmurHash3", Since{1}, murmur_hash);
-  ms.add("Pad", Since{1}, onnx::pad);
-  ms.add("QuantizeLinear", Since{1}, onnx::quantize_linear, Trait::Quantization);
+  ms.add("FusedGemm", Since{1}, onnx::gemm, {.axes = onnx::gemm_axes});
+  ms.add("GatherND", Since{1}, onnx::gather_nd, {.axes = onnx::gather_nd_axes});
+  ms.add("GridSample", Since{1}, [](Op& op) { return grid_sample(op, op.input(0), op.input(1)); },
+         {.axes = onnx::grid_sample_axes});
+  ms.add("MurmurHash3", Since{1}, murmur_hash, {.axes = axes::in_place});
+  ms.add("Pad", Since{1}, onnx::pad, {.axes = onnx::pad_axes});
+  ms.add("QuantizeLinear", Since{1}, onnx::quantize_linear,
+         {.traits = Trait::Quantization, .axes = onnx::quantization_axes});
   ms.add("Range", Since{1}, range_with_default_step);
   ms.add("Tokenizer", Since{1}, tokenizer);
-  ms.add("Trilu", Since{1}, onnx::trilu);
+  ms.add("Trilu", Since{1}, onnx::trilu, {.axes = onnx::trilu_axes});
   ms.add("UnfoldTensor", Since{1}, unfold);
   ms.add("Unique", Since{1}, unique_elements);
 }

@@ -189,14 +189,23 @@ Tensors sequence_map(Op& op) {
   return result.carried;
 }
 
+/// The state carries each step into the next. What happens along the other axes is for the body to say.
+AxisUse scan_axes(const AxisQuery& q) {
+  const int64_t scanned = q.input - (q.node.input_count() - q.node.integer("num_scan_inputs", 0));
+  const Ints stated = q.node.integers("scan_input_axes").value_or(Ints());
+  return scanned >= 0 && q.is(scanned < std::ssize(stated) ? stated[scanned] : 0) ? AxisUse::mixes() : AxisUse();
+}
+
+AxisUse batched_scan_axes(const AxisQuery& q) { return q.axis == 1 ? AxisUse::mixes() : AxisUse(); }
+
 }  // namespace
 
 void add_control_flow_ops(OpTable::Domain onnx) {
   onnx.add("If", Since{1}, if_, Trait::ControlFlow);
   onnx.add("Loop", Since{1}, loop, Trait::ControlFlow);
-  onnx.add("Scan", Since{8}, batched_scan, Trait::ControlFlow);
+  onnx.add("Scan", Since{8}, batched_scan, {.traits = Trait::ControlFlow, .axes = batched_scan_axes});
   const auto plain_scan = [](Op& op) { return scan(op, copies(op.inputs())); };
-  onnx.add("Scan", Since{9}, plain_scan, Trait::ControlFlow);
+  onnx.add("Scan", Since{9}, plain_scan, {.traits = Trait::ControlFlow, .axes = scan_axes});
   onnx.add("SequenceMap", Since{17}, sequence_map, Trait::ControlFlow);
 }
 

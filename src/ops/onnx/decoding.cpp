@@ -10,6 +10,12 @@ IntegerList integer_list(Op& op, std::string_view name, int index) {
   return attribute ? IntegerList{true, Exprs(attribute->begin(), attribute->end())} : IntegerList();
 }
 
+IntegerList integer_list(const NodeView& node, std::string_view name, int index) {
+  if (node.has_input(index)) return {true, node.elements(index)};
+  const std::optional<Ints> attribute = node.integers(name);
+  return attribute ? IntegerList{true, Exprs(attribute->begin(), attribute->end())} : IntegerList();
+}
+
 std::optional<Exprs> integer_vector(Op& op, int index) {
   const Tensor& input = op.input(index);
   op.expect(!input.ranked() || input.rank() <= 1, "input {} must be a vector, not of rank {}", index,

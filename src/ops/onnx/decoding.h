@@ -1,6 +1,7 @@
 // Reading ONNX's attributes, and the inputs that later versions put in their place.
 #pragma once
 
+#include "analysis/axis_use.h"
 #include "analysis/op_table.h"
 #include "ops/rules/linear.h"
 #include "ops/rules/windows.h"
@@ -26,6 +27,7 @@ struct IntegerList {
   std::optional<Ints> numbers() const { return elements ? as_numbers(*elements) : std::nullopt; }
 };
 IntegerList integer_list(Op& op, std::string_view name, int index);
+IntegerList integer_list(const NodeView& node, std::string_view name, int index);
 /// The elements of an input that must be a vector of integers.
 std::optional<Exprs> integer_vector(Op& op, int index);
 
@@ -48,5 +50,19 @@ Tensor quantize_linear(Op& op);
 Tensor dequantize_linear(Op& op);
 /// The result, and the mean and inverse deviation, which have size 1 on the normalized axes.
 Tensors layer_normalization(Op& op);
+
+/// Likewise for what they do along their axes.
+AxisUse convolution_axes(const AxisQuery& q);
+AxisUse pool_axes(const AxisQuery& q);
+AxisUse gemm_axes(const AxisQuery& q);
+AxisUse matmul_axes(const AxisQuery& q);
+AxisUse pad_axes(const AxisQuery& q);
+AxisUse slice_axes(const AxisQuery& q);
+AxisUse trilu_axes(const AxisQuery& q);
+AxisUse gather_nd_axes(const AxisQuery& q);
+AxisUse quantization_axes(const AxisQuery& q);
+AxisUse layer_normalization_axes(const AxisQuery& q);
+AxisUse recurrent_axes(const AxisQuery& q);
+AxisUse grid_sample_axes(const AxisQuery& q);
 
 }  // namespace sw::onnx

@@ -1,10 +1,14 @@
 // Operators that pick elements by place or by value.
 #include "ops/rules/indexing.h"
 
+#include <algorithm>
 #include <limits>
 
 #include "analysis/sweep.h"
+#include "graph/axes.h"
 #include "ops/onnx/decoding.h"
+#include "ops/onnx/matcher.h"
+#include "ops/rules/axes.h"
 #include "ops/rules/conditions.h"
 #include "ops/rules/selecting.h"
 
@@ -62,6 +66,41 @@ Tensor non_max_suppression(Op& op) {
   return result;
 }
 
+AxisUse gather_axes(const AxisQuery& q) { return axes::gather(q, q.node.integer("axis", 0)); }
+
+/// Off their axis the indices may be fewer than the data, and then stand for its first part.
+bool indices_cover(const AxisQuery& q) {
+  return q.node.rank(0) == q.node.rank(1) && q.node.rank(0) == q.rank &&
+         q.node.input(0).size(q.axis) == q.node.input(1).size(q.axis);
+}
+
+AxisUse gather_elements_axes(const AxisQuery& q) {
+  if (q.is(q.node.integer("axis", 0))) return q.input == 0 ? AxisUse::moves() : AxisUse::keeps(q.axis);
+  return indices_cover(q) ? AxisUse::keeps(q.axis) : AxisUse();
+}
+
+AxisUse scatter_elements_axes(const AxisQuery& q) {
+  if (q.is(q.node.integer("axis", 0))) return q.input == 0 ? AxisUse::mixes(q.axis) : AxisUse::reduces();
+  return indices_cover(q) ? AxisUse::keeps(q.axis) : AxisUse();
+}
+
+/// The axes that the coordinates do not reach are updated whole.
+AxisUse scatter_nd_axes(const AxisQuery& q) {
+  const std::optional<int> rank = q.node.rank(0);
+  const int indices = q.node.rank(1).value_or(0);
+  const std::optional<int64_t> depth = indices > 0 ? q.node.input(1).size(-1).constant() : std::nullopt;
+  if (!rank || !depth) return {};
+  if (q.input == 0) return q.axis < *depth ? AxisUse::mixes(q.axis) : AxisUse::keeps(q.axis);
+  return q.input == 1 || q.axis < indices - 1 ? AxisUse::reduces() : AxisUse::keeps(q.aligned(*rank));
+}
+
+AxisUse compress_axes(const AxisQuery& q) {
+  if (q.input != 0 || !q.node.node().find("axis")) return AxisUse::mixes();
+  return axes::mixing_along(q, q.node.integer("axis", 0));
+}
+
+AxisUse top_k_axes(const AxisQuery& q) { return axes::mixing_along(q, q.node.integer("axis", -1)); }
+
 }  // namespace
 
 Tensor slice(Op& op) {
@@ -103,27 +142,45 @@ Tensor slice(Op& op) {
   return rules::slice(op, x, slices);
 }
 
+AxisUse slice_axes(const AxisQuery& q) {
+  const std::optional<int64_t> count =
+      q.node.has_input(1) ? q.node.input(1).static_count() : std::ssize(q.node.integers("starts").value_or(Ints()));
+  const IntegerList named = integer_list(q.node, "axes", 3);
+  if (q.input != 0 || !count || *count > kMaxRank) return {};
+  const std::optional<Ints> sliced = named.is_given ? named.numbers() : first_axes(*count);
+  if (!sliced) return {};
+  if (std::ranges::none_of(*sliced, [&](int64_t axis) { return q.is(axis); })) return AxisUse::keeps(q.axis);
+  const auto is_whole = [&](const AxisSlice& slice) { return slice.axis == q.axis && slice.is_whole(q.size()); };
+  const std::optional<std::vector<AxisSlice>> slices = decode_slices(q.node);
+  return slices && std::ranges::any_of(*slices, is_whole) ? AxisUse::keeps(q.axis) : AxisUse::moves(q.axis);
+}
+
+AxisUse gather_nd_axes(const AxisQuery& q) { return axes::gather_nd(q, q.node.integer("batch_dims", 0)); }
+
 Tensor gather_nd(Op& op) {
   return rules::gather_nd(op, op.input(0), op.input(1), op.integer("batch_dims", 0), kFromEnd, coordinates(op));
 }
 
 void add_indexing_ops(OpTable::Domain onnx) {
-  onnx.add("Slice", Since{1}, slice);
+  onnx.add("Slice", Since{1}, slice, {.axes = slice_axes});
   onnx.add("Gather", Since{1},
-           [](Op& op) { return rules::gather(op, op.input(0), op.input(1), op.integer("axis", 0), kFromEnd); });
+           [](Op& op) { return rules::gather(op, op.input(0), op.input(1), op.integer("axis", 0), kFromEnd); },
+           {.axes = gather_axes});
   onnx.add("GatherElements", Since{11},
-           [](Op& op) { return rules::gather_elements(op, op.input(0), op.input(1), op.integer("axis", 0)); });
-  onnx.add("GatherND", Since{11}, gather_nd);
-  onnx.add("Scatter", Since{9}, scatter_elements);
-  onnx.add("ScatterElements", Since{11}, scatter_elements);
-  onnx.add("ScatterND", Since{11}, scatter_nd);
+           [](Op& op) { return rules::gather_elements(op, op.input(0), op.input(1), op.integer("axis", 0)); },
+           {.axes = gather_elements_axes});
+  onnx.add("GatherND", Since{11}, gather_nd, {.axes = gather_nd_axes});
+  onnx.add("Scatter", Since{9}, scatter_elements, {.axes = scatter_elements_axes});
+  onnx.add("ScatterElements", Since{11}, scatter_elements, {.axes = scatter_elements_axes});
+  onnx.add("ScatterND", Since{11}, scatter_nd, {.axes = scatter_nd_axes});
 
   onnx.add("Compress", Since{9},
-           [](Op& op) { return rules::compress(op, op.input(0), op.input(1), op.find<int64_t>("axis")); });
-  onnx.add("NonMaxSuppression", Since{10}, non_max_suppression);
-  onnx.add("NonZero", Since{9}, [](Op& op) { return rules::nonzero(op, op.input(0)); });
-  onnx.add("TopK", Since{1}, top_k);
-  onnx.add("Unique", Since{11}, unique);
+           [](Op& op) { return rules::compress(op, op.input(0), op.input(1), op.find<int64_t>("axis")); },
+           {.axes = compress_axes});
+  onnx.add("NonMaxSuppression", Since{10}, non_max_suppression, {.axes = axes::all_mixed});
+  onnx.add("NonZero", Since{9}, [](Op& op) { return rules::nonzero(op, op.input(0)); }, {.axes = axes::all_mixed});
+  onnx.add("TopK", Since{1}, top_k, {.axes = top_k_axes});
+  onnx.add("Unique", Since{11}, unique, {.axes = axes::all_mixed});
 }
 
 }  // namespace sw::onnx

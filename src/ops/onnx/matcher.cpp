@@ -5,6 +5,7 @@
 
 #include "graph/attributes.h"
 #include "graph/axes.h"
+#include "ops/onnx/decoding.h"
 #include "support/hash_map.h"
 
 namespace sw {
@@ -47,8 +48,6 @@ bool is_among(std::string_view op, std::initializer_list<std::string_view> ops) 
   return std::ranges::find(ops, op) != ops.end();
 }
 
-bool is_recurrent(const Node& node) { return node.domain.empty() && is_among(node.op, {"RNN", "GRU", "LSTM"}); }
-
 ValueId input(const Node& node, size_t index) { return index < node.inputs.size() ? node.inputs[index] : ValueId(); }
 
 int64_t integer(const Node& node, std::string_view name, int64_t fallback) {
@@ -78,33 +77,10 @@ class OnnxMatcher final : public Matcher {
     return integer(model_[id], "allowzero", 0) != 0 ? Zero::IsSize : Zero::CopiesSize;
   }
 
-  std::optional<Ints> permutation(NodeId id) const override {
-    const Node& node = model_[id];
-    if (!operand(node, 0).ranked()) return std::nullopt;
-    const Ints axes = first_axes(operand(node, 0).sizes().size());
-    const Ints order = integers_attribute(node, "perm").value_or(Ints(axes.rbegin(), axes.rend()));
-    return std::ranges::is_permutation(order, axes) ? std::optional(order) : std::nullopt;
-  }
+  std::optional<Ints> permutation(NodeId id) const override { return onnx::decode_permutation({model_, id, facts_}); }
 
   std::optional<std::vector<AxisSlice>> slices(NodeId id) const override {
-    const Node& node = model_[id];
-    const std::optional<Exprs> starts = version_ < 10 ? listed(node, "starts") : elements(node, 1);
-    const std::optional<Exprs> ends = version_ < 10 ? listed(node, "ends") : elements(node, 2);
-    if (!starts || !ends || !operand(node, 0).ranked()) return std::nullopt;
-    const size_t count = starts->size();
-    const std::optional<Ints> axes = version_ < 10 ? integers_attribute(node, "axes").value_or(first_axes(count))
-                                                   : numbers(node, 3, first_axes(count));
-    const std::optional<Ints> steps = numbers(node, 4, Ints(count, 1));
-    if (!axes || !steps || ends->size() != count || axes->size() != count || steps->size() != count)
-      return std::nullopt;
-
-    std::vector<AxisSlice> result;
-    for (size_t i = 0; i < count; ++i) {
-      const std::optional<int64_t> axis = normalized((*axes)[i], operand(node, 0).rank());
-      if (!axis) return std::nullopt;
-      result.push_back({*axis, (*starts)[i], (*ends)[i], (*steps)[i]});
-    }
-    return result;
+    return onnx::decode_slices({model_, id, facts_});
   }
 
   std::optional<Padding> padding(NodeId id) const override {
@@ -199,59 +175,10 @@ class OnnxMatcher final : public Matcher {
     return has_sizes ? std::optional<size_t>(3) : std::nullopt;
   }
 
-  std::vector<InputAxis> batch_axes(NodeId id) const override {
-    const Node& node = model_[id];
-    if (!is_recurrent(node)) return {};
-    const int batch = integer(node, "layout", 0) == 0 ? 1 : 0;
-    std::vector<InputAxis> axes{{0, batch}, {4, 0}, {5, batch}, {6, batch}};
-    std::erase_if(axes, [&](InputAxis axis) { return !input(node, axis.input); });
-    return axes;
-  }
-
-  bool mixes_along(NodeId id, InputAxis at) const override {
-    const Node& node = model_[id];
-    const int rank = operand(node, at.input).rank();
-    const auto attribute_axis = [&](int64_t fallback) { return normalized(integer(node, "axis", fallback), rank); };
-    if (is_recurrent(node))
-      return std::ranges::none_of(batch_axes(id),
-                                  [&](InputAxis b) { return b.input == at.input && b.axis == at.axis; });
-    if (is_among(node.op, {"Softmax", "LogSoftmax", "Hardmax"}))
-      return version_ < 13 ? at.axis >= attribute_axis(1) : at.axis == attribute_axis(-1);
-    if (is_among(node.op, {"LayerNormalization", "RMSNormalization", "SimplifiedLayerNormalization"}))
-      return at.axis >= attribute_axis(-1);
-    if (is_among(node.op, {"TopK", "LpNormalization"})) return at.axis == attribute_axis(-1);
-    if (is_among(node.op, {"Gather", "GatherElements"})) return at.input == 0 && at.axis == attribute_axis(0);
-    if (node.op == "GatherND") return at.input == 0 && at.axis >= integer(node, "batch_dims", 0);
-    if (node.op == "ScatterElements") return at.axis == attribute_axis(0);
-    if (node.op == "Slice") {
-      const auto reverses = [&](const AxisSlice& slice) { return slice.axis == at.axis && slice.step < 0; };
-      const std::optional<std::vector<AxisSlice>> all = slices(id);
-      return !all || std::ranges::any_of(*all, reverses);
-    }
-    if (node.op == "ScatterND") return true;
-    if (node.op == "Trilu") return at.axis >= rank - 2;
-    if (is_among(node.op, {"MatMul", "MatMulInteger", "FusedMatMul"}))
-      return rank == 1 || at.axis == rank - (at.input == 0 ? 1 : 2);
-    if (node.op == "Gemm")
-      return at.input < 2 &&
-             (at.axis == 1) == ((integer(node, at.input == 0 ? "transA" : "transB", 0) != 0) == (at.input == 1));
-    if (node.op == "CumSum") {
-      const std::optional<Ints> axis = operand(node, 1).constant_values();
-      return !axis || axis->size() != 1 || at.axis == normalized(axis->front(), rank);
-    }
-    if (node.op == "MeanVarianceNormalization") {
-      const Ints axes = integers_attribute(node, "axes").value_or(Ints{0, 2, 3});
-      return std::ranges::any_of(axes, [&](int64_t axis) { return at.axis == normalized(axis, rank); });
-    }
-    // Its scale comes from all the elements.
-    if (node.op == "DynamicQuantizeLinear") return true;
-    // These change the size of each axis that they work along.
-    if (node.op.starts_with("Reduce") ||
-        is_among(node.op, {"ArgMax", "ArgMin", "Concat", "Einsum", "Expand", "OneHot", "Pad", "Resize", "Split", "Tile",
-                           "Transpose", "Upsample", "QuantizeLinear", "DequantizeLinear"}))
-      return false;
-    // What is left takes a batch on axis 0, as convolutions, pools and normalizations do.
-    return at.axis != 0;
+  std::optional<size_t> indices_input(NodeId id) const override {
+    const bool indexes =
+        is_among(model_[id].op, {"Gather", "GatherElements", "GatherND", "Scatter", "ScatterElements", "ScatterND"});
+    return indexes ? std::optional<size_t>(1) : std::nullopt;
   }
 
  private:
@@ -259,16 +186,6 @@ class OnnxMatcher final : public Matcher {
 
   static std::optional<int64_t> axis_of(const Tensor& tensor, int64_t axis) {
     return tensor.ranked() ? normalized(axis, tensor.rank()) : std::nullopt;
-  }
-
-  static std::optional<Exprs> listed(const Node& node, std::string_view name) {
-    const std::optional<Ints> list = integers_attribute(node, name);
-    return list ? std::optional(Exprs(list->begin(), list->end())) : std::nullopt;
-  }
-
-  std::optional<Exprs> elements(const Node& node, size_t index) const {
-    const Tensor& tensor = operand(node, index);
-    return tensor.has_values() ? std::optional(Exprs(tensor.values.begin(), tensor.values.end())) : std::nullopt;
   }
 
   std::optional<Ints> numbers(const Node& node, size_t index, const Ints& if_omitted) const {
@@ -290,6 +207,33 @@ class OnnxMatcher final : public Matcher {
 };
 
 }  // namespace
+
+std::optional<Ints> onnx::decode_permutation(const NodeView& node) {
+  if (!node.rank(0)) return std::nullopt;
+  const Ints all = first_axes(*node.rank(0));
+  const Ints order = node.integers("perm").value_or(Ints(all.rbegin(), all.rend()));
+  return std::ranges::is_permutation(order, all) ? std::optional(order) : std::nullopt;
+}
+
+std::optional<std::vector<AxisSlice>> onnx::decode_slices(const NodeView& node) {
+  const std::optional<Exprs> starts = integer_list(node, "starts", 1).elements;
+  const std::optional<Exprs> ends = integer_list(node, "ends", 2).elements;
+  if (!starts || !ends || !node.rank(0)) return std::nullopt;
+  const size_t count = starts->size();
+  const IntegerList named = integer_list(node, "axes", 3);
+  const std::optional<Ints> sliced = named.is_given ? named.numbers() : first_axes(count);
+  const std::optional<Ints> steps = node.has_input(4) ? node.input(4).constant_values() : Ints(count, 1);
+  if (!sliced || !steps || ends->size() != count || sliced->size() != count || steps->size() != count)
+    return std::nullopt;
+
+  std::vector<AxisSlice> result;
+  for (size_t i = 0; i < count; ++i) {
+    const std::optional<int64_t> axis = normalized((*sliced)[i], *node.rank(0));
+    if (!axis) return std::nullopt;
+    result.push_back({*axis, (*starts)[i], (*ends)[i], (*steps)[i]});
+  }
+  return result;
+}
 
 std::unique_ptr<Matcher> make_onnx_matcher(const Model& model, const CurrentFacts& facts) {
   return std::make_unique<OnnxMatcher>(model, facts);

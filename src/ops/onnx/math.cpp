@@ -1,7 +1,9 @@
 // Elementwise arithmetic, reductions, matrix products and random numbers.
 #include <algorithm>
 
+#include "graph/axes.h"
 #include "ops/onnx/decoding.h"
+#include "ops/rules/axes.h"
 #include "ops/rules/conditions.h"
 #include "ops/rules/elements.h"
 #include "ops/rules/elementwise.h"
@@ -64,6 +66,18 @@ Tensor reduce(Op& op) {
   return reduce(op, kHow);
 }
 
+AxisUse reduce_axes(const AxisQuery& q) {
+  const IntegerList list = integer_list(q.node, "axes", 1);
+  const std::optional<Ints> named = list.is_given ? list.numbers() : Ints();
+  if (!named) return {};
+  const bool takes_all = named->empty() && !q.node.flag("noop_with_empty_axes");
+  return axes::reduction(q, takes_all ? first_axes(q.rank) : *named, q.node.flag("keepdims", true));
+}
+
+AxisUse arg_extreme_axes(const AxisQuery& q) {
+  return axes::reduction(q, {q.node.integer("axis", 0)}, q.node.flag("keepdims", true));
+}
+
 Tensor arg_extreme(Op& op) {
   if (is_scalar(op.input(0))) return op.unchecked({DType::Int64, {}}, "a scalar has no axes");
   return rules::arg_extreme(op, op.input(0), op.integer("axis", 0), op.flag("keepdims", true), DType::Int64);
@@ -77,6 +91,14 @@ Tensor along_axis(Op& op, int64_t axis) {
   return x.like();
 }
 
+template <int kDefault>
+AxisUse mixes_its_axis(const AxisQuery& q) {
+  return axes::mixing_along(q, q.node.integer("axis", kDefault));
+}
+
+/// Before version 13 a softmax flattens all the axes from its own on.
+AxisUse flat_softmax_axes(const AxisQuery& q) { return axes::mixing_from(q, q.node.integer("axis", 1)); }
+
 Tensor lp_normalization(Op& op) {
   if (op.input(0).ranked()) rules::presume_filled(op, op.input(0).sizes());
   return along_axis(op, op.integer("axis", -1));
@@ -88,6 +110,8 @@ Tensor cumulative(Op& op, bool is_sum) {
   return is_sum ? rules::cumulative_sum(op, op.input(0), *axis, op.flag("exclusive"), op.flag("reverse"))
                 : along_axis(op, *axis);
 }
+
+AxisUse cumulative_axes(const AxisQuery& q) { return axes::mixing_along(q, q.node.number(1)); }
 
 /// A may have any rank from 1 up.
 Tensor batched_gemm(Op& op) {
@@ -103,6 +127,10 @@ Tensor einsum(Op& op) {
     if (operand->ranked()) rules::presume_filled(op, operand->sizes());
   return rules::einsum(op, op.attr<std::string_view>("equation"), op.inputs(), rules::Labels::Broadcast);
 }
+
+AxisUse einsum_axes(const AxisQuery& q) { return axes::einsum(q, q.node.text("equation", "")); }
+
+AxisUse cast_like_axes(const AxisQuery& q) { return q.input == 0 ? AxisUse::keeps(q.axis) : AxisUse::ignores(); }
 
 Tensor random(Op& op) {
   const IntList shape = op.attr<IntList>("shape");
@@ -161,25 +189,28 @@ void add_elementwise(OpTable::Domain onnx) {
   onnx.add("Where", Since{9}, where, kElementwise);
   onnx.add("Clip", Since{6}, clip, kElementwise);
   onnx.add("Cast", Since{6}, cast, kElementwise);
-  onnx.add("CastLike", Since{15}, [](Op& op) { return rules::cast(op, op.input(0), op.input(1).dtype); });
+  onnx.add("CastLike", Since{15}, [](Op& op) { return rules::cast(op, op.input(0), op.input(1).dtype); },
+           {.axes = cast_like_axes});
 }
 
 void add_reductions(OpTable::Domain onnx) {
   for (const char* name : {"ReduceL1", "ReduceL2", "ReduceLogSum", "ReduceLogSumExp", "ReduceMean", "ReduceSumSquare"})
-    onnx.add(name, Since{1}, reduce<Reduction::Opaque>);
-  onnx.add("ReduceMax", Since{1}, reduce<Reduction::Max>);
-  onnx.add("ReduceMin", Since{1}, reduce<Reduction::Min>);
-  onnx.add("ReduceProd", Since{1}, reduce<Reduction::Product>);
-  onnx.add("ReduceSum", Since{1}, reduce<Reduction::Sum>);
-  onnx.add("ArgMax", Since{1}, arg_extreme);
-  onnx.add("ArgMin", Since{1}, arg_extreme);
-  onnx.add("CumSum", Since{11}, [](Op& op) { return cumulative(op, true); });
-  onnx.add("CumProd", Since{26}, [](Op& op) { return cumulative(op, false); });
-  onnx.add("LogCumSumExp", Since{29}, [](Op& op) { return along_axis(op, op.integer("axis", 0)); });
-  onnx.add("LpNormalization", Since{1}, lp_normalization);
+    onnx.add(name, Since{1}, reduce<Reduction::Opaque>, {.axes = reduce_axes});
+  onnx.add("ReduceMax", Since{1}, reduce<Reduction::Max>, {.axes = reduce_axes});
+  onnx.add("ReduceMin", Since{1}, reduce<Reduction::Min>, {.axes = reduce_axes});
+  onnx.add("ReduceProd", Since{1}, reduce<Reduction::Product>, {.axes = reduce_axes});
+  onnx.add("ReduceSum", Since{1}, reduce<Reduction::Sum>, {.axes = reduce_axes});
+  onnx.add("ArgMax", Since{1}, arg_extreme, {.axes = arg_extreme_axes});
+  onnx.add("ArgMin", Since{1}, arg_extreme, {.axes = arg_extreme_axes});
+  onnx.add("CumSum", Since{11}, [](Op& op) { return cumulative(op, true); }, {.axes = cumulative_axes});
+  onnx.add("CumProd", Since{26}, [](Op& op) { return cumulative(op, false); }, {.axes = cumulative_axes});
+  onnx.add("LogCumSumExp", Since{29}, [](Op& op) { return along_axis(op, op.integer("axis", 0)); },
+           {.axes = mixes_its_axis<0>});
+  onnx.add("LpNormalization", Since{1}, lp_normalization, {.axes = mixes_its_axis<-1>});
   for (const char* name : {"Hardmax", "LogSoftmax", "Softmax"}) {
-    onnx.add(name, Since{1}, [](Op& op) { return along_axis(op, op.integer("axis", 1)); });
-    onnx.add(name, Since{13}, [](Op& op) { return along_axis(op, op.integer("axis", -1)); });
+    onnx.add(name, Since{1}, [](Op& op) { return along_axis(op, op.integer("axis", 1)); }, {.axes = flat_softmax_axes});
+    onnx.add(name, Since{13}, [](Op& op) { return along_axis(op, op.integer("axis", -1)); },
+             {.axes = mixes_its_axis<-1>});
   }
 }
 
@@ -205,17 +236,26 @@ Tensor gemm(Op& op) {
   return rules::gemm(op, op.input(0), op.input(1), op.optional_input(2), dtype, {op.flag("transA"), op.flag("transB")});
 }
 
+AxisUse matmul_axes(const AxisQuery& q) { return axes::matmul(q, 0, 1); }
+
+AxisUse gemm_axes(const AxisQuery& q) {
+  if (q.input < 2) return axes::matmul(q, 0, 1, {q.node.flag("transA"), q.node.flag("transB")});
+  const std::optional<int> rank = q.node.rank(0);
+  return rank >= q.rank ? AxisUse::broadcast(q.aligned(*rank)) : AxisUse();
+}
+
 void add_math_ops(OpTable::Domain onnx) {
   add_elementwise(onnx);
   add_reductions(onnx);
-  onnx.add("Gemm", Since{7}, gemm);
-  onnx.add("Gemm", Since{29}, batched_gemm);
+  onnx.add("Gemm", Since{7}, gemm, {.axes = gemm_axes});
+  onnx.add("Gemm", Since{29}, batched_gemm, {.axes = gemm_axes});
   onnx.add("MatMul", Since{1},
-           [](Op& op) { return matmul(op, op.input(0), op.input(1), op.common_type(op.input(0), op.input(1))); });
-  onnx.add("Einsum", Since{12}, einsum);
+           [](Op& op) { return matmul(op, op.input(0), op.input(1), op.common_type(op.input(0), op.input(1))); },
+           {.axes = matmul_axes});
+  onnx.add("Einsum", Since{12}, einsum, {.axes = einsum_axes});
   for (const char* name : {"RandomNormal", "RandomUniform"}) onnx.add(name, Since{1}, random, Trait::Impure);
   for (const char* name : {"Bernoulli", "RandomNormalLike", "RandomUniformLike"})
-    onnx.add(name, Since{1}, random_like, Trait::Impure);
+    onnx.add(name, Since{1}, random_like, {.traits = Trait::Impure, .axes = axes::in_place});
 }
 
 }  // namespace sw::onnx

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "ops/rules/axes.h"
 #include "ops/rules/conditions.h"
 
 namespace sw {
@@ -201,25 +202,27 @@ Tensor tree_regression(Op& op, DType type) {
 
 void add_ml_ops(OpTable& table) {
   OpTable::Domain ml = table.domain("ai.onnx.ml");
-  ml.add("ArrayFeatureExtractor", Since{1}, array_feature_extractor);
+  ml.add("ArrayFeatureExtractor", Since{1}, array_feature_extractor, {.axes = axes::batched<0>});
   ml.add("Binarizer", Since{1}, [](Op& op) { return op.input(0).like(); }, Trait::Elementwise);
   ml.add("CastMap", Since{1}, cast_map);
   ml.add("CategoryMapper", Since{1}, between_strings_and_integers, Trait::Elementwise);
   ml.add("DictVectorizer", Since{1}, dict_vectorizer);
   ml.add("FeatureVectorizer", Since{1}, feature_vectorizer);
-  ml.add("Imputer", Since{1}, imputer);
+  ml.add("Imputer", Since{1}, imputer, {.axes = axes::batched<0>});
   ml.add("LabelEncoder", Since{1}, between_strings_and_integers, Trait::Elementwise);
   ml.add("LabelEncoder", Since{2}, label_encoder, Trait::Elementwise);
-  ml.add("LinearClassifier", Since{1}, linear_classifier);
-  ml.add("LinearRegressor", Since{1}, linear_regressor);
-  ml.add("Normalizer", Since{1}, normalizer);
-  ml.add("OneHotEncoder", Since{1}, one_hot_encoder);
-  ml.add("SVMClassifier", Since{1}, svm_classifier);
-  ml.add("SVMRegressor", Since{1}, svm_regressor);
-  ml.add("Scaler", Since{1}, scaler);
-  ml.add("TreeEnsemble", Since{5}, [](Op& op) { return tree_regression(op, op.input(0).dtype); });
-  ml.add("TreeEnsembleClassifier", Since{1}, tree_classifier);
-  ml.add("TreeEnsembleRegressor", Since{1}, [](Op& op) { return tree_regression(op, DType::Float32); });
+  ml.add("LinearClassifier", Since{1}, linear_classifier, {.axes = axes::batched<0>});
+  ml.add("LinearRegressor", Since{1}, linear_regressor, {.axes = axes::batched<0>});
+  ml.add("Normalizer", Since{1}, normalizer, {.axes = axes::batched<0>});
+  ml.add("OneHotEncoder", Since{1}, one_hot_encoder, {.axes = axes::batched<0>});
+  ml.add("SVMClassifier", Since{1}, svm_classifier, {.axes = axes::batched<0>});
+  ml.add("SVMRegressor", Since{1}, svm_regressor, {.axes = axes::batched<0>});
+  ml.add("Scaler", Since{1}, scaler, {.axes = axes::batched<0>});
+  ml.add("TreeEnsemble", Since{5}, [](Op& op) { return tree_regression(op, op.input(0).dtype); },
+         {.axes = axes::batched<0>});
+  ml.add("TreeEnsembleClassifier", Since{1}, tree_classifier, {.axes = axes::batched<0>});
+  ml.add("TreeEnsembleRegressor", Since{1}, [](Op& op) { return tree_regression(op, DType::Float32); },
+         {.axes = axes::batched<0>});
   ml.add("ZipMap", Since{1}, zip_map);
 }
 

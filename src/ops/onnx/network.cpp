@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "ops/onnx/decoding.h"
+#include "ops/rules/axes.h"
 #include "ops/rules/conditions.h"
 #include "ops/rules/elements.h"
 #include "ops/rules/elementwise.h"
@@ -94,6 +95,37 @@ Tensor mean_variance_normalization(Op& op) {
   return x.like();
 }
 
+/// `output_shape` states the sizes of the result, whatever those of the input.
+AxisUse conv_transpose_axes(const AxisQuery& q) {
+  return q.axis >= 2 && q.node.integers("output_shape") ? AxisUse() : convolution_axes(q);
+}
+
+/// Output 1 has positions in the whole flattened input.
+AxisUse max_pool_axes(const AxisQuery& q) { return q.output == 0 ? pool_axes(q) : AxisUse::mixes(q.axis); }
+
+AxisUse global_pool_axes(const AxisQuery& q) { return axes::global_pool(q, axes::Channels::First); }
+
+/// In training, which more outputs also mean, the statistics are those of the batch at hand.
+AxisUse batch_normalization_axes(const AxisQuery& q) {
+  if (q.output != 0) return AxisUse::mixes();
+  if (q.input != 0) return AxisUse::keeps(q.axis + 1);
+  const bool is_training = q.node.flag("training_mode") || q.node.output_count() > 1;
+  return is_training && q.axis != 1 ? AxisUse::mixes(q.axis) : AxisUse::keeps(q.axis);
+}
+
+AxisUse instance_normalization_axes(const AxisQuery& q) {
+  return q.input == 0 ? axes::mixing_from(q, 2) : AxisUse::keeps(1);
+}
+
+AxisUse group_normalization_axes(const AxisQuery& q) { return q.input == 0 ? axes::mixing_from(q, 1) : AxisUse(); }
+
+AxisUse mean_variance_axes(const AxisQuery& q) {
+  const AxisUse use = axes::reduction(q, q.node.integers("axes").value_or(Ints{0, 2, 3}), true);
+  return use.how == Along::Reduces ? AxisUse::mixes(q.axis) : use;
+}
+
+AxisUse local_response_axes(const AxisQuery& q) { return q.axis == 1 ? AxisUse::windows(1) : AxisUse::keeps(q.axis); }
+
 }  // namespace
 
 Tensors layer_normalization(Op& op) {
@@ -114,23 +146,36 @@ Tensors layer_normalization(Op& op) {
   return {x.like(), {stash, statistics}, {stash, statistics}};
 }
 
-void add_network_ops(OpTable::Domain onnx) {
-  onnx.add("Conv", Since{1}, conv);
-  onnx.add("ConvTranspose", Since{1}, conv_transpose);
-  onnx.add("MaxPool", Since{1}, max_pool);
-  for (const char* name : {"AveragePool", "LpPool"}) onnx.add(name, Since{1}, pool);
-  for (const char* name : {"GlobalAveragePool", "GlobalLpPool", "GlobalMaxPool"}) onnx.add(name, Since{1}, global_pool);
+AxisUse layer_normalization_axes(const AxisQuery& q) {
+  // The statistics owe nothing to the scale and the bias.
+  return q.input != 0 && q.output != 0 ? AxisUse::ignores() : axes::mixing_from(q, q.node.integer("axis", -1));
+}
 
-  onnx.add("BatchNormalization", Since{7}, batch_normalization);
-  onnx.add("GroupNormalization", Since{18}, group_normalization);
-  onnx.add("InstanceNormalization", Since{6}, instance_normalization);
-  onnx.add("LayerNormalization", Since{1}, layer_normalization);
-  onnx.add("MeanVarianceNormalization", Since{9}, mean_variance_normalization);
-  onnx.add("RMSNormalization", Since{23}, [](Op& op) { return layer_normalization(op)[0].like(op.input(1).dtype); });
-  onnx.add("LRN", Since{1}, [](Op& op) {
-    channels(op, 3);
-    return op.input(0).like();
-  });
+AxisUse convolution_axes(const AxisQuery& q) { return axes::convolution(q, axes::Channels::First); }
+
+AxisUse pool_axes(const AxisQuery& q) { return axes::pool(q, axes::Channels::First); }
+
+void add_network_ops(OpTable::Domain onnx) {
+  onnx.add("Conv", Since{1}, conv, {.axes = convolution_axes});
+  onnx.add("ConvTranspose", Since{1}, conv_transpose, {.axes = conv_transpose_axes});
+  onnx.add("MaxPool", Since{1}, max_pool, {.axes = max_pool_axes});
+  for (const char* name : {"AveragePool", "LpPool"}) onnx.add(name, Since{1}, pool, {.axes = pool_axes});
+  for (const char* name : {"GlobalAveragePool", "GlobalLpPool", "GlobalMaxPool"})
+    onnx.add(name, Since{1}, global_pool, {.axes = global_pool_axes});
+
+  onnx.add("BatchNormalization", Since{7}, batch_normalization, {.axes = batch_normalization_axes});
+  onnx.add("GroupNormalization", Since{18}, group_normalization, {.axes = group_normalization_axes});
+  onnx.add("InstanceNormalization", Since{6}, instance_normalization, {.axes = instance_normalization_axes});
+  onnx.add("LayerNormalization", Since{1}, layer_normalization, {.axes = layer_normalization_axes});
+  onnx.add("MeanVarianceNormalization", Since{9}, mean_variance_normalization, {.axes = mean_variance_axes});
+  onnx.add("RMSNormalization", Since{23}, [](Op& op) { return layer_normalization(op)[0].like(op.input(1).dtype); },
+           {.axes = layer_normalization_axes});
+  onnx.add("LRN", Since{1},
+           [](Op& op) {
+             channels(op, 3);
+             return op.input(0).like();
+           },
+           {.axes = local_response_axes});
 }
 
 }  // namespace sw::onnx

@@ -1,5 +1,6 @@
 // Quantizing, dequantizing, and the operators that work on quantized tensors.
 #include "ops/onnx/decoding.h"
+#include "ops/rules/axes.h"
 #include "ops/rules/conditions.h"
 #include "ops/rules/linear.h"
 
@@ -39,6 +40,17 @@ Tensor quantized_convolution(Op& op, int filter, const Tensor* bias, DType dtype
                             dtype);
 }
 
+/// A zero point for each row would have to run with the rows.
+template <int kSecond>
+AxisUse quantized_matmul_axes(const AxisQuery& q) {
+  return q.node.has_input(2) && q.node.input(2).static_count() != 1 ? AxisUse() : axes::matmul(q, 0, kSecond);
+}
+
+/// The scale comes from all the elements.
+AxisUse dynamic_quantization_axes(const AxisQuery& q) {
+  return q.output == 0 ? AxisUse::mixes(q.axis) : AxisUse::reduces();
+}
+
 }  // namespace
 
 Tensor quantize_linear(Op& op) {
@@ -52,19 +64,34 @@ Tensor dequantize_linear(Op& op) {
   return op.input(0).like(dtype_attribute(op, "output_dtype", op.input(1).dtype));
 }
 
+AxisUse quantization_axes(const AxisQuery& q) {
+  const int64_t stated = q.node.integer("axis", 1);
+  if (q.node.integer("block_size", 0) > 0) return q.is(stated) ? AxisUse::mixes(q.axis) : AxisUse::keeps(q.axis);
+  if (q.input == 0) return AxisUse::keeps(q.axis);
+  const std::optional<int> rank = q.node.rank(0);
+  if (!rank || stated < -*rank || stated >= *rank) return {};
+  return AxisUse::broadcast(static_cast<int>(stated < 0 ? stated + *rank : stated));
+}
+
 void add_quantization_ops(OpTable::Domain onnx) {
-  onnx.add("QuantizeLinear", Since{10}, quantize_linear, Trait::Quantization);
-  onnx.add("DequantizeLinear", Since{10}, dequantize_linear, Trait::Quantization);
+  onnx.add("QuantizeLinear", Since{10}, quantize_linear, {.traits = Trait::Quantization, .axes = quantization_axes});
+  onnx.add("DequantizeLinear", Since{10}, dequantize_linear,
+           {.traits = Trait::Quantization, .axes = quantization_axes});
   const auto dynamic = [](Op& op) -> Tensors {
     return {op.input(0).like(DType::UInt8), {DType::Float32, {}}, {DType::UInt8, {}}};
   };
-  onnx.add("DynamicQuantizeLinear", Since{11}, dynamic, Trait::Quantization);
+  onnx.add("DynamicQuantizeLinear", Since{11}, dynamic,
+           {.traits = Trait::Quantization, .axes = dynamic_quantization_axes});
 
-  onnx.add("ConvInteger", Since{10}, [](Op& op) { return quantized_convolution(op, 1, nullptr, DType::Int32); });
+  onnx.add("ConvInteger", Since{10}, [](Op& op) { return quantized_convolution(op, 1, nullptr, DType::Int32); },
+           {.axes = convolution_axes});
   onnx.add("QLinearConv", Since{10},
-           [](Op& op) { return quantized_convolution(op, 3, op.optional_input(8), op.input(7).dtype); });
-  onnx.add("MatMulInteger", Since{10}, [](Op& op) { return matmul(op, op.input(0), op.input(1), DType::Int32); });
-  onnx.add("QLinearMatMul", Since{10}, [](Op& op) { return matmul(op, op.input(0), op.input(3), op.input(7).dtype); });
+           [](Op& op) { return quantized_convolution(op, 3, op.optional_input(8), op.input(7).dtype); },
+           {.axes = convolution_axes});
+  onnx.add("MatMulInteger", Since{10}, [](Op& op) { return matmul(op, op.input(0), op.input(1), DType::Int32); },
+           {.axes = quantized_matmul_axes<1>});
+  onnx.add("QLinearMatMul", Since{10}, [](Op& op) { return matmul(op, op.input(0), op.input(3), op.input(7).dtype); },
+           {.axes = quantized_matmul_axes<3>});
 }
 
 }  // namespace sw::onnx

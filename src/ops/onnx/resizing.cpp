@@ -1,6 +1,7 @@
 // Resize and Upsample. ONNX Runtime multiplies a size by its scale in float32, and ignores the region.
 #include <algorithm>
 
+#include "graph/axes.h"
 #include "ops/onnx/decoding.h"
 #include "ops/rules/arithmetic.h"
 #include "ops/rules/conditions.h"
@@ -132,12 +133,32 @@ Tensor upsample(Op& op) {
   return Resizer(op, std::ssize(scales)).by_scales(std::vector<Real>(scales.begin(), scales.end()));
 }
 
+/// Whether entry `i` of the scales or sizes leaves the axis in question as it is.
+bool is_unscaled(const AxisQuery& q, size_t i) {
+  if (const auto* listed = find_attribute<std::vector<float>>(q.node.node(), "scales"))
+    return i < listed->size() && (*listed)[i] == 1;
+  if (const std::optional<Exprs> sizes = q.node.elements(3); sizes && i < sizes->size())
+    return (*sizes)[i] == q.size() && q.node.text("keep_aspect_ratio_policy", "stretch") == "stretch";
+  const std::optional<std::vector<Real>> scales = q.node.input(q.node.version() < 11 ? 1 : 2).real_values();
+  return scales && i < scales->size() && (*scales)[i].constant() == 1;
+}
+
+AxisUse resize_axes(const AxisQuery& q) {
+  if (q.input != 0) return {};
+  const Ints resized = q.node.integers("axes").value_or(first_axes(q.rank));
+  const auto entry = std::ranges::find_if(resized, [&](int64_t axis) { return q.is(axis); });
+  if (entry == resized.end()) return AxisUse::keeps(q.axis);
+  // These two modes shift or crop even an axis that keeps its size.
+  const bool shifts = q.node.text("coordinate_transformation_mode", "").starts_with("tf_");
+  return !shifts && is_unscaled(q, entry - resized.begin()) ? AxisUse::keeps(q.axis) : AxisUse::windows(q.axis);
+}
+
 }  // namespace
 
 void add_resizing_ops(OpTable::Domain onnx) {
-  onnx.add("Upsample", Since{7}, upsample);
-  onnx.add("Resize", Since{10}, upsample);
-  onnx.add("Resize", Since{11}, resize);
+  onnx.add("Upsample", Since{7}, upsample, {.axes = resize_axes});
+  onnx.add("Resize", Since{10}, upsample, {.axes = resize_axes});
+  onnx.add("Resize", Since{11}, resize, {.axes = resize_axes});
 }
 
 }  // namespace sw::onnx

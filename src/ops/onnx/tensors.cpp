@@ -2,9 +2,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "graph/axes.h"
 #include "ops/onnx/decoding.h"
+#include "ops/onnx/matcher.h"
 #include "ops/rules/arithmetic.h"
 #include "ops/rules/assembling.h"
+#include "ops/rules/axes.h"
 #include "ops/rules/elements.h"
 #include "ops/rules/indexing.h"
 #include "ops/rules/reshaping.h"
@@ -130,6 +133,40 @@ rules::PadMode pad_mode(Op& op) {
   return rules::PadMode::Constant;
 }
 
+AxisUse one_hot_axes(const AxisQuery& q) {
+  if (q.input != 0) return {};
+  const int64_t stated = q.node.integer("axis", -1);
+  return AxisUse::keeps(q.axis < (stated < 0 ? stated + q.rank + 1 : stated) ? q.axis : q.axis + 1);
+}
+
+AxisUse transpose_axes(const AxisQuery& q) { return axes::permutation(q, decode_permutation(q.node)); }
+
+AxisUse reverse_sequence_axes(const AxisQuery& q) {
+  if (q.input == 1) return AxisUse::keeps(q.node.flag("batch_axis", true) ? 1 : 0);
+  return axes::mixing_along(q, q.node.integer("time_axis", 0));
+}
+
+AxisUse concat_axes(const AxisQuery& q) {
+  return q.node.input_count() == 1 ? axes::in_place(q) : axes::moving_along(q, q.node.integer("axis", 0));
+}
+
+AxisUse split_axes(const AxisQuery& q) {
+  if (q.input != 0 || q.node.output_count() == 1) return axes::in_place(q);
+  return axes::moving_along(q, q.node.integer("axis", 0));
+}
+
+AxisUse expand_axes(const AxisQuery& q) {
+  const std::optional<int64_t> listed = q.node.input(1).static_count();
+  if (q.input != 0 || !listed || *listed > kMaxRank) return {};
+  return AxisUse::broadcast(q.aligned(std::max(q.rank, static_cast<int>(*listed))));
+}
+
+AxisUse tile_axes(const AxisQuery& q) {
+  const std::optional<Exprs> repeats = q.node.elements(1);
+  if (q.input != 0 || !repeats || std::ssize(*repeats) != q.rank) return {};
+  return (*repeats)[q.axis] == 1 ? AxisUse::keeps(q.axis) : AxisUse::moves(q.axis);
+}
+
 }  // namespace
 
 Tensor trilu(Op& op) {
@@ -141,6 +178,8 @@ Tensor trilu(Op& op) {
   if (is_integer(x.dtype)) result.range = rules::hull(op, op.range(x), {0, 0});
   return result;
 }
+
+AxisUse trilu_axes(const AxisQuery& q) { return q.input == 0 ? axes::mixing_from(q, -2) : AxisUse(); }
 
 Tensor pad(Op& op) {
   const Tensor& x = op.input(0);
@@ -163,11 +202,21 @@ Tensor pad(Op& op) {
   return rules::pad(op, x, paddings, pad_mode(op), op.raw_attribute("value") ? &unknown_fill : op.optional_input(2));
 }
 
+AxisUse pad_axes(const AxisQuery& q) {
+  const std::optional<Exprs> pads = integer_list(q.node, "pads", 1).elements;
+  const IntegerList named = integer_list(q.node, "axes", 3);
+  const std::optional<Ints> padded = named.is_given ? named.numbers() : first_axes(q.rank);
+  if (q.input != 0 || !pads || !padded || pads->size() != 2 * padded->size()) return {};
+  for (size_t i = 0; i < padded->size(); ++i)
+    if (q.is((*padded)[i]) && ((*pads)[i] != 0 || (*pads)[padded->size() + i] != 0)) return AxisUse::moves(q.axis);
+  return AxisUse::keeps(q.axis);
+}
+
 void add_tensor_ops(OpTable::Domain onnx) {
   onnx.add("Constant", Since{1}, constant);
   onnx.add("ConstantOfShape", Since{9}, constant_of_shape);
   onnx.add("Range", Since{11}, [](Op& op) { return rules::range(op, op.input(0), op.input(1), op.input(2)); });
-  onnx.add("OneHot", Since{9}, one_hot);
+  onnx.add("OneHot", Since{9}, one_hot, {.axes = one_hot_axes});
   onnx.add("EyeLike", Since{9}, [](Op& op) {
     return Tensor(dtype_attribute(op, "dtype", op.input(0).dtype), op.sizes(op.input(0), 2, "the input"));
   });
@@ -186,23 +235,29 @@ void add_tensor_ops(OpTable::Domain onnx) {
   onnx.add("Reshape", Since{5}, reshape, Trait::View);
   onnx.add("Squeeze", Since{1}, squeeze, Trait::View);
   onnx.add("Unsqueeze", Since{1}, unsqueeze, Trait::View);
-  onnx.add("Dropout", Since{7}, dropout, Trait::Impure);
+  onnx.add("Dropout", Since{7}, dropout, {.traits = Trait::Impure, .axes = axes::in_place});
 
-  onnx.add("Transpose", Since{1}, [](Op& op) { return rules::transpose(op, op.input(0), op.find<IntList>("perm")); });
+  onnx.add("Transpose", Since{1}, [](Op& op) { return rules::transpose(op, op.input(0), op.find<IntList>("perm")); },
+           {.axes = transpose_axes});
   onnx.add("DepthToSpace", Since{1},
-           [](Op& op) { return rules::depth_to_space(op, op.input(0), op.attr<int64_t>("blocksize"), 1); });
+           [](Op& op) { return rules::depth_to_space(op, op.input(0), op.attr<int64_t>("blocksize"), 1); },
+           {.axes = axes::block_shuffle});
   onnx.add("SpaceToDepth", Since{1},
-           [](Op& op) { return rules::space_to_depth(op, op.input(0), op.attr<int64_t>("blocksize"), 1); });
-  onnx.add("ReverseSequence", Since{10}, reverse_sequence);
-  onnx.add("Trilu", Since{14}, trilu);
+           [](Op& op) { return rules::space_to_depth(op, op.input(0), op.attr<int64_t>("blocksize"), 1); },
+           {.axes = axes::block_shuffle});
+  onnx.add("ReverseSequence", Since{10}, reverse_sequence, {.axes = reverse_sequence_axes});
+  onnx.add("Trilu", Since{14}, trilu, {.axes = trilu_axes});
 
-  onnx.add("Concat", Since{4}, [](Op& op) {
-    return rules::concat(op, op.inputs(), op.attr<int64_t>("axis"), rules::EmptyInputs::AreExempt);
-  });
-  onnx.add("Split", Since{2}, split);
-  onnx.add("Expand", Since{8}, [](Op& op) { return rules::expand(op, op.input(0), integer_vector(op, 1)); });
-  onnx.add("Tile", Since{6}, [](Op& op) { return rules::tile(op, op.input(0), integer_vector(op, 1)); });
-  onnx.add("Pad", Since{2}, pad);
+  onnx.add(
+      "Concat", Since{4},
+      [](Op& op) { return rules::concat(op, op.inputs(), op.attr<int64_t>("axis"), rules::EmptyInputs::AreExempt); },
+      {.axes = concat_axes});
+  onnx.add("Split", Since{2}, split, {.axes = split_axes});
+  onnx.add("Expand", Since{8}, [](Op& op) { return rules::expand(op, op.input(0), integer_vector(op, 1)); },
+           {.axes = expand_axes});
+  onnx.add("Tile", Since{6}, [](Op& op) { return rules::tile(op, op.input(0), integer_vector(op, 1)); },
+           {.axes = tile_axes});
+  onnx.add("Pad", Since{2}, pad, {.axes = pad_axes});
 }
 
 }  // namespace sw::onnx

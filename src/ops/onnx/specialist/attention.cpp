@@ -2,6 +2,7 @@
 #include "ops/rules/attention.h"
 
 #include "ops/onnx/specialist/families.h"
+#include "ops/rules/axes.h"
 #include "ops/rules/conditions.h"
 
 namespace sw {
@@ -62,6 +63,18 @@ Tensors attention(Op& op) {
           {type, result.with_width(total).apart_shape()}};
 }
 
+/// The queries are `[batch, heads, length, width]` or `[batch, length, heads*width]`, and so is output 0.
+AxisUse attention_axes(const AxisQuery& q) {
+  constexpr int kMask = 3;
+  constexpr int kScoresRank = 4;
+  const int rank = q.node.rank(0).value_or(0);
+  const bool is_mask = q.input == kMask;
+  if (rank < 3) return {};
+  if (q.axis == 0 && (!is_mask || q.rank == kScoresRank)) return is_mask ? AxisUse::broadcast(0) : AxisUse::keeps(0);
+  if (q.output != 0 || (q.input != 0 && !is_mask) || !q.is(-2)) return AxisUse::mixes();
+  return q.node.flag("is_causal") ? AxisUse::mixes(rank - 2) : AxisUse::keeps(rank - 2);
+}
+
 Tensor flex_attention(Op& op) {
   const auto [queries, keys, values] = heads_apart(op);
   if (op.raw_attribute("score_mod") || op.raw_attribute("prob_mod"))
@@ -91,6 +104,14 @@ Tensor rotary_embedding(Op& op) {
     for (const int table : {1, 2}) op.require_shape(&op.input(table), {batch, length, pairs}, "a rotary table");
   }
   return x.like();
+}
+
+/// The positions, or without them the tables, begin with the batch and the length.
+AxisUse rotary_axes(const AxisQuery& q) {
+  const int rank = q.node.rank(0).value_or(0);
+  if (q.input == 0) return axes::mixing_along(q, -1);
+  const bool follows_tokens = q.input == 3 || !q.node.has_input(3);
+  return rank >= 3 && follows_tokens && q.axis < 2 ? AxisUse::keeps(q.axis == 0 ? 0 : rank - 2) : AxisUse();
 }
 
 Tensors linear_attention(Op& op) {
@@ -181,12 +202,12 @@ Tensor gated_unit(Op& op) {
 
 void add_attention_ops(OpTable& table) {
   OpTable::Domain onnx = table.domain("");
-  onnx.add("Attention", Since{23}, attention);
-  onnx.add("CausalConvWithState", Since{27}, causal_conv_with_state);
+  onnx.add("Attention", Since{23}, attention, {.axes = attention_axes});
+  onnx.add("CausalConvWithState", Since{27}, causal_conv_with_state, {.axes = axes::batched<0, 3>});
   onnx.add("GeGLU", Since{29}, gated_unit, Trait::Elementwise);
   onnx.add("GroupedMatMul", Since{29}, grouped_matmul);
-  onnx.add("LinearAttention", Since{27}, linear_attention);
-  onnx.add("RotaryEmbedding", Since{23}, rotary_embedding);
+  onnx.add("LinearAttention", Since{27}, linear_attention, {.axes = axes::batched<0, 1, 2, 3, 4, 5>});
+  onnx.add("RotaryEmbedding", Since{23}, rotary_embedding, {.axes = rotary_axes});
   onnx.add("SwiGLU", Since{28}, gated_unit, Trait::Elementwise);
   onnx.add("TensorScatter", Since{24}, tensor_scatter);
   table.domain("ai.onnx.preview").add("FlexAttention", Since{1}, flex_attention);

@@ -1,4 +1,5 @@
 // RNN, GRU and LSTM.
+#include "ops/onnx/decoding.h"
 #include "ops/onnx/specialist/families.h"
 #include "ops/rules/conditions.h"
 
@@ -41,11 +42,23 @@ Recurrence decode_recurrence(Op& op, int gates, int states) {
   return cell;
 }
 
+AxisUse onnx::recurrent_axes(const AxisQuery& q) {
+  constexpr int kLengths = 4;
+  const bool batch_first = q.node.flag("layout");
+  const bool is_state = q.input == kLengths + 1 || q.input == kLengths + 2;
+  if (q.input != 0 && q.input != kLengths && !is_state) return {};
+  // Output 0 is [time, direction, batch, hidden], and the final states are [direction, batch, hidden].
+  if (q.input == kLengths || q.axis == (batch_first ? 0 : 1))
+    return AxisUse::keeps(batch_first ? 0 : q.output == 0 ? 2 : 1);
+  const bool is_time = q.input == 0 && q.axis < 2;
+  return is_time && q.output == 0 ? AxisUse::mixes(q.axis) : AxisUse::mixes();
+}
+
 void add_recurrent_ops(OpTable& table) {
   OpTable::Domain onnx = table.domain("");
-  onnx.add("RNN", Since{1}, [](Op& op) { return layer(op, 1, 1); });
-  onnx.add("GRU", Since{1}, [](Op& op) { return layer(op, 3, 1); });
-  onnx.add("LSTM", Since{1}, [](Op& op) { return layer(op, 4, 2); });
+  onnx.add("RNN", Since{1}, [](Op& op) { return layer(op, 1, 1); }, {.axes = onnx::recurrent_axes});
+  onnx.add("GRU", Since{1}, [](Op& op) { return layer(op, 3, 1); }, {.axes = onnx::recurrent_axes});
+  onnx.add("LSTM", Since{1}, [](Op& op) { return layer(op, 4, 2); }, {.axes = onnx::recurrent_axes});
 }
 
 }  // namespace sw

@@ -1,5 +1,6 @@
 // Fourier transforms, windows and mel filters. A last axis of 1 is real, and one of 2 is complex.
 #include "ops/onnx/specialist/families.h"
+#include "ops/rules/axes.h"
 #include "ops/rules/conditions.h"
 
 namespace sw {
@@ -93,12 +94,25 @@ Tensor mel_weight_matrix(Op& op) {
   return {output_type(op), {one_sided_bins(length), bands}};
 }
 
+/// A stated length cuts or pads the signal, and may be the size that it was exported with.
+AxisUse dft_axes(const AxisQuery& q) {
+  const std::optional<int64_t> along = q.node.version() < 20 ? q.node.integer("axis", 1)
+                                       : q.node.has_input(2) ? q.node.number(2)
+                                                             : -2;
+  if (q.input != 0 || !along || q.rank <= 2 || (q.is(*along) && q.node.number(1))) return {};
+  return q.is(-1) ? AxisUse::mixes(q.axis) : axes::mixing_along(q, along);
+}
+
+AxisUse stft_axes(const AxisQuery& q) {
+  return q.input == 0 && q.axis == 1 ? AxisUse::windows(1) : axes::batched<0>(q);
+}
+
 }  // namespace
 
 void add_signal_ops(OpTable& table) {
   OpTable::Domain onnx = table.domain("");
-  onnx.add("DFT", Since{17}, dft);
-  onnx.add("STFT", Since{17}, stft);
+  onnx.add("DFT", Since{17}, dft, {.axes = dft_axes});
+  onnx.add("STFT", Since{17}, stft, {.axes = stft_axes});
   onnx.add("MelWeightMatrix", Since{17}, mel_weight_matrix);
   for (const char* name : {"BlackmanWindow", "HammingWindow", "HannWindow"}) onnx.add(name, Since{17}, window_function);
 }

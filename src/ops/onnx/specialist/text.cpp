@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "ops/onnx/specialist/families.h"
+#include "ops/rules/axes.h"
 #include "ops/rules/conditions.h"
 
 namespace sw {
@@ -57,7 +58,7 @@ void add_text_ops(OpTable& table) {
   OpTable::Domain onnx = table.domain("");
   onnx.add("StringNormalizer", Since{10}, string_normalizer);
   onnx.add("StringSplit", Since{20}, string_split);
-  onnx.add("TfIdfVectorizer", Since{9}, tf_idf_vectorizer);
+  onnx.add("TfIdfVectorizer", Since{9}, tf_idf_vectorizer, {.axes = axes::batched<0>});
 }
 
 }  // namespace sw

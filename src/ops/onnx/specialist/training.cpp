@@ -1,5 +1,6 @@
 // Losses, optimizers, gradients, and the statistics that go with them.
 #include "ops/onnx/specialist/families.h"
+#include "ops/rules/axes.h"
 #include "ops/rules/conditions.h"
 
 namespace sw {
@@ -70,12 +71,14 @@ Tensors gradient(Op& op) {
   return gradients;
 }
 
+AxisUse determinant_axes(const AxisQuery& q) { return axes::reduction(q, {-2, -1}, false); }
+
 }  // namespace
 
 void add_training_ops(OpTable& table) {
   OpTable::Domain onnx = table.domain("");
-  onnx.add("Det", Since{11}, determinant);
-  onnx.add("Multinomial", Since{7}, multinomial, Trait::Impure);
+  onnx.add("Det", Since{11}, determinant, {.axes = determinant_axes});
+  onnx.add("Multinomial", Since{7}, multinomial, {.traits = Trait::Impure, .axes = axes::batched<0>});
   onnx.add("NegativeLogLikelihoodLoss", Since{12}, loss);
   onnx.add("SoftmaxCrossEntropyLoss", Since{12}, [](Op& op) { return Tensors{loss(op), op.input(0).like()}; });
 

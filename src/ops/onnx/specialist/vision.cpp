@@ -3,6 +3,7 @@
 
 #include "ops/onnx/decoding.h"
 #include "ops/onnx/specialist/families.h"
+#include "ops/rules/axes.h"
 #include "ops/rules/conditions.h"
 #include "ops/rules/elements.h"
 #include "ops/rules/regions.h"
@@ -143,15 +144,24 @@ Tensor image_decoder(Op& op) {
   return {DType::UInt8, {height, width, op.text("pixel_format", "RGB") == "Grayscale" ? 1 : 3}};
 }
 
+/// Its result has stated sizes, so only the batch can be followed.
+AxisUse batch_only(const AxisQuery& q) { return q.axis == 0 ? axes::batched<0>(q) : AxisUse(); }
+
 }  // namespace
+
+AxisUse onnx::grid_sample_axes(const AxisQuery& q) {
+  if (q.input == 0) return q.axis < 2 ? AxisUse::keeps(q.axis) : AxisUse::mixes();
+  return q.is(-1) ? AxisUse::mixes() : AxisUse::keeps(q.axis == 0 ? 0 : q.axis + 1);
+}
 
 void add_vision_ops(OpTable& table) {
   OpTable::Domain onnx = table.domain("");
   onnx.add("AffineGrid", Since{20}, affine_grid);
   onnx.add("CenterCropPad", Since{18}, center_crop_pad);
-  onnx.add("Col2Im", Since{18}, col2im);
-  onnx.add("DeformConv", Since{19}, deform_conv);
-  onnx.add("GridSample", Since{16}, [](Op& op) { return grid_sample(op, op.input(0), op.input(1)); });
+  onnx.add("Col2Im", Since{18}, col2im, {.axes = batch_only});
+  onnx.add("DeformConv", Since{19}, deform_conv, {.axes = axes::batched<0, 2, 4>});
+  onnx.add("GridSample", Since{16}, [](Op& op) { return grid_sample(op, op.input(0), op.input(1)); },
+           {.axes = onnx::grid_sample_axes});
   onnx.add("ImageDecoder", Since{20}, image_decoder);
   onnx.add("MaxRoiPool", Since{1}, max_roi_pool);
   onnx.add("MaxUnpool", Since{9}, max_unpool);
