@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "analysis/analyse.h"
+#include "analysis/schema.h"
 #include "graph/verifier.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -86,7 +87,15 @@ class WriteVerifier {
       if (!std::ranges::binary_search(inherited, flaw)) reject(flaw.text);
   }
 
+  void check_schemas(const Facts& fresh) {
+    if (&written_ == &original_) return;
+    const auto old_facts = [&]() -> const Facts& { return original_facts(); };
+    if (const std::optional<Remark> flaw = find_new_flaw(*problem_.table, written_, fresh, original_, old_facts))
+      reject(format("node {}: {}", quote(written_.label(flaw->node)), flaw->text));
+  }
+
   void check_facts(const Facts& fresh) {
+    check_schemas(fresh);
     if (fresh.failed()) {
       if (original_facts().failed()) return;
       const Finding& error = *std::ranges::find(fresh.findings, Severity::Error, &Finding::severity);

@@ -1,5 +1,5 @@
-// The check that every model passes before it is written: its structure (`graph/verifier.h`), and then its types
-// against the analysis that a reader of the file would make, who has none of the user's options.
+// The check that every model passes before it is written: its structure (`graph/verifier.h`), and then its nodes'
+// schemas and its types, by the analysis that a reader of the file would make, who has none of the user's options.
 //
 // A flaw that `Problem::original` had is the file's own, and passes. Any other is a bug of ours, and a JobError.
 #pragma once
