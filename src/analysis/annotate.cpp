@@ -33,7 +33,7 @@ class Annotator {
     result_.of.resize(model_.values.size());
     IdVector<GraphId, uint8_t> left_alone(model_.graphs.size());
     for (const GraphId graph : model_.graphs.ids())
-      left_alone[graph] = is_settled_late(graph) || may_emit_nothing(graph) || is_old_branch(graph) ? 1 : 0;
+      left_alone[graph] = has_vacuous_facts(model_, facts_, graph) ? 1 : 0;
     for (const ValueId id : facts_.tensors.ids()) {
       if (!model_.values.has(id) || model_[id].initializer) continue;
       const GraphId graph = model_[id].graph;
@@ -46,35 +46,6 @@ class Annotator {
   }
 
  private:
-  /// Whether a graph lies in a branch whose condition only a later requirement decided. The facts of the side that no
-  /// run takes are vacuous, and contradict those around it, which a checker would refuse.
-  bool is_settled_late(GraphId graph) const {
-    for (; graph && model_[graph].owner; graph = model_[model_[graph].owner].graph) {
-      const Node& owner = model_[model_[graph].owner];
-      const ValueId condition = owner.subgraphs().size() > 1 && !owner.inputs.empty() ? owner.inputs[0] : ValueId();
-      if (facts_.tensors.has(condition) && facts_[condition].constant_values() &&
-          !facts_.decided.contains(model_[graph].owner))
-        return true;
-    }
-    return false;
-  }
-
-  /// Whether a graph is the body of a loop that has scan outputs and may make no trip. ONNX Runtime then takes their
-  /// shapes from the body's annotations, so new ones would change the results.
-  bool may_emit_nothing(GraphId graph) const {
-    const auto trips = facts_.trips.find(model_[graph].owner);
-    return model_.dialect == Dialect::Onnx && trips != facts_.trips.end() &&
-           model_[graph].outputs.size() >= model_[graph].inputs.size() && facts_.scope.possibly(eq(trips->second, 0));
-  }
-
-  /// Before opset 11 a runtime refuses an If whose branches declare different shapes, though it runs one that has them.
-  bool is_old_branch(GraphId graph) const {
-    constexpr int64_t kFirstToJoinShapes = 11;
-    const NodeId owner = model_[graph].owner;
-    return model_.dialect == Dialect::Onnx && model_.opset() < kFirstToJoinShapes && owner &&
-           model_[owner].subgraphs().size() > 1;
-  }
-
   /// Null where the file's own type says at least as much.
   const Annotation* type_of(const Tensor& tensor, const Annotation* declared) {
     if (!tensor.reached) return nullptr;
@@ -152,6 +123,17 @@ class Annotator {
 };
 
 }  // namespace
+
+bool has_vacuous_facts(const Model& model, const Facts& facts, GraphId graph) {
+  for (; graph && model[graph].owner; graph = model[model[graph].owner].graph) {
+    const NodeId id = model[graph].owner;
+    if (const auto trips = facts.trips.find(id); trips != facts.trips.end() && trips->second == 0) return true;
+    const Node& owner = model[id];
+    const ValueId condition = owner.subgraphs().size() > 1 && !owner.inputs.empty() ? owner.inputs[0] : ValueId();
+    if (facts.tensors.has(condition) && facts[condition].constant_values() && !facts.decided.contains(id)) return true;
+  }
+  return false;
+}
 
 Annotations annotate(const Model& model, const Facts& facts, OutputNames names) {
   return Annotator(model, facts).run(names);

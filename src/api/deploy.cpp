@@ -1,6 +1,7 @@
 #include "api/deploy.h"
 
 #include "device/onnx_conversions.h"
+#include "rewrite/veils.h"
 
 namespace sw {
 
@@ -14,8 +15,11 @@ SharedDeployment deploy(std::shared_ptr<const Analysis> analysis, const Target& 
                         const shapewright::DeviceOptions& device, Purpose purpose) {
   auto deployment = std::make_shared<Deployment>(std::move(analysis), target);
   const Workload& work = deployment->work;
-  const auto obstacle = [&](ValueId value, const Placement& placement) {
-    return purpose == Purpose::OnnxModel ? onnx_obstacle(work, value, placement) : std::nullopt;
+  const bool is_written = purpose == Purpose::OnnxModel;
+  const HashSet<ValueId> watched = is_written ? watched_values(work.model(), work.facts()) : HashSet<ValueId>();
+  const auto obstacle = [&](ValueId value, const Placement& placement) -> std::optional<std::string> {
+    if (watched.contains(value)) return "a conversion would change what the runtime infers when it loads the model";
+    return is_written ? onnx_obstacle(work, value, placement) : std::nullopt;
   };
   assign_layouts(work, device.io_layouts, obstacle, deployment->assignment);
   return deployment;

@@ -1,19 +1,26 @@
 #include "shapewright/infer.h"
 
-#include "analysis/annotate.h"
 #include "api/analysis.h"
+#include "api/loadable.h"
 #include "api/verify.h"
+#include "rewrite/veils.h"
 
 namespace shapewright {
 namespace {
 
-sw::Annotations annotations_of(const sw::Report& report, const AnnotateOptions& options) {
+/// A model as it is written.
+struct Annotated {
+  std::shared_ptr<const sw::Model> model;
+  sw::Annotations annotations;
+};
+
+Annotated annotated(const sw::Report& report, const AnnotateOptions& options) {
   if (report.facts().failed()) throw JobError("the model fails at every allowed size, so it has no shapes to write");
-  const std::shared_ptr<const sw::Analysis> analysis = sw::for_writing(report.analysis);
-  sw::Annotations annotations = sw::annotate(report.model(), analysis->facts,
-                                             options.rename_outputs ? sw::OutputNames::Replace : sw::OutputNames::Keep);
+  const std::shared_ptr<const sw::Analysis> analysis = sw::loadable(sw::for_writing(report.analysis));
+  const sw::OutputNames names = options.rename_outputs ? sw::OutputNames::Replace : sw::OutputNames::Keep;
+  sw::Annotations annotations = sw::annotate_unveiled(*analysis->model, analysis->facts, names);
   sw::verify(*analysis, annotations);
-  return annotations;
+  return {analysis->model, std::move(annotations)};
 }
 
 }  // namespace
@@ -25,11 +32,13 @@ Report infer(const Model& model, const Options& options) {
 }
 
 void save_annotated(const Report& report, const std::string& path, const AnnotateOptions& options) {
-  sw::write_model(report.internal().model(), path, annotations_of(report.internal(), options));
+  const auto [model, annotations] = annotated(report.internal(), options);
+  sw::write_model(*model, path, annotations);
 }
 
 std::string annotated_bytes(const Report& report, const AnnotateOptions& options) {
-  return sw::encode_model(report.internal().model(), annotations_of(report.internal(), options));
+  const auto [model, annotations] = annotated(report.internal(), options);
+  return sw::encode_model(*model, annotations);
 }
 
 }  // namespace shapewright

@@ -1,15 +1,16 @@
 #include <algorithm>
 
-#include "analysis/annotate.h"
 #include "analysis/names.h"
 #include "analysis/promise.h"
 #include "api/analysis.h"
 #include "api/deploy.h"
+#include "api/loadable.h"
 #include "api/verify.h"
 #include "device/device_model.h"
 #include "device/generalized_build.h"
 #include "report/device_views.h"
 #include "report/layout_section.h"
+#include "rewrite/veils.h"
 #include "support/error.h"
 
 namespace sw {
@@ -45,7 +46,7 @@ bool has_device_inputs(const Deployment& deployment) {
 
 Model written_model(const Deployment& deployment) {
   const Workload& work = deployment.work;
-  Model model = device_model(work, deployment.assignment, annotate(work.model(), work.facts()));
+  Model model = device_model(work, deployment.assignment, annotate_unveiled(work.model(), work.facts()));
   // The stored assumptions speak of the inputs' origin shapes.
   if (has_device_inputs(deployment))
     erase_promise(model);
@@ -113,7 +114,7 @@ DeviceBuild layout_model(const Model& model, const Options& options, const Devic
   const sw::Target target = sw::choose_target(device);
   auto analysis = sw::analyse(sw::pose(model, options));
   if (!analysis->facts.failed()) analysis = sw::for_writing(analysis);
-  const sw::SharedDeployment deployment = sw::deploy(analysis, target, device, sw::Purpose::OnnxModel);
+  const sw::SharedDeployment deployment = sw::deploy(sw::loadable(analysis), target, device, sw::Purpose::OnnxModel);
   sw::Report report = sw::layout_report(deployment);
   if (report.status == Status::Failed) return sw::finish(std::move(report));
   sw::warn_of_refusals(*deployment, report);

@@ -2,6 +2,7 @@
 #include <filesystem>
 
 #include "analysis/spelling.h"
+#include "api/loadable.h"
 #include "api/rewriting.h"
 #include "report/rewrites.h"
 #include "support/letter_case.h"
@@ -61,7 +62,7 @@ Report start_rewriting_report(const std::shared_ptr<const Analysis>& analysis) {
 }
 
 Report simplified(const Problem& problem, const SimplifySettings& settings) {
-  const std::shared_ptr<const Analysis> original = analyse_for_rewriting(problem);
+  const std::shared_ptr<const Analysis> original = with_inputs_veiled(analyse_for_rewriting(problem));
   if (original->facts.failed()) return start_report(original);
   Rewritten result = simplify(*original->model, *original->table, original->premises, original->facts, settings);
 

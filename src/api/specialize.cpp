@@ -5,6 +5,7 @@
 
 #include "analysis/names.h"
 #include "analysis/spelling.h"
+#include "api/loadable.h"
 #include "api/premises.h"
 #include "api/rewriting.h"
 #include "report/rewrites.h"
@@ -136,7 +137,7 @@ std::shared_ptr<const Analysis> joined(const Problem& problem, const std::vector
   for (const Report& report : reports) gears.push_back({report.analysis->model, &report.facts()});
   Problem whole = static_cast<const Problem&>(*original);
   whole.model = join_gears(*original->model, original->facts, gears);
-  return analyse(std::move(whole));
+  return loadable(analyse(std::move(whole)));
 }
 
 std::string_view extension_of(const Model& model) {

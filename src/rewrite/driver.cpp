@@ -54,8 +54,7 @@ bool is_off_limits(const Workspace& w, NodeId node) {
          std::ranges::any_of(w.rewriter.followers(node), waits_for_many);
 }
 
-}  // namespace
-
+/// The nodes that compute the conditions of Asserts from sizes. Their facts rest on those very Asserts.
 HashSet<NodeId> assert_conditions(const Workspace& w) {
   HashSet<NodeId> found;
   std::vector<ValueId> pending;
@@ -73,9 +72,17 @@ HashSet<NodeId> assert_conditions(const Workspace& w) {
   return found;
 }
 
+}  // namespace
+
+HashSet<NodeId> guarded_nodes(const Workspace& w) {
+  HashSet<NodeId> guarded = assert_conditions(w);
+  guarded.insert(w.pinned.begin(), w.pinned.end());
+  return guarded;
+}
+
 bool run_passes(Workspace& w, std::span<const NodePass> passes, FoldBudget& budget) {
   PassState state{.budget = budget};
-  const HashSet<NodeId> guarded = assert_conditions(w);
+  const HashSet<NodeId> guarded = guarded_nodes(w);
   Worklist worklist(w.model);
   w.rewriter.take_touched();
   bool changed = false;

@@ -13,7 +13,7 @@ using NodePass = bool (*)(Workspace&, PassState&, NodeId);
 /// that it visits only the nodes that were added, or whose inputs or readers changed. Dead nodes go at once.
 bool run_passes(Workspace& w, std::span<const NodePass> passes, FoldBudget& budget);
 
-/// The nodes that compute the conditions of Asserts from sizes. Their facts rest on those very Asserts.
-HashSet<NodeId> assert_conditions(const Workspace& w);
+/// The nodes that no pass may rewrite: the pinned ones, and those that compute the conditions of Asserts.
+HashSet<NodeId> guarded_nodes(const Workspace& w);
 
 }  // namespace sw

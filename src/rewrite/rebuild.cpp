@@ -182,7 +182,7 @@ bool rebuild_sizes(Workspace& w) {
   for (const NodeId node : nested_nodes(w.model, w.model.main))
     for (const GraphId subgraph : w.model[node].subgraphs()) graphs.push_back(subgraph);
   std::vector<bool> kept(w.model.nodes.size());
-  const HashSet<NodeId> guarded = assert_conditions(w);
+  const HashSet<NodeId> guarded = guarded_nodes(w);
   bool changed = false;
   for (const GraphId graph : graphs) changed |= Rebuilder(w, graph, guarded, kept).run();
   w.rewriter.erase_orphans();

@@ -9,6 +9,7 @@
 #include "rewrite/dataflow.h"
 #include "rewrite/driver.h"
 #include "rewrite/interface.h"
+#include "rewrite/veils.h"
 #include "support/error.h"
 
 namespace sw {
@@ -156,6 +157,10 @@ Rewritten simplify(const Model& original, const OpTable& table, const Premises& 
   }
   // What the last round built on trial is gone again, but has taken ids.
   while (result.facts.tensors.size() < model.values.size()) result.facts.tensors.add(Tensor::unreached());
+  if (std::optional<Model> veiled = veil_misleading_operands(model, table, result.facts)) {
+    model = std::move(*veiled);
+    result.facts = analyse(model, table, premises);
+  }
 
   // Again, now that it is known which nodes are gone and can no longer speak for themselves.
   if (!is_settled) store_promise(model, original, facts);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "rewrite/inferred_shapes.h"
+
 namespace sw {
 namespace {
 
@@ -30,7 +32,8 @@ Workspace::Workspace(Model& edited, const OpTable& operators, const Facts& analy
       rewriter(edited),
       facts(analysed),
       match(make_matcher(edited, facts)),
-      build(make_builder(rewriter, facts)) {
+      build(make_builder(rewriter, facts)),
+      pinned(pinned_by_inference(edited, analysed).nodes) {
   if (is_dataflow()) find_gated_nodes();
 }
 

@@ -31,6 +31,7 @@ class Workspace {
   CurrentFacts facts;
   const std::unique_ptr<Matcher> match;
   const std::unique_ptr<Builder> build;
+  const HashSet<NodeId> pinned;  ///< See `pinned_by_inference`.
 
   /// Starts work on a node: what is built from now on goes beside it, and counts as new.
   void focus(NodeId node);

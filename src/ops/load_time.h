@@ -1,0 +1,37 @@
+// What a runtime infers from a model while it loads it.
+//
+// That inference is a second opinion on each shape, and the runtime acts on it: it refuses a model in which inference
+// fails, even in code that never runs, and it plans buffers and folds constants by the sizes that it found. Where it
+// disagrees with a kernel, a model works only as long as it does not see the sizes.
+#pragma once
+
+#include <span>
+
+#include "analysis/facts.h"
+#include "analysis/op_table.h"
+#include "graph/rewriter.h"
+
+namespace sw {
+
+struct LoadTimeInference {
+  /// Whether inference and kernel disagree on this node's operator for some inputs.
+  bool (*may_disagree)(const Node&);
+  /// The same operators, with rules that also fail on those inputs, and that look into every subgraph.
+  OpTable (*strict_rules)(const OpTable&);
+
+  /// Adds to `graph` a node that gives `value` as it is, but whose shape and elements inference cannot find.
+  ValueId (*veil)(Rewriter&, GraphId graph, ValueId value, DType);
+  bool (*is_veil)(const Node&, const Facts&);
+
+  /// Whether inference takes the shapes of the inputs of a node's subgraphs from their declarations alone.
+  bool (*forgets_shapes)(const Node&);
+  /// Whether it takes the branches of a node to give equal shapes, which the kernel does not ask for.
+  bool (*equates_branches)(const Model&, const Node&);
+  /// The outputs of a loop's body whose inferred shapes the kernel reads when it makes no trip.
+  std::span<const ValueId> (*read_without_trips)(const Model&, const Node&);
+};
+
+/// Null if nothing is known to be at odds in the runtime of the model's dialect.
+const LoadTimeInference* load_time_inference(const Model& model);
+
+}  // namespace sw

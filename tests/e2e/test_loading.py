@@ -1,0 +1,212 @@
+"""Written models against what ONNX Runtime infers when it loads one.
+
+Each original hides from that inference something that it would get wrong, and each command then brings it to light.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import onnx
+import onnx.parser
+import onnxruntime as ort
+import pytest
+from differential.command import run
+from rewriting import operators
+
+
+@dataclass
+class Case:
+    """`nodes` compute `y` from `x`. `size` is the troublesome value of `n`, and `other` one more that runs."""
+
+    name: str
+    shape: str
+    nodes: str
+    size: int
+    other: int
+    opset: int = 18
+
+    def model(self):
+        graph = f"g (float[{self.shape}] x) => (float[] y, int64[] s) {{ {self.nodes} s = Shape(y) }}"
+        ir_version = 10 if self.opset > 10 else 5
+        return onnx.parser.parse_model(f'<ir_version: {ir_version}, opset_import: ["": {self.opset}]> {graph}')
+
+    def feeds(self, n):
+        shape = [n if size == "n" else int(size) for size in self.shape.split(",")]
+        return {"x": np.random.default_rng(n).standard_normal(shape).astype(np.float32)}
+
+
+def ints(name, *values):
+    return f"{name} = Constant<value = int64[{len(values)}] {{{', '.join(map(str, values))}}}>() "
+
+
+def floats(name, shape, *values):
+    return f"{name} = Constant<value = float{shape} {{{', '.join(map(str, values))}}}>() "
+
+
+def loop(trips, item, declared="float[]"):
+    return f"""y = Loop({trips}, "") <body = step (int64 i, bool go) => (bool more, {declared} item) {{
+                   more = Identity(go) {item} }}> """
+
+
+# Inference cannot see through Abs, so to it `n`, a vector of one element, is unknown even where `x` is static.
+N = "shape = Shape(x) sizes = Abs(shape) " + ints("last", -1) + ints("one", 1) + "n = Gather(sizes, last) "
+TRIPS = N + "fewer = Sub(n, one) trips = Squeeze(fewer) "
+POOL = "y = MaxPool<ceil_mode = 1, kernel_shape = [2], pads = [1, 1], strides = [2]>(x)"
+SQUEEZE_IF_SINGLE = """single = Equal(n, one) y = If(single) <
+    then_branch = squeeze () => (float[] a) { a = Squeeze(t, last) },
+    else_branch = keep () => (float[] b) { b = Identity(t) }>"""
+
+CASES = [
+    Case("a pool's last window", "1,2,n,1", POOL.replace("[2]", "[2, 1]").replace("[1, 1]", "[1, 0, 1, 0]"), 5, 4),
+    Case("a pool of opset 10", "1,2,n", POOL, 5, 4, opset=10),
+    Case(
+        "a dilated SAME pool",
+        "1,2,n",
+        'y = MaxPool<auto_pad = "SAME_UPPER", kernel_shape = [3], dilations = [2]>(x)',
+        7,
+        8,
+        opset=22,
+    ),
+    Case(
+        "a SAME ConvTranspose with output padding",
+        "1,1,n",
+        floats("w", "[1,1,3]", 1, 2, 3)
+        + 'y = ConvTranspose<auto_pad = "SAME_UPPER", strides = [2], output_padding = [1]>(x, w)',
+        3,
+        4,
+    ),
+    Case("a scale of 0.7", "2,n", floats("k", "[2]", 1, 0.7) + 'y = Resize(x, "", k)', 10, 4),
+    Case(
+        "a backward slice to the largest integer",
+        "n",
+        ints("back", -1) + ints("end", 2**63 - 1) + ints("axis", 0) + "y = Slice(x, back, end, axis, back)",
+        3,
+        4,
+    ),
+    Case("an empty input of Concat", "0,n", floats("c", "[1,2]", 1, 2) + "y = Concat<axis = 0>(c, x)", 3, 2),
+    Case(
+        "a Range to a vector",
+        "n",
+        N + "z = Constant<value = int64 {0}>() d = Squeeze(one) r = Range(z, n, d) y = Cast<to = 1>(r)",
+        3,
+        4,
+    ),
+    Case(
+        "an Einsum that broadcasts",
+        "n,2",
+        floats("c", "[2,2]", 1, 2, 3, 4) + 'y = Einsum<equation = "ij,ij->ij">(x, c)',
+        1,
+        2,
+    ),
+    Case("a branch that cannot run", "2,n", N + "t = Relu(x) " + SQUEEZE_IF_SINGLE, 5, 1),
+    Case(
+        "a branch that only fails",
+        "2,n",
+        N
+        + floats("c", "[1,3]", 1, 2, 3)
+        + """top = ReduceMax<keepdims = 0>(x) far = Constant<value = float {99}>() odd = Greater(top, far)
+             y = If(odd) <then_branch = join () => (float[] a) { t = Relu(x) a = Concat<axis = 0>(t, c) },
+                          else_branch = keep () => (float[] b) { b = Identity(x) }>""",
+        5,
+        3,
+    ),
+    Case("a body that cannot run", "2,n", TRIPS + loop("trips", "item = Gather<axis = 1>(x, one)"), 1, 3),
+    Case(
+        "a body that cannot run, and carries",
+        "2,n",
+        TRIPS
+        + ints("two", 2)
+        + """y = Loop(trips, "", x) <body = step (int64 i, bool go, float[] old) => (bool more, float[] new) {
+                 more = Identity(go) best, places = TopK(x, two) top = ReduceMax(best) new = Add(old, top) }>""",
+        1,
+        3,
+    ),
+    Case("no trip, and an item of the input's shape", "2,n", TRIPS + loop("trips", "item = Relu(x)"), 1, 3),
+    Case(
+        "no trip, and an item of a folded size",
+        "2,n",
+        TRIPS
+        + ints("zero", 0)
+        + floats("c", "[1]", 1)
+        + "rows = Gather(sizes, zero) t = Expand(c, rows) "
+        + loop("trips", "item = Relu(t)"),
+        1,
+        3,
+    ),
+    Case("no trip, and a declared item", "2,n", TRIPS + loop("trips", "item = Relu(x)", "float[2,k]"), 1, 3),
+    Case("branches of two shapes before opset 11", "n,3", "y = Relu(x)", 1, 4, opset=9),
+]
+
+
+def results(path, feeds, optimized):
+    """With the runtime's own reuse of buffers, which goes by the inferred shapes."""
+    options = ort.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = 1, 4
+    if not optimized:
+        options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
+    return ort.InferenceSession(path, options, providers=["CPUExecutionProvider"]).run(None, feeds)
+
+
+def assert_agrees(written, original, feeds):
+    for optimized in (False, True):
+        for got, wanted in zip(results(written, feeds, optimized), results(original, feeds, optimized), strict=True):
+            np.testing.assert_allclose(got, wanted, 1e-5, 1e-5, strict=True)
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
+@pytest.mark.parametrize("command", ["infer", "simplify", "layout --target ascend"])
+def test_a_model_written_for_one_size_or_for_all_agrees(case, command, save, tmp_path):
+    original, fixed, free = save(case.model()), tmp_path / "fixed.onnx", tmp_path / "free.onnx"
+    run(*command.split(), original, f"--dim=n={case.size}", "-o", fixed)
+    assert_agrees(fixed, original, case.feeds(case.size))
+    run(*command.split(), original, "-o", free)
+    for n in (case.size, case.other):
+        assert_agrees(free, original, case.feeds(n))
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
+def test_gears_in_one_file_agree(case, save, tmp_path):
+    original, written = save(case.model()), tmp_path / "gears.onnx"
+    run("specialize", original, f"--gear=n={case.size}", f"--gear=n={case.other}", "--single-file", "-o", written)
+    for n in (case.size, case.other):
+        assert_agrees(written, original, case.feeds(n))
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
+def test_a_second_writing_adds_no_veil(case, save, tmp_path):
+    once, twice = tmp_path / "once.onnx", tmp_path / "twice.onnx"
+    run("infer", save(case.model()), f"--dim=n={case.size}", "-o", once)
+    run("infer", once, "-o", twice)
+    assert operators(twice) == operators(once)
+
+
+@pytest.mark.parametrize(("opset", "size", "veils"), [(18, 5, 1), (18, 4, 0), (22, 5, 0)])
+def test_a_pool_is_veiled_only_where_inference_is_wrong(opset, size, veils, save, tmp_path):
+    run("simplify", save(Case("", "1,2,n", POOL, 0, 0, opset).model()), f"--dim=n={size}", "-o", tmp_path / "out.onnx")
+    assert operators(tmp_path / "out.onnx").count("Loop") == veils
+
+
+def test_a_pool_in_a_function_is_veiled_at_its_call(save, tmp_path):
+    original = save(
+        onnx.parser.parse_model(f"""<ir_version: 10, opset_import: ["": 18, "own": 1]>
+            g (float[1,2,n] x) => (float[] y, int64[] s) {{ y = own.pool(x) s = Shape(y) }}
+            <domain: "own", opset_import: ["": 18]> pool (x) => (y) {{ {POOL} }}""")
+    )
+    run("infer", original, "--dim=n=5", "-o", tmp_path / "out.onnx")
+    assert operators(tmp_path / "out.onnx").count("Loop") == 1
+    assert_agrees(tmp_path / "out.onnx", original, {"x": np.ones((1, 2, 5), np.float32)})
+
+
+def test_an_old_if_keeps_its_two_shapes_when_they_are_folded(save, tmp_path):
+    text = f"""<ir_version: 4, opset_import: ["": 9]> g (float[n,2,3] x, bool flag) => (float[?] y) {{
+        {ints("second", 1)} {ints("third", 2)} {floats("c", "[1]", 1)} shape = Shape(x) sizes = Abs(shape)
+        y = If(flag) <then_branch = short () => (float[] a) {{ two = Gather(sizes, second) a = Expand(c, two) }},
+                      else_branch = long () => (float[] b) {{ three = Gather(sizes, third) b = Expand(c, three) }}>
+    }}"""
+    original = save(onnx.parser.parse_model(text))
+    for command in ("infer", "simplify"):
+        run(command, original, "-o", tmp_path / "out.onnx")
+        for flag in (True, False):
+            assert_agrees(
+                tmp_path / "out.onnx", original, {"x": np.ones((1, 2, 3), np.float32), "flag": np.array(flag)}
+            )
