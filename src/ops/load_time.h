@@ -6,6 +6,7 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "analysis/facts.h"
 #include "analysis/op_table.h"
@@ -29,6 +30,8 @@ struct LoadTimeInference {
   bool (*equates_branches)(const Model&, const Node&);
   /// The outputs of a loop's body whose inferred shapes the kernel reads when it makes no trip.
   std::span<const ValueId> (*read_without_trips)(const Model&, const Node&);
+  /// The nodes of a graph that the runtime would inline wrongly if it could fold their first input.
+  std::vector<NodeId> (*unsafe_to_inline)(const Model&, const Facts&, GraphId);
 };
 
 /// Null if nothing is known to be at odds in the runtime of the model's dialect.

@@ -61,6 +61,8 @@ class Rehearsal {
         rehearse(id);
       }
     }
+    for (const NodeId id : inference_.unsafe_to_inline(model_, facts_, graph))
+      if (!pinned_.nodes.contains(id)) hide({.graph = graph, .node = id}, model_[id].inputs[0]);
   }
 
   void visit_subgraphs(NodeId id) {

@@ -210,3 +210,15 @@ def test_an_old_if_keeps_its_two_shapes_when_they_are_folded(save, tmp_path):
             assert_agrees(
                 tmp_path / "out.onnx", original, {"x": np.ones((1, 2, 3), np.float32), "flag": np.array(flag)}
             )
+
+
+@pytest.mark.parametrize("shape_first", [False, True])
+def test_an_inlined_branch_keeps_what_it_reads(shape_first, save, tmp_path):
+    branch = """y = If(yes) <then_branch = plus () => (float[] a) { a = Abs(t) },
+                             else_branch = minus () => (float[] b) { b = Neg(t) }>"""
+    nodes = f"s = Shape(t) {branch}" if shape_first else f"{branch} s = Shape(t)"
+    text = f"""<ir_version: 10, opset_import: ["": 18]> g (float[n] x) => (float[] y, int64[] s) {{
+        yes = Constant<value = bool {{1}}>() t = Tanh(x) {nodes} }}"""
+    original = save(onnx.parser.parse_model(text))
+    run("infer", original, "--dim=n=3", "-o", tmp_path / "out.onnx")
+    assert_agrees(tmp_path / "out.onnx", original, {"x": np.ones(3, np.float32)})

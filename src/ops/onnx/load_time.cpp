@@ -1,9 +1,12 @@
 #include "ops/onnx/load_time.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "analysis/sweep.h"
+#include "graph/rewriter.h"
 #include "ops/onnx/disagreements.h"
+#include "support/hash_map.h"
 #include "support/text.h"
 
 namespace sw::onnx {
@@ -121,6 +124,53 @@ std::span<const ValueId> read_without_trips(const Model& model, const Node& node
   return returned.subspan(std::min(condition_and_carried, returned.size()));
 }
 
+bool may_be_inlined(const Node& node, const Facts& facts) {
+  if (!is_operator(node, "If") || node.inputs.empty() || !node.inputs[0]) return false;
+  const Tensor& condition = facts[node.inputs[0]];
+  return condition.reached && (condition.constant_values() || (!condition.from_data && condition.values.empty()));
+}
+
+/// When the optimizer folds a Shape, it deletes the nodes that only that Shape needed. It then overlooks the readers
+/// that it has just inlined from an If, and so deletes what they read.
+std::vector<NodeId> unsafe_to_inline(const Model& model, const Facts& facts, GraphId graph) {
+  struct Readers {
+    bool stay = false;
+    bool go = false;
+    std::vector<NodeId> inlined;
+  };
+  const auto& nodes = model[graph].nodes;
+  if (std::ranges::none_of(nodes, [&](NodeId id) { return may_be_inlined(model[id], facts); })) return {};
+  HashMap<NodeId, Readers> readers;
+  for (const ValueId output : model[graph].outputs) readers[model[output].producer].stay = true;
+
+  std::vector<NodeId> unsafe;
+  for (const NodeId id : std::views::reverse(nodes)) {
+    const Node& node = model[id];
+    if (node.inputs.empty()) continue;
+    const Readers own = readers[id];
+    const bool is_folded = is_operator(node, "Shape") && node.inputs[0] && facts[node.inputs[0]].static_shape();
+    const bool is_deleted = !is_folded && own.go && !own.stay;
+    if (is_deleted) unsafe.insert(unsafe.end(), own.inlined.begin(), own.inlined.end());
+    const bool is_inlined = may_be_inlined(node, facts);
+    const auto note_reads = [&](const Node& reader) {
+      for (const ValueId input : reader.inputs) {
+        if (!input || !model[input].producer) continue;
+        Readers& theirs = readers[model[input].producer];
+        if (is_inlined && &reader != &node)
+          theirs.inlined.push_back(id);
+        else
+          (is_folded || is_deleted ? theirs.go : theirs.stay) = true;
+      }
+    };
+    note_reads(node);
+    for (const GraphId subgraph : node.subgraphs())
+      for (const NodeId inner : nested_nodes(model, subgraph)) note_reads(model[inner]);
+  }
+  std::ranges::sort(unsafe);
+  unsafe.erase(std::ranges::unique(unsafe).begin(), unsafe.end());
+  return unsafe;
+}
+
 }  // namespace
 
 const LoadTimeInference& load_time_inference() {
@@ -130,7 +180,8 @@ const LoadTimeInference& load_time_inference() {
                                                 .is_veil = is_veil,
                                                 .forgets_shapes = forgets_shapes,
                                                 .equates_branches = equates_branches,
-                                                .read_without_trips = read_without_trips};
+                                                .read_without_trips = read_without_trips,
+                                                .unsafe_to_inline = unsafe_to_inline};
   return kInference;
 }
 
