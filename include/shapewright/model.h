@@ -13,8 +13,12 @@ namespace shapewright {
 
 class Model {
  public:
-  /// Maps a file. With no `format`, which is spelt as for `--format`, the extension tells it.
+  /// Reads a file, which may change afterwards. With no `format`, which is spelt as for `--format`, the extension
+  /// tells it.
   static Model load(const std::string& path, std::string_view format = {});
+  /// The same at no cost for weights that nothing reads. While the model or a report on it lives, the file may be
+  /// replaced but not written in place: cutting it short raises SIGBUS.
+  static Model map(const std::string& path, std::string_view format = {});
   static Model from_bytes(std::string bytes, std::string_view format = "onnx");
 
   /// Replaces the file whole or not at all.

@@ -42,6 +42,7 @@ struct Specialized {
 
 Specialized specialize(const Model& model, const Options& options, const SpecializeOptions& specialize);
 /// Writes `gear-0.onnx`, `gear-1.onnx` and so on into a folder, which is made if need be. Returns their paths.
+/// The higher-numbered gears of an earlier run are removed.
 std::vector<std::string> save_gears(const Specialized& specialized, const std::string& folder);
 
 /// A model that was exported at fixed sizes, repaired to take the shapes in `options.inputs`.

@@ -7,6 +7,7 @@
 #include "api/analysis.h"
 #include "check/answer.h"
 #include "check/warnings.h"
+#include "formats/provenance.h"
 #include "report/wording.h"
 #include "support/error.h"
 
@@ -185,6 +186,18 @@ std::vector<Diagnostic> failures(const std::shared_ptr<const Analysis>& analysis
   return errors;
 }
 
+/// A model that came as bytes was never meant to find its data.
+std::optional<Finding> missing_data(const Model& model) {
+  const Provenance& provenance = provenance_of(model);
+  if (provenance.path.empty() || provenance.missing_locations.empty()) return std::nullopt;
+  constexpr size_t kMaxNamed = 3;
+  std::vector<std::string> names;
+  for (const std::string& location : provenance.missing_locations) names.push_back(quote(location));
+  return Finding{.code = "missing-data",
+                 .message = format("external data is missing: the model cannot run without {} in its folder",
+                                   some_of(names, kMaxNamed))};
+}
+
 }  // namespace
 
 Report report_findings(const std::shared_ptr<const Analysis>& analysis, const Validity& validity) {
@@ -195,6 +208,7 @@ Report report_findings(const std::shared_ptr<const Analysis>& analysis, const Va
   }
   for (const Finding& finding : report.facts().findings)
     if (finding.severity != Severity::Error) report.add(finding);
+  if (std::optional<Finding> missing = missing_data(report.model())) report.add(std::move(*missing));
   if (report.status != Status::Failed)
     for (Finding& hazard : find_hazards(report.model(), validity)) report.add(std::move(hazard));
   return report;

@@ -2,6 +2,7 @@
 
 #include "api/analysis.h"
 #include "api/loadable.h"
+#include "api/saving.h"
 #include "api/verify.h"
 #include "rewrite/veils.h"
 
@@ -42,3 +43,9 @@ std::string annotated_bytes(const Report& report, const AnnotateOptions& options
 }
 
 }  // namespace shapewright
+
+void sw::stage_annotated(const shapewright::Report& report, const std::string& path,
+                         const shapewright::AnnotateOptions& options, StagedFiles& files) {
+  const auto [model, annotations] = shapewright::annotated(report.internal(), options);
+  stage_model(*model, path, annotations, files);
+}

@@ -5,11 +5,22 @@
 #include "formats/model_file.h"
 
 namespace shapewright {
+namespace {
 
-Model Model::load(const std::string& path, std::string_view format) {
+Model model_from_file(const std::string& path, std::string_view format, sw::Holding holding) {
   const std::optional<sw::FileFormat> stated =
       format.empty() ? std::nullopt : std::optional(sw::parse_file_format(format));
-  return Model(std::make_shared<const sw::Model>(sw::read_model(path, stated)));
+  return Model(std::make_shared<const sw::Model>(sw::read_model(path, stated, holding)));
+}
+
+}  // namespace
+
+Model Model::load(const std::string& path, std::string_view format) {
+  return model_from_file(path, format, sw::Holding::Copy);
+}
+
+Model Model::map(const std::string& path, std::string_view format) {
+  return model_from_file(path, format, sw::Holding::Mapping);
 }
 
 Model Model::from_bytes(std::string bytes, std::string_view format) {

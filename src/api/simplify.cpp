@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <filesystem>
 
 #include "analysis/spelling.h"
 #include "api/loadable.h"
@@ -16,14 +15,6 @@ bool may_be_positive(const Facts& facts) {
   return std::ranges::all_of(facts.inputs, [&](const InputSymbol& input) {
     return input.has_range || input.is_value || facts.scope.assume(ge(facts.scope.expr(input.symbol), 1));
   });
-}
-
-/// Whether the model is a SavedModel with a checkpoint, which a GraphDef cannot hold.
-bool has_checkpoint(const Model& model) {
-  const std::filesystem::path path(model.path);
-  std::error_code ignored;
-  return path.stem() == "saved_model" &&
-         std::filesystem::exists(path.parent_path() / "variables/variables.index", ignored);
 }
 
 }  // namespace
@@ -71,9 +62,6 @@ Report simplified(const Problem& problem, const SimplifySettings& settings) {
   Report report =
       start_rewriting_report(std::make_shared<const Analysis>(Analysis{std::move(rewritten), std::move(result.facts)}));
   for (Finding& finding : result.findings) report.add(std::move(finding));
-  if (has_checkpoint(*problem.model))
-    report.add({.code = "variables-left-behind",
-                .message = "the result is a GraphDef without the variables' values: freeze the model to keep them"});
   return report;
 }
 

@@ -12,7 +12,6 @@
 #include "rewrite/gear_switch.h"
 #include "support/error.h"
 #include "support/parallel.h"
-#include "support/staged_files.h"
 
 namespace sw {
 namespace {
@@ -140,11 +139,6 @@ std::shared_ptr<const Analysis> joined(const Problem& problem, const std::vector
   return loadable(analyse(std::move(whole)));
 }
 
-std::string_view extension_of(const Model& model) {
-  if (model.dialect == Dialect::Onnx) return "onnx";
-  return model.path.ends_with(".pbtxt") ? "pbtxt" : "pb";
-}
-
 }  // namespace
 }  // namespace sw
 
@@ -177,18 +171,6 @@ Specialized specialize(const Model& model, const Options& options, const Special
   }
   report.sections.push_back(sw::gear_outputs(std::move(listed)));
   return {Report(std::move(report)), std::move(results)};
-}
-
-std::vector<std::string> save_gears(const Specialized& specialized, const std::string& folder) {
-  sw::StagedFiles files(folder);
-  std::vector<std::string> paths;
-  for (const Report& gear : specialized.gears) {
-    const std::string name = sw::format("gear-{}.{}", paths.size(), sw::extension_of(gear.internal().model()));
-    save_annotated(gear, files.stage(name), {.rename_outputs = true});
-    paths.push_back(files.path_of(name));
-  }
-  files.commit();
-  return paths;
 }
 
 }  // namespace shapewright

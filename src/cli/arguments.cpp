@@ -8,7 +8,9 @@
 #include "analysis/spelling.h"
 #include "cli/commands.h"
 #include "cli/invocation.h"
+#include "cli/outputs.h"
 #include "support/error.h"
+#include "support/paths.h"
 #include "support/text.h"
 
 namespace sw::cli {
@@ -45,6 +47,8 @@ class Parser final : public Flags {
   void add(const Flag& flag, std::string& target) override {
     CLI::Option* option = app_.add_option(std::string(flag.names), target, std::string(flag.help));
     option->check([](const std::string& value) { return value.empty() ? "its value is empty" : ""; }, "");
+    if (flag.file == FileUse::WriteModel)
+      option->transform([](std::string path) { return path == "-" ? std::string(kStandardOutputPath) : path; });
     note(flag, option->type_name(std::string(flag.placeholder)));
   }
 
@@ -76,12 +80,20 @@ class Parser final : public Flags {
     return operands_;
   }
 
+  std::vector<NamedFile> files() const {
+    std::vector<NamedFile> files;
+    for (const auto& [option, use] : file_options_)
+      for (const std::string& path : option->results()) files.push_back({option->get_name(), path, use});
+    return files;
+  }
+
   std::string help() const { return app_.help(); }
 
  private:
   void note(const Flag& flag, CLI::Option* option) {
     option->group(group_)->required(flag.required);
     if (flag.single_model) single_model_.push_back(option);
+    if (flag.file != FileUse::None) file_options_.emplace_back(option, flag.file);
   }
 
   CLI::App app_;
@@ -89,6 +101,7 @@ class Parser final : public Flags {
   std::vector<std::string> operands_;
   std::pair<Flag, std::string*> operand_{};
   std::vector<const CLI::Option*> single_model_;
+  std::vector<std::pair<const CLI::Option*, FileUse>> file_options_;
 };
 
 void declare_inputs(Parser& flags, Invocation& call) {
@@ -99,8 +112,8 @@ void declare_inputs(Parser& flags, Invocation& call) {
   flags.add({"--value", "NAME=V,V", "An integer input's elements; one V stands for all"}, options.values);
   flags.add({"--assume", "CONDITION", "A relation, such as \"past + seq <= 4096\""}, options.assume);
   flags.add({"--output", "NAME", "A wanted tensor, in place of the model's own outputs"}, options.outputs);
-  flags.add({"--profile", "FILE", "Read these settings from JSON"}, options.profile);
-  flags.add({"--rules", "FILE", "Signatures of custom operators"}, options.rules);
+  flags.add(file_flag("--profile", FileUse::Read, "Read these settings from JSON"), options.profile);
+  flags.add(file_flag("--rules", FileUse::Read, "Signatures of custom operators"), options.rules);
   flags.add({"--trust-annotations", "", "Take the shapes that the file declares as facts"}, options.trust_annotations);
   flags.add({"--format", "NAME", "The model's format, if its extension does not tell"}, call.format);
 
@@ -134,7 +147,7 @@ std::variant<Invocation, Notice> parse_command(std::unique_ptr<Command> command,
   Parser parser(help);
   call.command->declare(parser);
   for (const auto& extension : call.extensions) extension->declare(parser, help.name);
-  parser.add({"--json", "FILE", "Write the report; - is standard output"}, call.json);
+  parser.add(file_flag("--json", FileUse::WriteReport, "Write the report; - is standard output"), call.json);
   parser.add({"--all", "", "List everything, and cut no list short"}, call.all);
   parser.add({"-j,--jobs", "N", "How many models or gears to work on at once (default: one for each core)"}, jobs);
   declare_inputs(parser, call);
@@ -146,6 +159,9 @@ std::variant<Invocation, Notice> parse_command(std::unique_ptr<Command> command,
   } catch (const CLI::ParseError& error) {
     throw InputError(format("{} (see `shapewright {} --help`)", printable(error.what()), help.name));
   }
+  const std::vector<NamedFile> files = parser.files();
+  check_outputs(files, call.models);
+  call.prints_text = call.json != "-" && !takes_standard_output(files);
   if (!jobs.empty()) call.jobs = parse_jobs(jobs);
   if (call.models.size() == 1) call.command->run_alone(call.jobs);
   return call;

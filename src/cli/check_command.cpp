@@ -39,7 +39,9 @@ class Explain final : public Command {
 
   void declare(Flags& flags) override {
     flags.add_operand({"TENSOR", "", "a tensor's name, or a node's for its first result"}, tensor_);
-    flags.add({"--dot", "FILE", "Write the nodes that made its sizes, for Graphviz; - is standard output"}, dot_);
+    flags.add(file_flag("--dot", FileUse::WriteReport,
+                        "Write the nodes that made its sizes, for Graphviz; - is standard output"),
+              dot_);
   }
 
   shapewright::Report run(const shapewright::Model& model, const shapewright::Options& options) const override {

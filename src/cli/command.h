@@ -1,6 +1,7 @@
 // What a subcommand provides. The driver adds the options that all share, loads each model, and prints each report.
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -12,13 +13,26 @@
 
 namespace sw::cli {
 
+/// What becomes of the file that a flag names.
+enum class FileUse : uint8_t { None, Read, WriteReport, WriteModel };
+
 struct Flag {
   std::string_view names;        ///< `-o`, `--skip`, or several with commas.
   std::string_view placeholder;  ///< `FILE`
   std::string_view help;
   bool required = false;
   bool single_model = false;  ///< It names something to write, so it is refused with several models.
+  FileUse file = FileUse::None;
 };
+
+/// The `-o` of a command that writes a model.
+constexpr Flag model_output(std::string_view placeholder, std::string_view help) {
+  return {.names = "-o", .placeholder = placeholder, .help = help, .single_model = true, .file = FileUse::WriteModel};
+}
+
+constexpr Flag file_flag(std::string_view names, FileUse use, std::string_view help) {
+  return {.names = names, .placeholder = "FILE", .help = help, .file = use};
+}
 
 /// Binds flags to variables, which are set before anything runs.
 class Flags {

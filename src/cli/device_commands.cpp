@@ -23,11 +23,7 @@ class LayoutCommand : public Command {
 
   void declare(Flags& flags) override {
     device_.declare(flags);
-    flags.add({.names = "-o",
-               .placeholder = "MODEL",
-               .help = "Write an ONNX model in which tensors travel in their device shapes",
-               .single_model = true},
-              output_);
+    flags.add(model_output("MODEL", "Write an ONNX model in which tensors travel in their device shapes"), output_);
   }
 
   Report run(const Model& model, const Options& options) const override {

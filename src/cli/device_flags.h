@@ -11,7 +11,11 @@ namespace sw::cli {
 class DeviceFlags {
  public:
   void declare(Flags& flags) {
-    flags.add({"--target", "NAME", "cpu, ascend, nhwc, nchw8c, or a target's JSON file"}, given_.target);
+    flags.add({.names = "--target",
+               .placeholder = "NAME",
+               .help = "cpu, ascend, nhwc, nchw8c, or a target's JSON file",
+               .file = FileUse::Read},
+              given_.target);
     flags.add({"--precision", "NAME", "The device's dtypes: fp16, bf16, int32, or one of the target's own"},
               given_.precision);
     flags.add({"--io-layout", "NAME:LAYOUT", "Fix the layout of an input or output"}, given_.io_layouts);

@@ -70,7 +70,7 @@ class Driver {
     }
     const std::string messages = report.messages(style_for(err_));
     err_.write(messages.empty() || !out_.is_terminal() ? messages : messages + '\n');
-    if (call_.json != "-") out_.write(report.text(style_for(out_)));
+    if (call_.prints_text) out_.write(report.text(style_for(out_)));
     if (afterwards == Afterwards::EndProcess) std::_Exit(static_cast<int>(report.status()));
     return static_cast<int>(report.status());
   }
@@ -89,7 +89,7 @@ class Driver {
   shapewright::TextStyle style_for(const Stream& stream) const { return {call_.all, stream.takes_colour()}; }
 
   shapewright::Report report_on(const std::string& path) const {
-    shapewright::Report report = call_.command->run(shapewright::Model::load(path, call_.format), call_.options);
+    shapewright::Report report = call_.command->run(shapewright::Model::map(path, call_.format), call_.options);
     for (const auto& extension : call_.extensions) extension->apply(report);
     return report;
   }
@@ -103,7 +103,7 @@ class Driver {
       const shapewright::Report report = report_on(path);
       outcome.status = static_cast<int>(report.status());
       outcome.messages = report.messages(style_for(err_));
-      if (call_.json != "-") outcome.text = report.text(style_for(out_));
+      if (call_.prints_text) outcome.text = report.text(style_for(out_));
       if (JsonWriter json(keep, 0); !call_.json.empty()) write_json(report.internal(), json);
     });
     if (!failure) return outcome;
@@ -128,8 +128,8 @@ class Driver {
     for (; printed_ < outcomes_.size() && outcomes_[printed_]; ++printed_) {
       const Outcome outcome = std::move(*outcomes_[printed_]);
       const std::string title = format("== {}\n", printable(call_.models[printed_]));
-      if (call_.json != "-") out_.write((printed_ > 0 ? "\n" : "") + title);
-      const bool is_titled = call_.json != "-" && out_.is_terminal() && err_.is_terminal();
+      if (call_.prints_text) out_.write((printed_ > 0 ? "\n" : "") + title);
+      const bool is_titled = call_.prints_text && out_.is_terminal() && err_.is_terminal();
       if (!outcome.messages.empty()) err_.write((is_titled ? "" : title) + outcome.messages);
       out_.write(outcome.text);
       write_json_piece(outcome.json);

@@ -13,7 +13,8 @@ class HtmlExtension final : public Extension {
     flags.add({.names = "--html",
                .placeholder = "FILE",
                .help = "Write the report as one page that works offline",
-               .single_model = true},
+               .single_model = true,
+               .file = FileUse::WriteReport},
               path_);
   }
 

@@ -16,7 +16,7 @@ class Infer final : public Command {
   }
 
   void declare(Flags& flags) override {
-    flags.add({"-o", "MODEL", "Write the model with the derived shapes", false, true}, path_);
+    flags.add(model_output("MODEL", "Write the model with the derived shapes"), path_);
     flags.add({"--rename-outputs", "", "With -o, replace the file's names for output sizes by their expressions"},
               annotate_.rename_outputs);
   }

@@ -18,7 +18,8 @@ struct Invocation {
   std::vector<std::string> models;
   shapewright::Options options;
   std::string format;
-  std::string json;  ///< A path, `-`, or nothing.
+  std::string json;         ///< A path, `-`, or nothing.
+  bool prints_text = true;  ///< False if standard output holds a report or a model, and so nothing else.
   bool all = false;
   unsigned jobs = 0;  ///< 0 for one on each core.
 };

@@ -47,7 +47,7 @@ class Simplify final : public Command {
   }
 
   void declare(Flags& flags) override {
-    flags.add({"-o", "MODEL", "Where to write the result; without it, only the table is printed", false, true}, path_);
+    flags.add(model_output("MODEL", "Where to write the result; without it, only the table is printed"), path_);
     passes_.declare(flags);
   }
 
@@ -73,9 +73,8 @@ class Specialize final : public Command {
 
   void declare(Flags& flags) override {
     flags.add({"--gear", "S=N,S=N", "A size for each symbol; give it once for each gear"}, options_.gears);
-    flags.add(
-        {"-o", "FOLDER", "Where to write gear-0.onnx, gear-1.onnx, ...; with --single-file, the model", false, true},
-        path_);
+    flags.add(model_output("FOLDER", "Where to write gear-0.onnx, gear-1.onnx, ...; with --single-file, the model"),
+              path_);
     flags.add({"--single-file", "", "Write one ONNX model that picks the gear by its input sizes"},
               options_.single_file);
     passes_.declare(flags);
@@ -113,8 +112,7 @@ class Generalize final : public Command {
   }
 
   void declare(Flags& flags) override {
-    flags.add({"-o", "MODEL", "Where to write the result; without it, only the repairs are listed", false, true},
-              path_);
+    flags.add(model_output("MODEL", "Where to write the result; without it, only the repairs are listed"), path_);
     flags.add({"--unknown-rank", "", "Make one build for all shapes on --target, and repair nothing"}, unknown_rank_);
     device_.declare(flags);
   }

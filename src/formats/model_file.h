@@ -7,16 +7,25 @@
 #include <string_view>
 
 #include "graph/model.h"
+#include "support/mapped_file.h"
 
 namespace sw {
+
+class StagedFiles;
 
 enum class FileFormat : uint8_t { Onnx, GraphDef, GraphDefText, SavedModel };
 
 /// The format that `--format` names.
 FileFormat parse_file_format(std::string_view name);
 
+/// Whether the name is that of a model, in any framework's format.
+bool is_named_like_a_model(const std::string& path);
+/// Whether these first bytes of a file hold nothing but text.
+bool looks_like_text(std::string_view bytes);
+
 /// With no format given, the extension tells it.
-Model read_model(const std::string& path, std::optional<FileFormat> format = std::nullopt);
+Model read_model(const std::string& path, std::optional<FileFormat> format = std::nullopt,
+                 Holding holding = Holding::Mapping);
 Model decode_model(std::string bytes, FileFormat format);
 
 /// Types to write in place of those that values declare. A value without one keeps its own.
@@ -25,8 +34,15 @@ struct Annotations {
   Storage storage;
 };
 
-/// Replaces the file whole or not at all, and sees to it that external data is found from there.
+/// Replaces the file whole or not at all, and sees to it that the model's weights are found from there. A name that
+/// promises another format is refused.
 void write_model(const Model& model, const std::string& path, const Annotations& annotations = {});
+/// The same, as one of several models that appear together.
+void stage_model(const Model& model, const std::string& path, const Annotations& annotations, StagedFiles& files);
+/// Has `files` remove a model that was written earlier. Data files stay, since another model may use them.
+void retire_model(const std::string& path, StagedFiles& files);
+/// What the name of a file for this model should end in. Nothing, for a folder.
+std::string_view usual_extension(const Model& model);
 std::string encode_model(const Model& model, const Annotations& annotations = {});
 
 }  // namespace sw

@@ -21,6 +21,7 @@
 namespace sw {
 
 class MappedFile;
+struct Provenance;
 
 using NodeId = Id<struct NodeTag>;
 using ValueId = Id<struct ValueTag>;
@@ -143,7 +144,8 @@ struct Model {
 
   std::string path;  ///< Where it was read from, if from a file.
   std::string_view source;
-  std::shared_ptr<const MappedFile> file;  ///< What `source` lies in, if it was read from a file.
+  std::shared_ptr<const MappedFile> file;        ///< What `source` lies in, if it was read from a file.
+  std::shared_ptr<const Provenance> provenance;  ///< What else its readers saw. Null if it was built in memory.
   Storage storage;
 
   Graph& operator[](GraphId id) { return graphs[id]; }

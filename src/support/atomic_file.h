@@ -1,42 +1,56 @@
-// Writing a file whole or not at all. Bytes go to a temporary file beside the target, which takes
-// the target's name in one step: a full disk, an error or a kill leaves what was there before.
-// Failures are InputErrors that name the file and the cause.
+// Writing a file whole or not at all. Bytes go to a temporary file beside the target, which takes the target's name in
+// one step, and only once it is on the disk if it replaces a file: a full disk, an error, a kill or a power cut leaves
+// what was there before. Failures are InputErrors that name the file and the cause.
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 
 #include "support/descriptor.h"
+#include "support/leftovers.h"
+#include "support/privacy.h"
 
 namespace sw {
 
+/// What is replaced when the target is a symbolic link.
+enum class AtLink : uint8_t { ReplaceFile, ReplaceLink };
+
 class AtomicFile {
  public:
-  /// A symbolic link is followed. A device or a pipe cannot be replaced, and is written directly.
-  explicit AtomicFile(std::string path);
-  AtomicFile(const AtomicFile&) = delete;
-  AtomicFile& operator=(const AtomicFile&) = delete;
-  /// Discards what was not committed.
-  ~AtomicFile();
+  /// The file keeps the permissions of the one that it replaces, less those that `privacy` rules out. A stream cannot
+  /// be replaced, and is written directly. What is not committed is discarded.
+  explicit AtomicFile(std::string path, const Privacy& privacy = {}, AtLink at_link = AtLink::ReplaceFile);
 
   void write(std::string_view bytes) { write(std::span(&bytes, 1)); }
   /// One long write takes a third of the time that its pieces would.
   void write(std::span<const std::string_view> pieces);
-  /// Replaces the target, keeping its permissions.
+  /// Takes the target's name.
   void commit();
   /// Commits only if no file has the target's name, and says whether it did.
   bool commit_if_absent();
 
+  // The steps of `commit`, for files that commit together.
+  void close();
+  bool replaces_a_file() const;
+  void sync() const;
+  void rename();
+
  private:
-  void open_temporary();
+  void open_stream();
+  void open_temporary(const Privacy& privacy);
   [[noreturn]] void fail() const;
 
   std::string path_;    ///< As the user spelt it.
-  std::string target_;  ///< With links followed.
-  std::string temporary_;
+  std::string target_;  ///< The name that it takes.
+  std::optional<Leftover> temporary_;
   Descriptor file_;
 };
+
+/// Waits until a file's bytes, or a folder's names, are on the disk.
+void sync_to_disk(const std::string& path);
 
 /// Replaces the file at `path` with `bytes`.
 void write_file(const std::string& path, std::string_view bytes);

@@ -16,7 +16,7 @@ namespace sw {
 namespace {
 
 /// No protobuf is longer, and an endless device must not fill the memory.
-constexpr size_t kMaxPipedBytes = size_t{1} << 31U;
+constexpr size_t kMaxCopiedBytes = size_t{1} << 31U;
 
 /// Only such a file stays open: a model may have more small data files than a process has descriptors.
 constexpr size_t kLargeFileBytes = size_t{1} << 24U;
@@ -25,29 +25,31 @@ constexpr size_t kLargeFileBytes = size_t{1} << 24U;
   throw InputError(format("cannot read {}: {}", quote(path), std::generic_category().message(code)));
 }
 
-std::string read_to_end(const Descriptor& file, const std::string& path) {
+std::string read_to_end(const Descriptor& file, const std::string& path, size_t expected_size) {
+  if (expected_size > kMaxCopiedBytes) fail(path, EFBIG);
   std::string bytes;
+  bytes.reserve(expected_size);
   std::array<char, 65536> block;
   while (const ssize_t count = ::read(file.number(), block.data(), block.size())) {
     if (count < 0 && errno != EINTR) fail(path, errno);
     if (count > 0) bytes.append(block.data(), static_cast<size_t>(count));
-    if (bytes.size() > kMaxPipedBytes) fail(path, EFBIG);
+    if (bytes.size() > kMaxCopiedBytes) fail(path, EFBIG);
   }
   return bytes;
 }
 
 }  // namespace
 
-MappedFile::MappedFile(const std::string& path) {
+MappedFile::MappedFile(const std::string& path, Holding holding) {
   Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   struct stat status{};
   if (!file || ::fstat(file.number(), &status) != 0) fail(path, errno);
-  if (!S_ISREG(status.st_mode) || status.st_size == 0) {
-    piped_ = read_to_end(file, path);
-    bytes_ = piped_;
+  const size_t size = S_ISREG(status.st_mode) ? static_cast<size_t>(status.st_size) : 0;
+  if (size == 0 || holding == Holding::Copy) {
+    copy_ = read_to_end(file, path, size);
+    bytes_ = copy_;
     return;
   }
-  const auto size = static_cast<size_t>(status.st_size);
   const void* start = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.number(), 0);
   if (start == MAP_FAILED) fail(path, errno);
   bytes_ = {static_cast<const char*>(start), size};

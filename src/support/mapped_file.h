@@ -9,10 +9,13 @@
 
 namespace sw {
 
+/// A mapping shows later changes to its file, and reading past a new end is a bus error. A copy is safe from both.
+enum class Holding : bool { Mapping, Copy };
+
 class MappedFile {
  public:
   /// Throws an InputError that names the file and the cause. A pipe is read to its end.
-  explicit MappedFile(const std::string& path);
+  explicit MappedFile(const std::string& path, Holding holding = Holding::Mapping);
   MappedFile(const MappedFile&) = delete;
   MappedFile& operator=(const MappedFile&) = delete;
   ~MappedFile();
@@ -29,7 +32,7 @@ class MappedFile {
 
   Descriptor large_file_;
   std::string_view bytes_;
-  std::string piped_;
+  std::string copy_;
   bool mapped_ = false;
 };
 

@@ -1,42 +1,67 @@
 #include "support/staged_files.h"
 
-#include <filesystem>
+#include <algorithm>
 
 #include "support/error.h"
+#include "support/paths.h"
 #include "support/text.h"
 
 namespace sw {
 
 namespace fs = std::filesystem;
 
-StagedFiles::StagedFiles(std::string folder) : folder_(std::move(folder)) {
-  std::error_code error;
-  fs::create_directories(folder_, error);
-  if (error) throw InputError(format("cannot make the folder {}: {}", quote(folder_), error.message()));
-}
-
 StagedFiles::~StagedFiles() {
-  std::error_code ignored;
-  for (const std::string& name : names_) fs::remove(staged_path(name), ignored);
+  files_.clear();
+  while (!made_.empty()) made_.pop_front();
 }
 
-std::string StagedFiles::path_of(const std::string& name) const { return fs::path(folder_) / name; }
+void StagedFiles::make_folder(const fs::path& folder) {
+  fs::path reached;
+  for (const fs::path& step : folder) {
+    reached /= step;
+    std::error_code error;
+    if (fs::is_directory(reached, error)) continue;
+    const Uninterrupted making;
+    if (fs::create_directory(reached, error)) made_.emplace_front(reached);
+    if (error) throw InputError(format("cannot make the folder {}: {}", quote(folder.string()), error.message()));
+  }
+}
 
-std::string StagedFiles::stage(const std::string& name) {
-  std::error_code ignored;
-  if (fs::is_directory(path_of(name), ignored))
-    throw InputError(format("cannot write {}: it is a folder", quote(path_of(name))));
-  names_.push_back(name);
-  return staged_path(name);
+AtomicFile& StagedFiles::add(const std::string& path, const Privacy& privacy) {
+  // There may be more files than a process has descriptors.
+  if (!files_.empty()) files_.back().close();
+  return files_.emplace_back(path, privacy, AtLink::ReplaceLink);
+}
+
+bool StagedFiles::add_if_absent(AtomicFile& file, const std::string& path) {
+  const Uninterrupted step;
+  if (!file.commit_if_absent()) return false;
+  made_.emplace_front(path);
+  return true;
 }
 
 void StagedFiles::commit() {
-  for (const std::string& name : names_) {
-    std::error_code error;
-    fs::rename(staged_path(name), path_of(name), error);
-    if (error) throw InputError(format("cannot write {}: {}", quote(path_of(name)), error.message()));
+  if (!files_.empty()) files_.back().close();
+  // Nothing old may go before all that is new would survive a power cut.
+  if (!retired_.empty() || std::ranges::any_of(files_, &AtomicFile::replaces_a_file)) {
+    for (const AtomicFile& file : files_) file.sync();
+    for (const Leftover& made : made_) {
+      sync_to_disk(made.path());
+      sync_to_disk(folder_of(made.path()));
+    }
   }
-  names_.clear();
+  const Uninterrupted step;
+  // If a later file cannot take its name, the earlier ones still need these.
+  for (AtomicFile& file : files_) {
+    file.rename();
+    for (; !made_.empty(); made_.pop_front()) made_.front().keep();
+  }
+  for (const std::string& path : retired_) {
+    std::error_code error;
+    fs::remove(path, error);
+    if (error && error != std::errc::directory_not_empty)
+      throw InputError(format("cannot remove the outdated {}: {}", quote(path), error.message()));
+  }
 }
 
 }  // namespace sw

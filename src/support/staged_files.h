@@ -1,30 +1,40 @@
-// Several files of one folder that replace their predecessors together: none takes its name until all are written.
+// Files that appear together. None takes its name until all are written, and an interrupt then waits for the last.
+// Without a commit, the folders are left as they were. Failures are InputErrors that name the file and the cause.
 #pragma once
 
+#include <filesystem>
+#include <list>
 #include <string>
 #include <vector>
+
+#include "support/atomic_file.h"
+#include "support/leftovers.h"
+#include "support/privacy.h"
 
 namespace sw {
 
 class StagedFiles {
  public:
-  /// Makes the folder if need be. Failures are InputErrors that name the file and the cause.
-  explicit StagedFiles(std::string folder);
+  StagedFiles() = default;
   StagedFiles(const StagedFiles&) = delete;
   StagedFiles& operator=(const StagedFiles&) = delete;
-  /// Discards what was not committed.
   ~StagedFiles();
 
-  std::string path_of(const std::string& name) const;
-  /// Where to write the file `name` for now: in the same folder, and with the same extension.
-  std::string stage(const std::string& name);
+  /// Makes it and its parents, if need be.
+  void make_folder(const std::filesystem::path& folder);
+  /// A file to write, until the next is added. A link of that name is replaced, since others may share what it leads
+  /// to.
+  AtomicFile& add(const std::string& path, const Privacy& privacy);
+  /// Gives a file its name now, if that is free, and says whether it was. It is removed again unless all commit.
+  bool add_if_absent(AtomicFile& file, const std::string& path);
+  /// A file or link, or a folder if it is empty by then, to remove once the others are in place.
+  void retire(std::string path) { retired_.push_back(std::move(path)); }
   void commit();
 
  private:
-  std::string staged_path(const std::string& name) const { return path_of("partial-" + name); }
-
-  std::string folder_;
-  std::vector<std::string> names_;
+  std::list<Leftover> made_;  ///< The newest first.
+  std::list<AtomicFile> files_;
+  std::vector<std::string> retired_;
 };
 
 }  // namespace sw

@@ -73,5 +73,9 @@ def test_a_saved_model_from_keras(tmp_path):
         for port, key in enumerate(sorted(results)):
             claim = report["tensors"][f"StatefulPartitionedCall_1:{port}"]
             check_claim(claim, results[key].numpy(), {"n": n, "h": h, "w": w, "t": t}, exact=True)
-    rewritten = command("simplify", tmp_path / "saved", *options, "-o", tmp_path / "simple.pb")
-    assert "without the variables' values" in rewritten.stderr
+
+    command("simplify", tmp_path / "saved", *options, "-o", tmp_path / "simple")
+    simple = tf.saved_model.load_v2(str(tmp_path / "simple"))
+    feeds = {"image": tf.ones([2, 9, 14, 3]), "tokens": tf.ones([2, 3], tf.int32)}
+    for key, expected in serve(**feeds).items():
+        np.testing.assert_array_equal(simple.signatures["serving_default"](**feeds)[key], expected)

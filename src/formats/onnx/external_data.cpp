@@ -7,6 +7,7 @@
 #include "formats/onnx/schema.h"
 #include "formats/reading.h"
 #include "support/numbers.h"
+#include "support/paths.h"
 
 namespace sw::onnx {
 namespace {
@@ -21,25 +22,14 @@ uint64_t parse_count(std::string_view key, std::string_view text, std::string_vi
   return *count;
 }
 
-bool climbs_out(const fs::path& relative) {
-  const fs::path normal = relative.lexically_normal();
-  return normal.empty() || normal.is_absolute() || *normal.begin() == "..";
-}
-
-/// A model that is itself a link, as in a download cache, has two folders: the link's and the file's.
-bool lies_beside(const fs::path& file, const fs::path& model) {
-  std::error_code ignored;
-  const fs::path real = fs::canonical(file, ignored);
-  return !climbs_out(real.lexically_relative(fs::canonical(model.parent_path(), ignored))) ||
-         !climbs_out(real.lexically_relative(fs::canonical(model, ignored).parent_path()));
-}
-
 }  // namespace
 
 const MappedFile* DataFile::contents() const {
+  std::error_code ignored;
+  if (fs::file_size(path, ignored) != size || fs::last_write_time(path, ignored) != written) return nullptr;
   const std::scoped_lock lock(opening_);
   try {
-    if (!std::exchange(was_opened_, true) && !path.empty()) contents_ = std::make_unique<MappedFile>(path);
+    if (!std::exchange(was_opened_, true)) contents_ = std::make_unique<MappedFile>(path);
   } catch (const InputError&) {
     contents_.reset();  // As good as missing.
   }
@@ -70,7 +60,13 @@ std::shared_ptr<const Payload> DataFiles::locate(const Constant& constant, std::
     refuse("tensor {} needs {} bytes, but its external data is {} bytes long", quote(name), payload->length, stated);
 
   std::shared_ptr<const DataFile>& file = files_[location];
-  if (!file) file = open(location, name);
+  if (!file) {
+    file = open(location, name);
+    provenance_.add_data_file(file->location, file->path);
+  }
+  // Elements of a type that is newer than this program have no known width, and must still be carried along.
+  if (bit_width(constant.dtype) == 0)
+    payload->length = stated != 0 ? stated : file->size - std::min(file->size, payload->offset);
   if (!file->path.empty() && Wide{payload->offset} + payload->length > file->size)
     refuse("tensor {} needs {} bytes at offset {} of {}, which is only {} bytes long", quote(name), payload->length,
            payload->offset, quote(location), file->size);
@@ -85,16 +81,16 @@ std::shared_ptr<const DataFile> DataFiles::open(std::string_view location, std::
   if (location.find('\0') != std::string_view::npos || climbs_out(location)) outside();
   auto file = std::make_shared<DataFile>();
   file->location = location;
-  if (model_path_.empty()) return file;
+  if (provenance_.path.empty()) return file;
 
   std::error_code missing;
-  const fs::path model = fs::absolute(model_path_, missing);
-  const fs::path path = model.parent_path() / location;
+  const fs::path path = provenance_.path.parent_path() / location;
   const uint64_t size = fs::file_size(path, missing);
   if (missing) return file;
-  if (!lies_beside(path, model)) outside();
+  if (!lies_beside(path, provenance_.path)) outside();
   file->path = path;
   file->size = size;
+  file->written = fs::last_write_time(path, missing);
   return file;
 }
 

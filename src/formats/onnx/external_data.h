@@ -3,12 +3,14 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "formats/provenance.h"
 #include "graph/constant.h"
 #include "support/hash_map.h"
 #include "support/mapped_file.h"
@@ -19,8 +21,9 @@ struct DataFile {
   std::string location;  ///< As the model spells it.
   std::string path;      ///< Empty if the file is missing.
   uint64_t size = 0;
+  std::filesystem::file_time_type written;
 
-  /// Null if the file cannot be read.
+  /// Null if the file cannot be read, or has changed since the model was.
   const MappedFile* contents() const;
 
  private:
@@ -46,8 +49,8 @@ inline const ExternalPayload* external_payload(const Constant& constant) {
 /// The data files of one model.
 class DataFiles {
  public:
-  /// With no path, every file is missing.
-  explicit DataFiles(std::string model_path) : model_path_(std::move(model_path)) {}
+  /// Each file that is met is added to `provenance`. For a model that has no path, all are missing.
+  explicit DataFiles(Provenance& provenance) : provenance_(provenance) {}
 
   /// Follows the `external_data` of `constant.source`. Refuses a file outside the model's folder.
   std::shared_ptr<const Payload> locate(const Constant& constant, std::string_view name);
@@ -55,7 +58,7 @@ class DataFiles {
  private:
   std::shared_ptr<const DataFile> open(std::string_view location, std::string_view tensor) const;
 
-  std::string model_path_;
+  Provenance& provenance_;
   HashMap<std::string_view, std::shared_ptr<const DataFile>> files_;
 };
 

@@ -6,16 +6,18 @@
 
 #include "formats/encoder.h"
 #include "formats/model_file.h"
+#include "formats/provenance.h"
 
 namespace sw::onnx {
 
-/// Fills in a model whose `source` is set. External data is looked for beside its `path`.
-void read(Model& model);
+/// Fills in a model whose `source` is set. External data is looked for beside the path of its `provenance`.
+void read(Model& model, Provenance& provenance);
 
-/// A model longer than `limit` gets its weights in a file beside it.
-void write(const Model& model, const std::string& path, const Annotations& annotations,
+/// Weights that were external lie beside `path`, and so do the others if the model is longer than `limit`. A stream
+/// gets them all within the model.
+void write(const Model& model, const std::string& path, const Annotations& annotations, StagedFiles& files,
            size_t limit = kMaxMessageBytes);
-/// References to external data stay as they are.
+/// Holds the external weights too, unless they are missing or do not fit: then the references stay as they are.
 std::string encode(const Model& model, const Annotations& annotations);
 
 }  // namespace sw::onnx

@@ -39,8 +39,8 @@ struct Scope {
 
 class Reader {
  public:
-  explicit Reader(Model& model)
-      : model_(model), files_(model.path), types_(model.storage), attributes_(model.storage, types_, files_, budget_) {}
+  Reader(Model& model, Provenance& provenance)
+      : model_(model), files_(provenance), types_(model.storage), attributes_(model.storage, types_, files_, budget_) {}
 
   void read() {
     std::vector<std::string_view> graphs, functions;
@@ -281,6 +281,6 @@ class Reader {
 
 }  // namespace
 
-void read(Model& model) { Reader(model).read(); }
+void read(Model& model, Provenance& provenance) { Reader(model, provenance).read(); }
 
 }  // namespace sw::onnx

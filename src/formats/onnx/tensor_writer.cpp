@@ -1,9 +1,10 @@
 #include "formats/onnx/tensor_writer.h"
 
-#include <array>
+#include <utility>
 
 #include "formats/onnx/schema.h"
 #include "formats/onnx/tensor_reader.h"
+#include "formats/reading.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -11,21 +12,12 @@ namespace sw::onnx {
 namespace {
 
 /// Smaller constants may be shapes or axes, which ONNX's own inference reads only from the model itself.
-constexpr int64_t kMinSpilledBytes = 1024;
-/// Runtimes map external data that starts on a page.
-constexpr size_t kPage = 4096;
-constexpr std::array<char, kPage> kZeros{};
+constexpr int64_t kMinExternalBytes = 1024;
 
 std::string_view bytes_of(const Constant& constant) {
   const std::optional<std::string_view> bytes = constant.bytes();
   if (!bytes) throw JobError("cannot write a constant whose elements are missing or damaged");
   return *bytes;
-}
-
-void write_header(Encoder& out, const Constant& constant, std::string_view name) {
-  for (const int64_t size : constant.shape) out.integer(tensor_proto::kDims, size);
-  out.integer(tensor_proto::kDType, static_cast<int64_t>(constant.dtype));
-  out.optional_text(tensor_proto::kName, name);
 }
 
 void write_elements(Encoder& out, const Constant& constant) {
@@ -42,54 +34,71 @@ void write_renamed(Encoder& out, std::string_view source, std::string_view name)
 
 /// Whether a field of the old message says how its elements were stored.
 bool describes_storage(const Field& field) {
-  if (field.key == tensor_proto::kExternalData) {
-    const std::string_view key = wire::find(field.data, wire::kEntryKey).data;
-    return key == "location" || key == "offset" || key == "length";
-  }
-  for (const Key key : {tensor_proto::kFloats, tensor_proto::kInt32s, tensor_proto::kInt64s, tensor_proto::kRawData,
-                        tensor_proto::kDoubles, tensor_proto::kUInt64s, tensor_proto::kDataLocation})
+  for (const Key key :
+       {tensor_proto::kFloats, tensor_proto::kInt32s, tensor_proto::kInt64s, tensor_proto::kRawData,
+        tensor_proto::kDoubles, tensor_proto::kUInt64s, tensor_proto::kDataLocation, tensor_proto::kExternalData})
     if (wire::packed(field.key) == wire::packed(key)) return true;
   return false;
 }
 
+/// All but the elements.
+void write_description(Encoder& out, const Constant& constant, std::string_view name) {
+  if (constant.source.empty()) {
+    for (const int64_t size : constant.shape) out.integer(tensor_proto::kDims, size);
+    out.integer(tensor_proto::kDType, static_cast<int64_t>(constant.dtype));
+  }
+  for (const Field& field : Fields(constant.source))
+    if (!describes_storage(field) && (name.empty() || field.key != tensor_proto::kName)) out.copy(field.whole);
+  out.optional_text(tensor_proto::kName, name);
+}
+
+void write_reference(Encoder& out, const DataReference& reference) {
+  out.entry(tensor_proto::kExternalData, "location", reference.location);
+  out.entry(tensor_proto::kExternalData, "offset", std::to_string(reference.offset));
+  out.entry(tensor_proto::kExternalData, "length", std::to_string(reference.length));
+  out.integer(tensor_proto::kDataLocation, tensor_proto::kExternal);
+}
+
 }  // namespace
 
-std::optional<TensorWriter::Reference> TensorWriter::new_reference(const Constant& constant) {
-  if (const ExternalPayload* external = external_payload(constant)) {
-    const DataFile& file = *external->file;
-    std::string location = placement_ != nullptr ? placement_->location_of(file) : file.location;
-    if (location == file.location && !constant.source.empty()) return std::nullopt;
-    return Reference{std::move(location), external->offset};
+TensorWriter::Form TensorWriter::form_of(const Constant& constant) {
+  if (const ExternalPayload* external = external_payload(constant)) return form_of(*external, constant);
+  if (const auto found = spilled_.find(&constant); found != spilled_.end()) return found->second;
+  if (constant.byte_count() >= kMinExternalBytes) large_.push_back(&constant);
+  return constant.source.empty() ? Form(Within()) : Form();
+}
+
+TensorWriter::Form TensorWriter::form_of(const ExternalPayload& external, const Constant& constant) {
+  const auto [index, is_new] = use_of_file_.try_emplace(external.file.get(), uses_.size());
+  if (is_new) uses_.push_back({external.file.get()});
+  DataUse& use = uses_[index->second];
+  if ((embed_ == Embed::All || external.length < uint64_t{kMinExternalBytes}) && external.bytes()) {
+    use.embedded.push_back(&external);
+    return Within();
   }
-  if (constant.byte_count() < kMinSpilledBytes) return std::nullopt;
-  if (const auto found = spill_offsets_.find(&constant); found != spill_offsets_.end())
-    return Reference{spill_location_, found->second};
-  large_.push_back(&constant);
-  return std::nullopt;
+  use.referenced.push_back(&external);
+  const DataReference old{external.file->location, external.offset, external.length};
+  const auto found = placed_.find(&external);
+  const DataReference& reference = found == placed_.end() ? old : found->second;
+  return reference == old && !constant.source.empty() ? Form() : Form(reference);
 }
 
 bool TensorWriter::is_unchanged(const Constant& constant) {
   if (const SparseParts* parts = sparse_parts(constant))
     return is_unchanged(parts->values) && is_unchanged(parts->indices);
-  return !constant.source.empty() && !new_reference(constant);
+  return std::holds_alternative<std::monostate>(form_of(constant));
 }
 
 void TensorWriter::write(Encoder& out, const Constant& constant, std::string_view name) {
   if (sparse_parts(constant) != nullptr) return write_sparse(out, constant, name);
-  const std::optional<Reference> reference = new_reference(constant);
-  if (!reference && !constant.source.empty()) return write_renamed(out, constant.source, name);
+  const Form form = form_of(constant);
+  if (std::holds_alternative<std::monostate>(form)) return write_renamed(out, constant.source, name);
 
-  write_header(out, constant, name.empty() ? wire::find(constant.source, tensor_proto::kName).data : name);
-  if (!reference) return write_elements(out, constant);
-  out.entry(tensor_proto::kExternalData, "location", reference->location);
-  out.entry(tensor_proto::kExternalData, "offset", std::to_string(reference->offset));
-  out.entry(tensor_proto::kExternalData, "length", std::to_string(constant.byte_count()));
-  out.integer(tensor_proto::kDataLocation, tensor_proto::kExternal);
-  for (const Field& field : Fields(constant.source)) {
-    const bool in_header = wire::packed(field.key) == wire::packed(tensor_proto::kDims) ||
-                           field.key == tensor_proto::kDType || field.key == tensor_proto::kName;
-    if (!in_header && !describes_storage(field)) out.copy(field.whole);
-  }
+  write_description(out, constant, name);
+  if (const auto* reference = std::get_if<DataReference>(&form))
+    write_reference(out, *reference);
+  else
+    write_elements(out, constant);
 }
 
 void TensorWriter::write_sparse(Encoder& out, const Constant& constant, std::string_view name) {
@@ -99,17 +108,31 @@ void TensorWriter::write_sparse(Encoder& out, const Constant& constant, std::str
   out.copy_except(constant.source, {sparse_proto::kValues, sparse_proto::kIndices});
 }
 
-void TensorWriter::spill(const MappedFile* mapped) {
-  std::vector<std::string_view> pieces;
-  uint64_t size = 0;
-  for (const Constant* constant : std::exchange(large_, {})) {
-    const size_t padding = (kPage - size % kPage) % kPage;
-    if (!spill_offsets_.emplace(constant, size + padding).second) continue;
-    pieces.emplace_back(kZeros.data(), padding);
-    pieces.push_back(bytes_of(*constant));
-    size += padding + pieces.back().size();
+void TensorWriter::check_unchanged_files() const {
+  for (const DataUse& use : uses_)
+    if (!use.file->path.empty() && use.file->contents() == nullptr)
+      refuse("the data file {} cannot be read, or has changed since the model was read", quote(use.file->location));
+}
+
+bool TensorWriter::place_external(DataPlacement& placement) {
+  check_unchanged_files();
+  for (const DataUse& use : uses_) {
+    const std::vector<DataReference> references = placement.place(use);
+    for (size_t i = 0; i < references.size(); ++i) placed_.emplace(use.referenced[i], references[i]);
   }
-  if (!pieces.empty()) spill_location_ = placement_->add(pieces, mapped);
+  return !placed_.empty();
+}
+
+void TensorWriter::spill(DataPlacement& placement, const MappedFile* mapped) {
+  std::vector<const Constant*> constants;
+  std::vector<std::string_view> tensors;
+  for (const Constant* constant : std::exchange(large_, {})) {
+    if (!spilled_.try_emplace(constant).second) continue;
+    constants.push_back(constant);
+    tensors.push_back(bytes_of(*constant));
+  }
+  const std::vector<DataReference> references = placement.add(tensors, mapped);
+  for (size_t i = 0; i < references.size(); ++i) spilled_[constants[i]] = references[i];
 }
 
 }  // namespace sw::onnx

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include "formats/encoder.h"
@@ -13,10 +14,13 @@
 
 namespace sw::onnx {
 
+/// A first round of writing shows which constants the model uses. Once they are placed, the next refers to them there.
 class TensorWriter {
  public:
-  /// With no placement, external data stays where the model says that it is.
-  explicit TensorWriter(DataPlacement* placement) : placement_(placement) {}
+  /// Which external constants move into the model, if their file is there.
+  enum class Embed : uint8_t { Small, All };
+
+  explicit TensorWriter(Embed embed) : embed_(embed) {}
 
   /// Writes the fields of a SparseTensorProto if the constant has `sparse_parts`, and else of a
   /// TensorProto. With an empty name it keeps its own.
@@ -24,22 +28,28 @@ class TensorWriter {
   /// Whether `write` would give just the constant's `source`.
   bool is_unchanged(const Constant& constant);
 
-  /// Puts the large constants written so far into a data file, to which they refer from now on.
-  void spill(const MappedFile* mapped);
+  /// Refuses if a data file of the constants written so far is no longer as it was when the model was read.
+  void check_unchanged_files() const;
+  /// Gives the external constants written so far their places, and says whether there were any.
+  bool place_external(DataPlacement& placement);
+  /// Puts the other large constants written so far into a data file.
+  void spill(DataPlacement& placement, const MappedFile* mapped);
 
  private:
-  struct Reference {
-    std::string location;
-    uint64_t offset = 0;
-  };
+  /// How a constant's elements are written: as in its `source`, within the model, or as a reference.
+  struct Within {};
+  using Form = std::variant<std::monostate, Within, DataReference>;
 
+  Form form_of(const Constant& constant);
+  Form form_of(const ExternalPayload& external, const Constant& constant);
   void write_sparse(Encoder& out, const Constant& constant, std::string_view name);
-  std::optional<Reference> new_reference(const Constant& constant);
 
-  DataPlacement* placement_;
+  Embed embed_;
+  std::vector<DataUse> uses_;  ///< One for each data file, in the order met.
+  HashMap<const DataFile*, size_t> use_of_file_;
+  HashMap<const ExternalPayload*, DataReference> placed_;
   std::vector<const Constant*> large_;
-  std::string spill_location_;
-  HashMap<const Constant*, uint64_t> spill_offsets_;
+  HashMap<const Constant*, DataReference> spilled_;
 };
 
 }  // namespace sw::onnx

@@ -9,7 +9,8 @@
 #include "formats/onnx/tensor_reader.h"
 #include "formats/onnx/type_writer.h"
 #include "formats/reading.h"
-#include "support/atomic_file.h"
+#include "support/paths.h"
+#include "support/staged_files.h"
 
 namespace sw::onnx {
 namespace {
@@ -237,28 +238,47 @@ Encoder encode_with(const Model& model, const Annotations& annotations, TensorWr
   return out;
 }
 
-}  // namespace
-
-void write(const Model& model, const std::string& path, const Annotations& annotations, size_t limit) {
-  AtomicFile file(path);
-  DataPlacement placement(path);
-  TensorWriter tensors(&placement);
+Encoder encode_for_stream(const Model& model, const std::string& path, const Annotations& annotations, size_t limit) {
+  TensorWriter tensors(TensorWriter::Embed::All);
   Encoder out = encode_with(model, annotations, tensors);
+  if (out.size() > limit)
+    refuse("cannot write {}: the model is over 2 GB, so it needs a folder for its weights", quote(path));
+  tensors.check_unchanged_files();
+  return out;
+}
+
+Encoder encode_for_folder(const Model& model, const std::string& path, const Annotations& annotations,
+                          StagedFiles& files, size_t limit) {
+  DataPlacement placement(path, provenance_of(model), files);
+  TensorWriter tensors(TensorWriter::Embed::Small);
+  Encoder out = encode_with(model, annotations, tensors);
+  if (tensors.place_external(placement)) out = encode_with(model, annotations, tensors);
   if (out.size() > limit) {
-    tensors.spill(model.file.get());
+    tensors.spill(placement, model.file.get());
     out = encode_with(model, annotations, tensors);
   }
   if (out.size() > limit) refuse("cannot write {}: even without its weights the model is over 2 GB", quote(path));
+  return out;
+}
+
+}  // namespace
+
+void write(const Model& model, const std::string& path, const Annotations& annotations, StagedFiles& files,
+           size_t limit) {
+  AtomicFile& file = files.add(path, provenance_of(model).privacy);
+  Encoder out = is_stream(path) ? encode_for_stream(model, path, annotations, limit)
+                                : encode_for_folder(model, path, annotations, files, limit);
   write_pieces(file, out.pieces(), model.file.get());
-  file.commit();
-  placement.keep();
 }
 
 std::string encode(const Model& model, const Annotations& annotations) {
-  TensorWriter tensors(nullptr);
-  Encoder out = encode_with(model, annotations, tensors);
-  if (out.size() > kMaxMessageBytes) throw JobError("the model is over 2 GB: write it to a file, with external data");
-  return out.str();
+  for (const TensorWriter::Embed embed : {TensorWriter::Embed::All, TensorWriter::Embed::Small}) {
+    TensorWriter tensors(embed);
+    Encoder out = encode_with(model, annotations, tensors);
+    tensors.check_unchanged_files();
+    if (out.size() <= kMaxMessageBytes) return out.str();
+  }
+  throw JobError("the model is over 2 GB: write it to a file, with external data");
 }
 
 }  // namespace sw::onnx

@@ -151,11 +151,13 @@ void read_graph_def(Model& model) {
     for (const ValueId output : model[sink].outputs) model[model.main].outputs.push_back(output);
 }
 
-void read_saved_model(Model& model) {
-  const std::string_view meta_graph = served_graph(model.source);
+void read_saved_model(Model& model, SavedModelParts& parts) {
+  parts.message = model.source;
+  const std::string_view meta_graph = parts.meta_graph = served_graph(model.source);
   model.source = wire::find(meta_graph, saved_model::kGraph).data;
   const std::optional<std::string_view> signature = served_signature(meta_graph);
   if (!signature) refuse("it has no signature, so nothing says what its inputs are: save it with 'signatures='");
+  parts.signature = *signature;
 
   const auto inputs = entries(*signature, saved_model::kInput);
   std::vector<std::string_view> wanted;
@@ -182,10 +184,15 @@ void read_saved_model(Model& model) {
   const HashSet<NodeId> needed = needed_by(model, roots, graph.inputs);
   for (const ValueId input : graph.inputs) {
     Node& fed = model[model[input].producer];
-    if (fed.outputs.size() == 1 && fed.op != "Placeholder") make_placeholder(model, fed);
+    if (fed.op == "Placeholder") continue;
+    parts.other_nodes.push_back(fed.name);
+    if (fed.outputs.size() == 1) make_placeholder(model, fed);
   }
-  for (const NodeId node : graph.nodes)
-    if (!needed.contains(node)) model[node].graph = {};
+  for (const NodeId node : graph.nodes) {
+    if (needed.contains(node)) continue;
+    parts.other_nodes.push_back(model[node].name);
+    model[node].graph = {};
+  }
   std::erase_if(graph.nodes, [&](NodeId node) { return !needed.contains(node); });
 }
 

@@ -53,11 +53,15 @@ inline constexpr Key kName = wire::bytes(1), kInput = wire::bytes(2), kOutput = 
 
 namespace saved_model {
 inline constexpr Key kMetaGraph = wire::bytes(2);
-inline constexpr Key kMetaInfo = wire::bytes(1), kGraph = wire::bytes(2), kSignature = wire::bytes(5);
+inline constexpr Key kMetaInfo = wire::bytes(1), kGraph = wire::bytes(2), kSignature = wire::bytes(5),
+                     kAsset = wire::bytes(6), kObjectGraph = wire::bytes(7);
 inline constexpr Key kTag = wire::bytes(4);
 inline constexpr Key kInput = wire::bytes(1), kOutput = wire::bytes(2);
 inline constexpr Key kTensorName = wire::bytes(1), kTensorDType = wire::varint(2), kTensorShape = wire::bytes(3);
 }  // namespace saved_model
+
+/// A node's attribute that lists the nodes whose device it shares, each after a prefix.
+inline constexpr std::string_view kColocation = "_class", kColocatedWith = "loc:@";
 
 /// A GraphDef has no place for metadata, so it travels as the attributes of a function that nothing calls.
 inline constexpr std::string_view kMetadataFunction = "__shapewright_metadata";

@@ -9,22 +9,29 @@
 namespace sw::tensorflow {
 namespace {
 
-constexpr std::string_view kColocation = "_class";
-constexpr std::string_view kColocatedWith = "loc:@";
 constexpr std::string_view kOutputShapes = "_output_shapes";
 
 class Writer {
  public:
-  Writer(const Model& model, const Annotations& annotations, Encoder& out)
-      : model_(model), annotations_(annotations), out_(out) {
+  Writer(const Model& model, const Annotations& annotations, const Surroundings& surroundings, Encoder& out)
+      : model_(model), annotations_(annotations), surroundings_(surroundings), out_(out) {
     const Graph& graph = model[model.main];
     inputs_.insert(graph.inputs.begin(), graph.inputs.end());
     for (const NodeId id : graph.nodes) names_.insert(model[id].name);
   }
 
   void write_graph() {
-    for (const NodeId id : model_[model_.main].nodes)
-      if (model_[id].graph) write_node(model_[id]);
+    HashSet<const char*> written;
+    for (const NodeId id : model_[model_.main].nodes) {
+      if (const auto shared = surroundings_.shared.find(id); shared != surroundings_.shared.end()) {
+        out_.borrow(graph_def::kNode, shared->second);
+        written.insert(shared->second.data());
+      } else if (model_[id].graph) {
+        write_node(id);
+      }
+    }
+    for (const std::string_view node : surroundings_.kept)
+      if (!written.contains(node.data())) out_.borrow(graph_def::kNode, node);
     const bool has_library = wire::find(model_.source, graph_def::kLibrary).key != 0;
     if (has_library || !model_.metadata.empty()) out_.message(graph_def::kLibrary, [&] { write_library(); });
     out_.copy_except(model_.source, {graph_def::kNode, graph_def::kLibrary});
@@ -33,10 +40,24 @@ class Writer {
  private:
   /// Rewrites leave function bodies alone.
   void write_library() {
-    for (const Function& function : model_.functions) out_.borrow(graph_def::kFunction, function.source);
+    if (surroundings_.needs_every_function)
+      write_old_functions();
+    else
+      for (const Function& function : model_.functions) out_.borrow(graph_def::kFunction, function.source);
     if (!model_.metadata.empty()) out_.message(graph_def::kFunction, [&] { write_metadata(); });
     for (const Field& field : Fields(model_.source))
       if (field.key == graph_def::kLibrary) out_.copy_except(field.data, {graph_def::kFunction});
+  }
+
+  void write_old_functions() {
+    for (const Field& library : Fields(model_.source)) {
+      if (library.key != graph_def::kLibrary) continue;
+      for (const Field& function : Fields(library.data)) {
+        if (function.key != graph_def::kFunction) continue;
+        const std::string_view signature = wire::find(function.data, function_def::kSignature).data;
+        if (wire::find(signature, function_def::kName).data != kMetadataFunction) out_.copy(function.whole);
+      }
+    }
   }
 
   void write_metadata() {
@@ -45,16 +66,18 @@ class Writer {
       write_attribute(out_, function_def::kAttribute, {key, std::string_view(value)});
   }
 
-  void write_node(const Node& node) {
+  void write_node(NodeId id) {
     using namespace node_def;
+    const Node& node = model_[id];
     const std::vector<Attribute> updates = updated_attributes(node);
-    if (!node.edited && !node.source.empty() && updates.empty()) return out_.borrow(graph_def::kNode, node.source);
+    const bool is_as_read = !node.edited && !node.source.empty() && surroundings_.renamed.empty();
+    if (is_as_read && updates.empty()) return out_.borrow(graph_def::kNode, node.source);
 
     out_.message(graph_def::kNode, [&] {
-      out_.text(kName, node.name);
+      out_.text(kName, name_of(id));
       out_.text(kOp, node.op);
       for (const ValueId input : node.inputs) out_.text(kInput, reference(model_[input]));
-      for (const NodeId earlier : node.after) out_.text(kInput, "^" + std::string(model_[earlier].name));
+      for (const NodeId earlier : node.after) out_.text(kInput, "^" + std::string(name_of(earlier)));
       for (const Attribute& attribute : node.attributes)
         if (std::ranges::find(updates, attribute.name, &Attribute::name) == updates.end())
           write_attribute(out_, kAttribute, attribute);
@@ -64,10 +87,12 @@ class Writer {
     });
   }
 
+  std::string_view name_of(NodeId id) const { return surroundings_.name_of(model_, id); }
+
   bool is_fed(const Node& node) const { return node.outputs.size() == 1 && inputs_.contains(node.outputs[0]); }
 
   std::string reference(const Value& value) const {
-    std::string name(model_[value.producer].name);
+    std::string name(name_of(value.producer));
     return value.port == 0 ? name : name + ":" + std::to_string(value.port);
   }
 
@@ -109,6 +134,7 @@ class Writer {
 
   const Model& model_;
   const Annotations& annotations_;
+  const Surroundings& surroundings_;
   Encoder& out_;
   HashSet<ValueId> inputs_;
   HashSet<std::string_view> names_;
@@ -118,8 +144,12 @@ class Writer {
 
 Encoder encode(const Model& model, const Annotations& annotations) {
   Encoder out;
-  Writer(model, annotations, out).write_graph();
+  write_graph(out, model, annotations, {});
   return out;
+}
+
+void write_graph(Encoder& out, const Model& model, const Annotations& annotations, const Surroundings& surroundings) {
+  Writer(model, annotations, surroundings, out).write_graph();
 }
 
 }  // namespace sw::tensorflow

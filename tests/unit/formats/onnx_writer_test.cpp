@@ -2,6 +2,7 @@
 #include "scratch_folder.h"
 #include "support/atomic_file.h"
 #include "support/error.h"
+#include "support/staged_files.h"
 
 namespace sw {
 namespace {
@@ -61,11 +62,17 @@ TEST(OnnxWriter, AnOldModelListsItsInitializersAsInputs) {
 using Spilling = ScratchFolder;
 constexpr size_t kLimit = 1000;
 
+void write_within(size_t limit, const Model& model, const std::string& path) {
+  StagedFiles files;
+  onnx::write(model, path, {}, files, limit);
+  files.commit();
+}
+
 TEST_F(Spilling, WeightsPastTheLimitGoBesideTheModelAndSpareEarlierData) {
-  onnx::write(small_model(10, 'a'), path("m.onnx"), {}, kLimit);
+  write_within(kLimit, small_model(10, 'a'), path("m.onnx"));
   std::filesystem::rename(path("m.onnx"), path("earlier.onnx"));
-  onnx::write(small_model(10, 'b'), path("m.onnx"), {}, kLimit);
-  onnx::write(small_model(10, 'b'), path("m.onnx"), {}, kLimit);
+  write_within(kLimit, small_model(10, 'b'), path("m.onnx"));
+  write_within(kLimit, small_model(10, 'b'), path("m.onnx"));
 
   EXPECT_EQ(names(), (std::set<std::string>{"earlier.onnx", "m.onnx", "m.onnx.data", "m.onnx.data.1"}));
   EXPECT_LE(contents("m.onnx").size(), kLimit);
@@ -75,7 +82,7 @@ TEST_F(Spilling, WeightsPastTheLimitGoBesideTheModelAndSpareEarlierData) {
 
 TEST_F(Spilling, AFailureLeavesNoNewFile) {
   write_file(path("m.onnx"), "old");
-  EXPECT_THROW(onnx::write(small_model(), path("m.onnx"), {}, 10), InputError);
+  EXPECT_THROW(write_within(10, small_model(), path("m.onnx")), InputError);
   EXPECT_EQ(names(), std::set<std::string>{"m.onnx"});
   EXPECT_EQ(contents("m.onnx"), "old");
 }
