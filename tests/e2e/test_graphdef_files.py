@@ -1,5 +1,7 @@
 """GraphDefs as people write them by hand, and bad ones. `tests/tensorflow` has those that TensorFlow wrote."""
 
+import re
+
 import pytest
 from differential.command import report_of, run
 
@@ -86,3 +88,16 @@ def test_a_value_outside_its_loop_is_an_error(write, nodes):
 
 def test_a_folder_without_a_saved_model(tmp_path):
     assert "no saved_model.pb" in run("infer", tmp_path, status=2).stderr
+
+
+def test_stored_assumptions_are_read_from_a_function_or_from_its_node(write, tmp_path):
+    source = write(node("x", "Placeholder", more='attr { key: "dtype" value { type: DT_FLOAT } }'))
+    written = tmp_path / "out.pbtxt"
+    run("simplify", source, "--input", "x:n", "--dim", "n=2..9", "-o", written)
+    text = written.read_text()
+    entry = re.search(r'key: "_shapewright"\s*value \{\s*(s: ".*")', text)[1]
+    function = f'signature {{ name: "__shapewright_metadata" }} attr {{ key: "shapewright" value {{ {entry} }} }}'
+    on_function = tmp_path / "on_function.pbtxt"
+    on_function.write_text(f"{text[: text.index('library')]} library {{ function {{ {function} }} }}")
+    for path in [written, on_function]:
+        assert "2..9" in run("infer", path).stdout

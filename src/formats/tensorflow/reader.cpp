@@ -33,14 +33,20 @@ std::vector<std::pair<std::string_view, std::string_view>> entries(std::string_v
 std::string_view name_in(std::string_view message) { return wire::find(message, function_def::kName).data; }
 std::string_view signature_of(std::string_view function) { return wire::find(function, function_def::kSignature).data; }
 
+/// In stored files the entries may also be attributes of the function itself.
+void read_metadata(Model& model, std::string_view function) {
+  const auto add = [&](std::string_view key, std::string_view value) {
+    model.metadata.push_back({std::string(key), std::string(wire::find(value, attr_value::kString).data)});
+  };
+  for (const auto& [key, value] : entries(function, function_def::kAttribute)) add(key, value);
+  for (const auto& [key, value] : entries(wire::find(function, function_def::kNode).data, node_def::kAttribute))
+    if (key.starts_with('_')) add(key.substr(1), value);
+}
+
 void read_function(Model& model, std::string_view message, Library& library) {
   const std::string_view signature = signature_of(message);
   const std::string_view name = name_in(signature);
-  if (name == kMetadataFunction) {
-    for (const auto& [key, value] : entries(message, function_def::kAttribute))
-      model.metadata.push_back({std::string(key), std::string(wire::find(value, attr_value::kString).data)});
-    return;
-  }
+  if (name == kMetadataFunction) return read_metadata(model, message);
   const GraphId body = model.graphs.add({.name = name, .source = message});
   GraphReader reader(model, body, library);
   for (const std::string_view argument : all(signature, function_def::kInput)) reader.add_argument(name_in(argument));

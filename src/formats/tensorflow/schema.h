@@ -63,7 +63,8 @@ inline constexpr Key kTensorName = wire::bytes(1), kTensorDType = wire::varint(2
 /// A node's attribute that lists the nodes whose device it shares, each after a prefix.
 inline constexpr std::string_view kColocation = "_class", kColocatedWith = "loc:@";
 
-/// A GraphDef has no place for metadata, so it travels as the attributes of a function that nothing calls.
+/// A GraphDef has no place for metadata, so it travels in a function that nothing calls, as attributes of a NoOp.
+/// TensorFlow admits any whose name starts with an underscore there, but on a function only those that it knows.
 inline constexpr std::string_view kMetadataFunction = "__shapewright_metadata";
 
 /// How far the number of a reference type is from that of its base type.

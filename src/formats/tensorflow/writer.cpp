@@ -62,8 +62,12 @@ class Writer {
 
   void write_metadata() {
     out_.message(function_def::kSignature, [&] { out_.text(function_def::kName, kMetadataFunction); });
-    for (const auto& [key, value] : model_.metadata)
-      write_attribute(out_, function_def::kAttribute, {key, std::string_view(value)});
+    out_.message(function_def::kNode, [&] {
+      out_.text(node_def::kName, "metadata");
+      out_.text(node_def::kOp, "NoOp");
+      for (const auto& [key, value] : model_.metadata)
+        write_attribute(out_, node_def::kAttribute, {"_" + key, std::string_view(value)});
+    });
   }
 
   void write_node(NodeId id) {
