@@ -1,5 +1,6 @@
 #include "analysis/annotate.h"
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -82,7 +83,11 @@ class Annotator {
   const Annotation* input_type(const Tensor& tensor) {
     if (!tensor.ranked() || tensor.dtype == DType::Unknown) return nullptr;
     const auto fixed = [&](SymbolId symbol) -> std::optional<Expr> {
-      return facts_.scope.symbol(symbol).declared.constant();
+      if (const std::optional<int64_t> only = facts_.scope.symbol(symbol).declared.constant()) return *only;
+      // An axis keeps the name that it shares with others, though the facts tell them apart.
+      const auto input = std::ranges::find(facts_.inputs, symbol, &InputSymbol::symbol);
+      if (input == facts_.inputs.end() || !input->namesake) return std::nullopt;
+      return facts_.scope.expr(input->namesake);
     };
     std::vector<DeclaredSize> sizes;
     for (const Expr size : tensor.sizes()) sizes.push_back(spell(substitute(size, fixed)));

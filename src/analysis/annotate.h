@@ -13,8 +13,8 @@ enum class OutputNames : uint8_t { Keep, Replace };
 /// without a trip. Facts about code that no run takes may contradict those around it, so they are not written.
 bool has_vacuous_facts(const Model& model, const Facts& facts, GraphId graph);
 
-/// The type of each value that the facts say something about. They should come from an analysis with a
-/// `least_size` of 0. `names` is about those that the file gave to the sizes of the main graph's outputs.
+/// The type of each value that the facts say something about. They must not be facts for a
+/// report. `names` is about those that the file gave to the sizes of the main graph's outputs.
 Annotations annotate(const Model& model, const Facts& facts, OutputNames names = OutputNames::Keep);
 
 }  // namespace sw

@@ -49,6 +49,7 @@ struct InputSymbol {
   bool is_named = true;    ///< By the file or the user, and not by us.
   bool has_range = false;  ///< Stated by the user.
   std::string original;    ///< The file's name for it, if that was no identifier.
+  SymbolId namesake;       ///< The symbol that kept the name of its axis, if another did (`namesakes.h`).
 };
 
 /// What rules record besides tensors. A trial round of a loop takes its entries back.

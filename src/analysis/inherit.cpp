@@ -135,13 +135,15 @@ void require(Facts& facts, Cond condition, std::string_view reason) {
 
 }  // namespace
 
+bool has_stale_promise(const Model& model) {
+  std::optional<Promise> promise = read_promise(model);
+  if (!promise) return false;
+  return !fit_to_inputs(model, promise->premises) || (promise->graph && promise->graph != fingerprint_text(model));
+}
+
 Inheritance::Inheritance(const Model& model, const Premises& premises, Facts& facts)
     : model_(model), premises_(premises), facts_(facts), promise_(read_promise(model)) {
-  if (!promise_ || fit_to_inputs(model, promise_->premises)) return;
-  promise_.reset();
-  facts.findings.push_back({.code = "stale-metadata",
-                            .message = "the inputs have changed since this model was rewritten, so the assumptions "
-                                       "and requirements in its metadata are ignored"});
+  if (promise_ && !fit_to_inputs(model, promise_->premises)) promise_.reset();
 }
 
 Premises Inheritance::with_defaults() const {
@@ -151,6 +153,7 @@ Premises Inheritance::with_defaults() const {
   prepend(merged.shapes, promise_->premises.shapes);
   prepend(merged.values, promise_->premises.values);
   prepend(merged.ranges, promise_->premises.ranges);
+  merged.namesakes = promise_->premises.namesakes;
   return merged;
 }
 

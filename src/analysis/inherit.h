@@ -12,9 +12,13 @@
 
 namespace sw {
 
+/// Whether the model has a promise, and another tool has changed its graph or its inputs since that was stored. Of a
+/// promise without a fingerprint only the inputs can be compared.
+bool has_stale_promise(const Model& model);
+
 class Inheritance {
  public:
-  /// Warns of a promise that no longer fits the model's inputs, and then ignores it.
+  /// Ignores a promise that does not fit the model's inputs.
   Inheritance(const Model& model, const Premises& premises, Facts& facts);
 
   Premises with_defaults() const;

@@ -1,5 +1,6 @@
 #include "analysis/input_symbols.h"
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -19,6 +20,32 @@ InputSymbols::InputSymbols(const Premises& premises, Facts& facts) : premises_(p
 }
 
 Expr InputSymbols::named(std::string_view name, const InputPlace& place) {
+  const auto split = premises_.namesakes.find(name);
+  if (split == premises_.namesakes.end() || is_taken(name)) return find_or_declare(name, place);
+  const Expr namesake = find_or_declare(split->second, place);
+  return premises_.is_for_report() ? namesake : split_off(namesake, name, place);
+}
+
+Expr InputSymbols::alike(std::string_view name, const InputPlace& place, std::string_view suggestion) {
+  const Expr holder = named(name, place);
+  const bool has_one_size = facts_.scope.symbol(*holder.symbol()).declared.constant().has_value();
+  if (premises_.is_for_report() || has_one_size || tied_.contains(std::string(name))) return holder;
+
+  const AxisOfInput axis{place.input, place.index};
+  if (const auto pair = premises_.paired.find(axis); pair != premises_.paired.end() && by_axis_.contains(pair->second))
+    return by_axis_.at(pair->second);
+  return by_axis_[axis] = claimed_.insert(holder).second ? holder : split_off(holder, suggestion, place);
+}
+
+/// The range that was stated for a name holds for each axis of that name.
+Expr InputSymbols::split_off(Expr namesake, std::string_view suggestion, const InputPlace& place) {
+  const SymbolId holder = *namesake.symbol();
+  const bool has_range = std::ranges::find(facts_.inputs, holder, &InputSymbol::symbol)->has_range;
+  return declare(suggestion, {.input = place.input, .axis = place.index, .is_named = false, .namesake = holder},
+                 has_range ? std::optional(facts_.scope.symbol(holder).declared) : std::nullopt);
+}
+
+Expr InputSymbols::find_or_declare(std::string_view name, const InputPlace& place) {
   if (const auto found = by_name_.find(std::string(name)); found != by_name_.end()) return found->second;
   InputSymbol entry{.input = place.input, .axis = place.index, .is_value = place.is_value};
   if (!is_symbol_name(name)) entry.original = name;
@@ -40,7 +67,7 @@ Expr InputSymbols::declare(std::string_view wanted, InputSymbol entry, const std
 
   const SymbolRange* range = range_of(name);
   if (!range && !entry.original.empty()) range = range_of(entry.original);
-  Bounds bounds = stated.value_or(Bounds::at_least(premises_.least_size));
+  Bounds bounds = stated.value_or(Bounds::at_least(premises_.least_size()));
   if (range) bounds = meet(stated.value_or(Bounds()), bounds_of(*range));
   if (bounds.is_empty()) throw InputError(format("the range of {} is empty", quote(name)));
 
@@ -79,7 +106,7 @@ void InputSymbols::list_defaults() {
     if (!input.has_range) names.push_back(facts_.scope.symbol(input.symbol).name);
   if (!names.empty())
     facts_.assumptions.push_back(
-        format("{}, any size from {} up: {}", kDefaultRangeAssumption, premises_.least_size, join(names, ", ")));
+        format("{}, any size from {} up: {}", kDefaultRangeAssumption, premises_.least_size(), join(names, ", ")));
 }
 
 }  // namespace sw

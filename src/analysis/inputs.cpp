@@ -26,6 +26,7 @@ struct Input {
   ValueId value;
   const Entries* shape = nullptr;
   const Entries* values = nullptr;
+  bool names_tie = true;
 };
 
 bool asks_for_symbol(const std::string& entry, bool is_value) { return entry == "?" || (!is_value && entry == "-1"); }
@@ -49,9 +50,12 @@ class Binder {
       facts_.tensors[input.value] = bind(input, model_[input.value].declared, symbol_stem(model_, input.value));
       facts_.given.emplace_back(input.value, facts_.tensors[input.value]);
     }
+    for (const ValueId input : feedable_) facts_.tensors[input] = whatever_is_fed(input);
     symbols_.list_defaults();
     list_ties();
     for (const std::string& condition : premises_.conditions) assume(condition);
+    if (premises_.is_for_report())
+      for (const std::string& tie : premises_.likely_ties) assume(tie);
   }
 
   InputSymbols& symbols() { return symbols_; }
@@ -62,7 +66,10 @@ class Binder {
     HashMap<ValueId, Input> said;
     if (!premises_.shapes.empty() || !premises_.values.empty()) {
       const ValueNames names(model_, listed, "input");
-      for (const InputEntries& shape : premises_.shapes) said[names.at(shape.input)].shape = &shape.entries;
+      for (const InputEntries& shape : premises_.shapes) {
+        const ValueId input = names.at(shape.input);
+        said[input] = {input, &shape.entries, nullptr, shape.names_tie};
+      }
       for (const InputEntries& values : premises_.values) said[names.at(values.input)].values = &values.entries;
     }
 
@@ -71,21 +78,45 @@ class Binder {
     for (const ValueId value : listed) {
       const auto found = said.find(value);
       if (found != said.end())
-        inputs.push_back({value, found->second.shape, found->second.values});
+        inputs.push_back({value, found->second.shape, found->second.values, found->second.names_tie});
       else if (!model_[value].initializer)
         inputs.push_back({value});
-      else
+      else if (can_be_fed(model_, value) && !premises_.is_for_report())
+        feedable_.push_back(value);
+      else if (can_be_fed(model_, value))
         constants.push_back(quote(model_[value].name));
     }
-    if (!constants.empty() && model_.ir_version >= kFreeInitializers)
+    if (!constants.empty())
       facts_.assumptions.push_back("inputs that have an initializer keep its value: " + some_of(constants, 5));
     return inputs;
   }
 
+  /// An input that has a default, and of which the user says nothing. No premise speaks of it, not even through the
+  /// name of an axis, since the default need not meet any.
+  Tensor whatever_is_fed(ValueId input) {
+    const Annotation* declared = model_[input].declared;
+    Tensor tensor = Tensor::unranked(model_[input].initializer->dtype);
+    tensor.from_data = true;
+    if (!declared || !declared->shape) return tensor;
+    tensor.shape.emplace();
+    for (const DeclaredSize& size : *declared->shape) {
+      const Symbol open{.name = to_symbol_name(axis_symbol(model_, input, tensor.shape->size())),
+                        .kind = SymbolKind::Data,
+                        .declared = Bounds::at_least(0)};
+      tensor.shape->push_back(size.value ? Expr(*size.value) : facts_.scope.declare(open));
+    }
+    return tensor;
+  }
+
   void declare_names(const Input& input) {
     const Annotation* declared = model_[input.value].declared;
-    if (input.shape) {
+    if (input.shape && input.names_tie) {
       declare_names(input.value, *input.shape, false);
+    } else if (input.shape) {
+      for (int axis = 0; const std::string& entry : *input.shape) {
+        if (is_symbol_name(entry)) symbols_.named(entry, {input.value, axis});
+        ++axis;
+      }
     } else if (declared && declared->shape) {
       for (int axis = 0; const DeclaredSize& size : *declared->shape) {
         if (!size.value && is_symbol_name(size.name) && !is_placeholder(size.name))
@@ -110,7 +141,10 @@ class Binder {
   Expr expression(std::string_view text, const InputPlace& place) {
     if (const std::optional<int64_t> truth = to_truth(text); truth && place.is_value) return *truth;
     try {
-      return parse_expr(text, [&](std::string_view name) { return symbols_.named(name, place); });
+      return parse_expr(text, [&](std::string_view name) {
+        symbols_.tie(name);
+        return symbols_.named(name, place);
+      });
     } catch (const InputError& error) {
       throw InputError(format("{}: {}", cite(place), error.what()));
     }
@@ -151,7 +185,9 @@ class Binder {
     symbols_.add_premise(ge(size, 0), cite(place));
   }
 
-  Shape stated_shape(ValueId input, const Entries& entries, const Annotation* declared) {
+  Shape stated_shape(const Input& stated, const Annotation* declared) {
+    const ValueId input = stated.value;
+    const Entries& entries = *stated.shape;
     if (entries.size() > kMaxRank)
       throw InputError(format("{} is given more than {} axes", quote(model_[input].name), kMaxRank));
     Shape shape;
@@ -162,6 +198,8 @@ class Binder {
         shape.push_back(symbols_.unnamed(name, place, std::nullopt));
       else if (const std::optional<RangeEnds> range = to_range(entry))
         shape.push_back(ranged(*range, Bounds::at_least(0), name, place));
+      else if (!stated.names_tie && is_symbol_name(entry))
+        shape.push_back(symbols_.alike(entry, place, axis_name(place, nullptr, 0)));
       else
         shape.push_back(expression(entry, place));
       expect_size(shape.back(), place);
@@ -178,9 +216,9 @@ class Binder {
       } else if (is_placeholder(size.name)) {
         shape.push_back(symbols_.unnamed(axis_name(place, nullptr, 0), place, std::nullopt));
       } else {
-        shape.push_back(symbols_.named(size.name, place));
+        shape.push_back(symbols_.alike(size.name, place, axis_name(place, nullptr, 0)));
         expect_size(shape.back(), place);
-        places_by_name_[size.name].push_back(cite(place));
+        places_by_name_[{size.name, *shape.back().symbol()}].push_back(cite(place));
       }
     }
     return shape;
@@ -199,7 +237,7 @@ class Binder {
     Tensor tensor = Tensor::unranked(declared ? declared->dtype : DType::Unknown);
     if (tensor.dtype == DType::Unknown && initializer) tensor.dtype = initializer->dtype;
     if (input.shape)
-      tensor.shape = stated_shape(input.value, *input.shape, declared);
+      tensor.shape = stated_shape(input, declared);
     else if (declared && declared->shape)
       tensor.shape = declared_shape(input.value, *declared->shape);
     else if (initializer)
@@ -226,7 +264,7 @@ class Binder {
     const auto common = [&](Expr size) { return ItemAxis{size, size * length, {}, facts_.scope.bounds(size)}; };
     std::vector<ItemAxis> axes;
     if (input.shape) {
-      for (const Expr size : stated_shape(input.value, *input.shape, item)) axes.push_back(common(size));
+      for (const Expr size : stated_shape(input, item)) axes.push_back(common(size));
     } else if (item && item->shape) {
       // Items may differ on an axis that the file only names.
       for (const DeclaredSize& size : *item->shape) axes.push_back(size.value ? common(*size.value) : ItemAxis());
@@ -316,7 +354,9 @@ class Binder {
   void list_ties() {
     for (const auto& [name, places] : places_by_name_)
       if (places.size() > 1)
-        facts_.assumptions.push_back(format("the sizes named {} are equal: {}", quote(name), some_of(places, 3)));
+        facts_.assumptions.push_back(format("the sizes named {} are equal: {}", quote(name.first), some_of(places, 3)));
+    if (premises_.is_for_report() && !premises_.namesakes.empty())
+      facts_.assumptions.emplace_back("equally named sizes are equal, though the rewrite did not rely on that");
   }
 
   void assume(const std::string& text) {
@@ -334,7 +374,8 @@ class Binder {
   const Premises& premises_;
   Facts& facts_;
   InputSymbols symbols_;
-  std::map<std::string_view, std::vector<std::string>> places_by_name_;
+  std::vector<ValueId> feedable_;
+  std::map<std::pair<std::string_view, SymbolId>, std::vector<std::string>> places_by_name_;
 };
 
 std::vector<ValueId> wanted_outputs(const Model& model, const Premises& premises) {
@@ -347,9 +388,31 @@ std::vector<ValueId> wanted_outputs(const Model& model, const Premises& premises
   return outputs;
 }
 
+/// What the types of the inputs can say: numbers and names, but no range, value or relation.
+Premises expressible_in_types(Premises premises) {
+  premises.values.clear();
+  premises.conditions.clear();
+  std::map<std::string, SymbolRange> last;
+  for (const SymbolRange& range : premises.ranges) last[range.symbol] = range;
+  premises.ranges.clear();
+  for (const auto& [symbol, range] : last)
+    if (bounds_of(range).constant()) premises.ranges.push_back(range);
+  for (InputEntries& shape : premises.shapes)
+    for (std::string& entry : shape.entries)
+      if (const std::optional<RangeEnds> range = to_range(entry))
+        entry = range->low == range->high && !range->low.empty() ? std::string(range->low) : "?";
+  return premises;
+}
+
 }  // namespace
 
-void bind_inputs(const Model& model, const Premises& premises, Facts& facts) {
+bool can_be_fed(const Model& model, ValueId input) {
+  return !model[input].initializer || model[input].producer || model.ir_version >= kFreeInitializers;
+}
+
+void bind_inputs(const Model& model, const Premises& stated, Facts& facts) {
+  const bool only_types = stated.facts_for == FactsFor::Annotation;
+  const Premises premises = only_types ? expressible_in_types(stated) : stated;
   if (facts.tensors.size() < model.values.size()) facts.tensors.resize(model.values.size());
   facts.outputs = wanted_outputs(model, premises);
 
@@ -358,7 +421,8 @@ void bind_inputs(const Model& model, const Premises& premises, Facts& facts) {
   try {
     Binder binder(model, merged, facts);
     binder.run();
-    for (const SymbolRange& range : premises.ranges) binder.symbols().at(range.symbol);
+    if (!only_types)
+      for (const SymbolRange& range : premises.ranges) binder.symbols().at(range.symbol);
     inheritance.impose(binder.symbols());
   } catch (const Overflow&) {
     throw InputError("a size or a value of an input does not fit in 64 bits");

@@ -5,6 +5,7 @@
 
 #include "analysis/input_symbols.h"
 #include "analysis/names.h"
+#include "graph/fingerprint.h"
 #include "support/error.h"
 #include "support/hash_map.h"
 
@@ -39,12 +40,12 @@ class Encoder {
   Encoder(const Model& rewritten, const Model& original, const Facts& facts)
       : rewritten_(rewritten), original_(original), facts_(facts) {}
 
-  Json encode() {
+  Json encode(GivenInputs inputs) {
     json_["format"] = kFormat;
     for (const char* list : {"inputs", "ranges", "assume", "requirements", "unchecked", "data", "assumptions"})
       json_[list] = Json::array();
-    add_inputs();
-    add_ranges();
+    add_inputs(inputs);
+    add_symbols();
     for (const Cond premise : facts_.premises)
       if (is_expressible(premise)) json_["assume"].push_back(to_string(premise));
     for (const Requirement& requirement : facts_.requirements) add(requirement);
@@ -56,10 +57,10 @@ class Encoder {
   }
 
  private:
-  void add_inputs() {
+  void add_inputs(GivenInputs inputs) {
     HashSet<std::string_view> kept;
     for (const ValueId input : rewritten_[rewritten_.main].inputs) kept.insert(rewritten_[input].name);
-    for (const auto& [input, tensor] : facts_.given) {
+    for (const auto& [input, tensor] : inputs) {
       if (!kept.contains(original_[input].name) || !tensor.ranked()) continue;
       json_["inputs"].push_back(
           {{"name", original_[input].name}, {"shape", texts_of(tensor.sizes())}, {"values", stated_values(tensor)}});
@@ -70,9 +71,11 @@ class Encoder {
     }
   }
 
-  void add_ranges() {
+  void add_symbols() {
     for (const InputSymbol& input : facts_.inputs) {
       const Symbol& symbol = facts_.scope.symbol(input.symbol);
+      if (input.namesake && known_.contains(input.symbol))
+        json_["namesakes"][symbol.name] = facts_.scope.symbol(input.namesake).name;
       if (!input.has_range || !known_.contains(input.symbol) || !symbol.declared.low()) continue;
       Json range = {{"symbol", symbol.name}, {"low", *symbol.declared.low()}, {"step", symbol.declared.modulus()}};
       if (symbol.declared.high()) range["high"] = *symbol.declared.high();
@@ -140,26 +143,44 @@ Promise decode(const Json& json) {
   json.at("unchecked").get_to(promise.unchecked);
   json.at("data").get_to(promise.data_conditions);
   json.at("assumptions").get_to(promise.assumptions);
+  if (json.contains("namesakes"))
+    for (const auto& [symbol, namesake] : json.at("namesakes").items()) promise.premises.namesakes[symbol] = namesake;
+  if (json.contains("graph")) promise.graph = json.at("graph").get<std::string>();
   return promise;
 }
 
 /// The entry of a model that was rewritten before under the same premises. What its graph requires follows from that.
-const MetadataEntry* same_promise(const Model& model, const Json& promise) {
+std::optional<Json> same_promise(const Model& model, const Json& promise) {
   const auto entry = std::ranges::find(model.metadata, kKey, &MetadataEntry::key);
-  if (entry == model.metadata.end()) return nullptr;
+  if (entry == model.metadata.end()) return std::nullopt;
   const Json earlier = Json::parse(entry->value, nullptr, false);
   const auto agrees = [&](const char* key) { return earlier.contains(key) && earlier[key] == promise[key]; };
-  return agrees("inputs") && agrees("ranges") && agrees("assume") ? &*entry : nullptr;
+  return agrees("inputs") && agrees("ranges") && agrees("assume") ? std::optional(earlier) : std::nullopt;
 }
 
 }  // namespace
 
+std::string fingerprint_text(const Model& model) { return format("{:016x}", fingerprint(model)); }
+
 void store_promise(Model& rewritten, const Model& original, const Facts& facts) {
-  const Json promise = Encoder(rewritten, original, facts).encode();
-  const MetadataEntry* earlier = same_promise(original, promise);
-  std::string text = earlier ? earlier->value : promise.dump(-1, ' ', false, Json::error_handler_t::replace);
+  store_promise(rewritten, original, facts, facts.given);
+}
+
+void store_promise(Model& rewritten, const Model& original, const Facts& facts, GivenInputs inputs) {
+  Json promise = Encoder(rewritten, original, facts).encode(inputs);
+  if (std::optional<Json> earlier = same_promise(original, promise)) promise = std::move(*earlier);
+  promise["graph"] = fingerprint_text(rewritten);
+  std::string text = promise.dump(-1, ' ', false, Json::error_handler_t::replace);
   erase_promise(rewritten);
   rewritten.metadata.push_back({std::string(kKey), std::move(text)});
+}
+
+void renew_fingerprint(Model& model) {
+  const auto entry = std::ranges::find(model.metadata, kKey, &MetadataEntry::key);
+  if (entry == model.metadata.end()) return;
+  Json promise = Json::parse(entry->value);
+  promise["graph"] = fingerprint_text(model);
+  entry->value = promise.dump();
 }
 
 void erase_promise(Model& model) {

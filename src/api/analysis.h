@@ -14,9 +14,17 @@ Problem pose(const shapewright::Model& model, const shapewright::Options& option
 
 std::shared_ptr<const Analysis> analyse(Problem problem);
 
-/// The analysis whose facts may be written into a model, as they also hold where a symbol with no stated range is 0.
-/// It is the one given, if every symbol has a range.
+/// The analysis whose facts may be written as the model's annotations. It is the one given, unless that takes for
+/// granted what the file would not say.
 std::shared_ptr<const Analysis> for_writing(const std::shared_ptr<const Analysis>& analysis);
+
+/// The problem that a rewrite solves. Where a file lists all its initializers as inputs, its model has those that the
+/// user does not name as constants.
+Problem for_rewriting(Problem problem);
+
+/// An analysis whose facts a rewrite may rely on, or the usual one if the model fails at every size that the user
+/// allows.
+std::shared_ptr<const Analysis> analyse_for_rewriting(Problem problem);
 
 /// A report with the analysis's errors and warnings, and no section yet. It has failed if the model cannot run.
 Report start_report(const std::shared_ptr<const Analysis>& analysis);

@@ -32,8 +32,9 @@ std::optional<Problem> lift(const Analysis& analysis) {
   const Model& model = *analysis.model;
   Problem problem{analysis.model, analysis.table, analysis.premises};
   Premises& premises = problem.premises;
-  bool differs = !premises.ranges.empty() || !premises.conditions.empty();
+  bool differs = !premises.ranges.empty() || !premises.conditions.empty() || !premises.likely_ties.empty();
   premises.conditions.clear();
+  premises.likely_ties.clear();
   for (SymbolRange& range : premises.ranges) range = {range.symbol, std::min<int64_t>(range.low, 1)};
   const ValueNames inputs(model, model[model.main].inputs, "input");
   for (InputEntries& shape : premises.shapes) {

@@ -38,20 +38,21 @@ void warn_of_refusals(const Deployment& deployment, Report& report) {
                                   reason, some_of(names, kMostNames))});
 }
 
-bool has_device_inputs(const Deployment& deployment) {
-  return std::ranges::any_of(deployment.assignment.boundary, [&](const auto& fixed) {
-    return deployment.work.is_graph_input(fixed.first) && !fixed.second.is_plain();
-  });
+/// The inputs in the shapes in which the written model takes them.
+std::vector<std::pair<ValueId, Tensor>> device_inputs(const Deployment& deployment) {
+  std::vector<std::pair<ValueId, Tensor>> inputs = deployment.work.facts().given;
+  for (auto& [input, tensor] : inputs) {
+    const auto fixed = deployment.assignment.boundary.find(input);
+    if (fixed != deployment.assignment.boundary.end() && !fixed->second.is_plain())
+      tensor = Tensor(tensor.dtype, deployment.work.view(input, fixed->second)->shape);
+  }
+  return inputs;
 }
 
 Model written_model(const Deployment& deployment) {
   const Workload& work = deployment.work;
   Model model = device_model(work, deployment.assignment, annotate_unveiled(work.model(), work.facts()));
-  // The stored assumptions speak of the inputs' origin shapes.
-  if (has_device_inputs(deployment))
-    erase_promise(model);
-  else
-    store_promise(model, work.model(), work.facts());
+  store_promise(model, work.model(), work.facts(), device_inputs(deployment));
   return model;
 }
 
@@ -112,8 +113,7 @@ DeviceBuild layout_model(const Model& model, const Options& options, const Devic
   if (model.internal()->dialect != sw::Dialect::Onnx)
     throw InputError("a model in device layouts can be written for ONNX only; leave out -o for the report");
   const sw::Target target = sw::choose_target(device);
-  auto analysis = sw::analyse(sw::pose(model, options));
-  if (!analysis->facts.failed()) analysis = sw::for_writing(analysis);
+  const auto analysis = sw::analyse_for_rewriting(sw::pose(model, options));
   const sw::SharedDeployment deployment = sw::deploy(sw::loadable(analysis), target, device, sw::Purpose::OnnxModel);
   sw::Report report = sw::layout_report(deployment);
   if (report.status == Status::Failed) return sw::finish(std::move(report));

@@ -1,5 +1,6 @@
 #include "api/loadable.h"
 
+#include "analysis/promise.h"
 #include "api/analysis.h"
 #include "rewrite/veils.h"
 
@@ -9,6 +10,7 @@ namespace {
 std::shared_ptr<const Analysis> after_veiling(const std::shared_ptr<const Analysis>& analysis,
                                               std::optional<Model> veiled) {
   if (!veiled) return analysis;
+  renew_fingerprint(*veiled);
   Problem problem = static_cast<const Problem&>(*analysis);
   problem.model = std::make_shared<const Model>(std::move(*veiled));
   return analyse(std::move(problem));

@@ -26,7 +26,7 @@ shapewright::Options with_profile(const shapewright::Options& options);
 bool add_trtexec_flags(const shapewright::TrtexecFlags& flags, Problem& problem);
 bool add_atc_flags(const shapewright::AtcFlags& flags, Problem& problem);
 
-/// Assumes the equations that the model requires between axes of different inputs, which other tools' flags
+/// Has a report assume the equations that the model requires between axes of different inputs, which other tools' flags
 /// cannot state.
 void tie_axes(Problem& problem);
 

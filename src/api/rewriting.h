@@ -10,10 +10,7 @@ namespace sw {
 /// Throws an InputError for a pass that does not exist.
 SimplifySettings settings_of(const shapewright::SimplifyOptions& options);
 
-/// An analysis whose facts also hold at size 0, unless the model fails at every size that the user allows.
-std::shared_ptr<const Analysis> analyse_for_rewriting(Problem problem);
-
-/// A report on such an analysis, whose warnings speak of the sizes that the user allows and not of size 0.
+/// A report on an analysis for a rewrite. Its warnings are those of a report: they do not speak of size 0, say.
 Report start_rewriting_report(const std::shared_ptr<const Analysis>& analysis);
 
 /// A report on the simplified model, or on the original if that cannot run.

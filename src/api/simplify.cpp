@@ -7,17 +7,6 @@
 #include "support/letter_case.h"
 
 namespace sw {
-namespace {
-
-/// Whether the requirements leave room for every symbol without a stated range to be at least 1.
-bool may_be_positive(const Facts& facts) {
-  const Scope::Trial trial(facts.scope);
-  return std::ranges::all_of(facts.inputs, [&](const InputSymbol& input) {
-    return input.has_range || input.is_value || facts.scope.assume(ge(facts.scope.expr(input.symbol), 1));
-  });
-}
-
-}  // namespace
 
 SimplifySettings settings_of(const shapewright::SimplifyOptions& options) {
   SimplifySettings settings{.fold_limit = options.fold_limit};
@@ -29,23 +18,13 @@ SimplifySettings settings_of(const shapewright::SimplifyOptions& options) {
   return settings;
 }
 
-std::shared_ptr<const Analysis> analyse_for_rewriting(Problem problem) {
-  Problem from_zero = problem;
-  from_zero.premises.least_size = 0;
-  std::shared_ptr<const Analysis> analysis = analyse(std::move(from_zero));
-  if (!analysis->facts.failed() && may_be_positive(analysis->facts)) return analysis;
-  const std::shared_ptr<const Analysis> as_stated = analyse(std::move(problem));
-  return as_stated->facts.failed() ? as_stated : analysis;
-}
-
 Report start_rewriting_report(const std::shared_ptr<const Analysis>& analysis) {
   Report report = start_report(analysis);
-  if (report.status != Status::Done || report.diagnostics.empty() ||
-      std::ranges::all_of(analysis->facts.inputs, &InputSymbol::has_range))
-    return report;
+  if (report.status != Status::Done || report.diagnostics.size() == analysis->findings.size()) return report;
   Problem as_stated = static_cast<const Problem&>(*analysis);
-  as_stated.premises.least_size = Premises().least_size;
+  as_stated.premises.facts_for = FactsFor::Report;
   const Report stated = start_report(analyse(std::move(as_stated)));
+  if (stated.status != Status::Done) return report;
   report.diagnostics.clear();
   // Their expressions belong to the other analysis, and stay behind.
   for (const Diagnostic& d : stated.diagnostics) report.add({d.severity, d.code, d.node, d.message}, d.notes);
@@ -59,6 +38,7 @@ Report simplified(const Problem& problem, const SimplifySettings& settings) {
 
   Problem rewritten = static_cast<const Problem&>(*original);
   rewritten.model = std::move(result.model);
+  result.facts.findings.insert(result.facts.findings.begin(), original->findings.begin(), original->findings.end());
   Report report =
       start_rewriting_report(std::make_shared<const Analysis>(Analysis{std::move(rewritten), std::move(result.facts)}));
   for (Finding& finding : result.findings) report.add(std::move(finding));

@@ -66,15 +66,15 @@ void tie_axes(Problem& problem) {
   for (int round = 0; round < kMostRounds; ++round) {
     const Facts facts = analyse(*problem.model, *problem.table, problem.premises);
     const Ties ties(problem, facts);
-    const size_t before = problem.premises.conditions.size();
+    const size_t before = problem.premises.likely_ties.size();
     for (const Requirement& requirement : facts.requirements) {
       for (const Cond part : requirement.condition.conjuncts()) {
         const std::optional<Cond> tie = ties.tie_in(part);
         if (tie && facts.scope.possibly(*tie) && facts.scope.assume(*tie))
-          problem.premises.conditions.push_back(to_string(*tie));
+          problem.premises.likely_ties.push_back(to_string(*tie));
       }
     }
-    if (problem.premises.conditions.size() == before) return;
+    if (problem.premises.likely_ties.size() == before) return;
   }
 }
 

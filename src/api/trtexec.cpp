@@ -82,7 +82,7 @@ class Profile {
       if (shape_at(corner, input).size() != rank)
         throw InputError(format("{} and {} give {} different ranks", corners_[0].flag, corner.flag, quote(name)));
 
-    InputEntries spec{name};
+    InputEntries spec{.input = name, .names_tie = false};
     for (size_t axis = 0; axis < rank; ++axis) spec.entries.push_back(entry(input, axis));
     if (is_shape_tensor(input, spec.entries)) return problem_.premises.values.push_back(std::move(spec));
     const Annotation* declared = model_[input].declared;

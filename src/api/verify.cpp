@@ -57,7 +57,7 @@ class WriteVerifier {
   Facts analyse_as_reader(const Model& model) const {
     Premises premises;
     premises.outputs = problem_.premises.outputs;
-    premises.least_size = 0;
+    premises.facts_for = FactsFor::Annotation;
     return analyse(model, *problem_.table, premises);
   }
 

@@ -29,6 +29,7 @@ struct Problem {
   std::vector<NamedSizes> corners;  ///< From trtexec's flags.
   /// The model as the user gave it, while `model` may be a rewritten one.
   std::shared_ptr<const Model> original = model;
+  std::vector<Finding> findings;  ///< How `model` differs from the user's file. Each analysis repeats them.
 };
 
 struct Analysis : Problem {

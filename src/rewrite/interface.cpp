@@ -1,9 +1,6 @@
 #include "rewrite/interface.h"
 
 #include <algorithm>
-#include <tuple>
-
-#include "analysis/promise.h"
 
 namespace sw {
 namespace {
@@ -31,19 +28,6 @@ void release_declared_inputs(Model& model, const Facts& facts) {
         sizes[axis] = {.value = number};
     if (sizes != *declared->shape) declared = model.storage.keep(Annotation{.dtype = declared->dtype, .shape = sizes});
   }
-}
-
-bool promise_the_same(const Model& a, const Model& b) {
-  const std::optional<Promise> first = read_promise(a);
-  const std::optional<Promise> second = read_promise(b);
-  if (!first || !second) return false;
-  const Premises& x = first->premises;
-  const Premises& y = second->premises;
-  const auto entries = [](const InputEntries& e) { return std::tie(e.input, e.entries); };
-  const auto range = [](const SymbolRange& r) { return std::tie(r.symbol, r.low, r.high, r.step); };
-  return std::ranges::equal(x.shapes, y.shapes, {}, entries, entries) &&
-         std::ranges::equal(x.values, y.values, {}, entries, entries) &&
-         std::ranges::equal(x.ranges, y.ranges, {}, range, range) && x.conditions == y.conditions;
 }
 
 }  // namespace sw

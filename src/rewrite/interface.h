@@ -9,7 +9,4 @@ namespace sw {
 /// default value that no longer fits.
 void release_declared_inputs(Model& model, const Facts& facts);
 
-/// Whether both models say that they were rewritten, and under the same premises.
-bool promise_the_same(const Model& a, const Model& b);
-
 }  // namespace sw

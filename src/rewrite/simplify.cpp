@@ -40,24 +40,6 @@ constexpr std::array kNodePasses{
 /// Real models take two or three. Stopping early loses nothing but nodes.
 constexpr int kMostRounds = 16;
 
-/// Initializers that were taken as constants stop being inputs, since a value fed for one would reach only some of its
-/// uses.
-void drop_constant_inputs(const Facts& facts, Rewritten& result) {
-  Model& model = *result.model;
-  std::vector<std::string> dropped;
-  std::erase_if(model[model.main].inputs, [&](ValueId input) {
-    const bool is_constant = model[input].initializer && !model[input].producer && facts[input].constant;
-    if (is_constant) dropped.push_back(quote(model[input].name));
-    return is_constant;
-  });
-  if (dropped.empty() || model.ir_version < kFreeInitializers) return;
-  result.findings.push_back({.severity = Severity::Note,
-                             .code = "constant-input",
-                             .message = format("initializers that were also inputs are now constants: {}; name one in "
-                                               "--input to keep it an input",
-                                               some_of(dropped, 3))});
-}
-
 std::vector<bool> read_inputs(const Model& model) {
   std::vector<bool> is_read(model.values.size());
   const auto note = [&](std::span<const ValueId> values) {
@@ -141,16 +123,12 @@ Rewritten simplify(const Model& original, const OpTable& table, const Premises& 
   Rewritten result{.model = std::make_shared<Model>(original)};
   Model& model = *result.model;
   if (!premises.outputs.empty()) model[model.main].outputs = facts.outputs;
-  drop_constant_inputs(facts, result);
   release_declared_inputs(model, facts);
   store_promise(model, original, facts);
 
   FoldBudget budget(original, settings.fold_limit);
   Simplifier simplifier(table, premises, settings, budget);
-  const bool changed = simplifier.run_round(model, facts);
-  // What an earlier rewrite stored still stands, and restating it could only change its wording.
-  const bool is_settled = !changed && promise_the_same(original, model);
-  if (is_settled) model.metadata = original.metadata;
+  simplifier.run_round(model, facts);
   for (int round = 1;; ++round) {
     result.facts = analyse(model, table, premises);
     if (result.facts.failed() || round == kMostRounds || !simplifier.run_round(model, result.facts)) break;
@@ -163,7 +141,7 @@ Rewritten simplify(const Model& original, const OpTable& table, const Premises& 
   }
 
   // Again, now that it is known which nodes are gone and can no longer speak for themselves.
-  if (!is_settled) store_promise(model, original, facts);
+  store_promise(model, original, facts);
 
   warn_of_unread_inputs(original, result);
   for (Finding& note : budget.notes()) result.findings.push_back(std::move(note));

@@ -32,7 +32,7 @@ std::vector<std::string_view> pass_names();
 /// Throws an InputError that lists the passes, if a skipped one is none of them.
 void check_settings(const SimplifySettings& settings);
 
-/// `facts` are those of `original` under `premises`, whose `least_size` is 0. They have no errors.
+/// `facts` are those of `original` under `premises`, which are for a rewrite. They have no errors.
 Rewritten simplify(const Model& original, const OpTable& table, const Premises& premises, const Facts& facts,
                    const SimplifySettings& settings);
 

@@ -100,8 +100,6 @@ def test_what_is_written_also_holds_at_size_zero(save, tmp_path):
     path = save("x: f32[past]   t = Slice(x, [0], [1])   y = Relu(t)")
     assert report_of("infer", path, "-o", tmp_path / "out.onnx")["tensors"]["t"]["shape"] == [1]
     assert declared_shapes(tmp_path / "out.onnx")["t"] == ["min(past, 1)"]
-    run("infer", path, "--dim", "past=1..", "-o", tmp_path / "out.onnx")
-    assert declared_shapes(tmp_path / "out.onnx")["t"] == [1]
 
 
 def test_a_branch_that_a_later_node_rules_out_does_not_upset_the_checker(save, tmp_path):

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/namesakes.h"
 #include "analysis/settling.h"
 #include "ops/rules/arithmetic.h"
 #include "ops/rules/conditions.h"
@@ -21,7 +22,9 @@ Shape agreed_sizes(Context& cx, const TensorRefs& inputs, int along, EmptyInputs
   Shape shape = inputs[0]->sizes();
   for (int axis = 0; axis < std::ssize(shape); ++axis) {
     const auto is_same = [&](const Tensor* input) { return cx.provably_equal(input->size(axis), shape[axis]); };
-    if (axis == along || std::all_of(inputs.begin(), inputs.end(), is_same)) continue;
+    if (axis == along) continue;
+    for (size_t i = 1; i < inputs.size(); ++i) tie_namesakes(cx, inputs[i - 1]->size(axis), inputs[i]->size(axis));
+    if (std::all_of(inputs.begin(), inputs.end(), is_same)) continue;
 
     // The first input that has elements sets the size. One that always has them is as good.
     const auto full =

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/namesakes.h"
 #include "analysis/settling.h"
 #include "ops/rules/arithmetic.h"
 #include "ops/rules/elements.h"
@@ -131,6 +132,7 @@ Shape broadcast_shapes(Context& cx, const Shape& a, const Shape& b) {
     const Expr x = a[a.size() - back];
     const Expr y = b[b.size() - back];
     const size_t axis = result.size() - back;
+    tie_namesakes(cx, x, y);
     if (x == y || x == 1 || y == 1) {
       result[axis] = x == 1 ? y : x;
     } else if (cx.provably_equal(x, y)) {
@@ -160,6 +162,7 @@ void require_broadcasts_to(Context& cx, const Tensor* tensor, const Shape& shape
   for (int back = 1; back <= tensor->rank(); ++back) {
     const Expr own = tensor->size(-back);
     const Expr target = shape[shape.size() - back];
+    tie_namesakes(cx, own, target);
     if (own != target && own != 1)
       cx.require_of(own, target, eq(own, target) || eq(own, 1), "{} must broadcast on axis {}", what,
                     shape.size() - back);

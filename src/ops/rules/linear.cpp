@@ -4,6 +4,7 @@
 #include <cctype>
 #include <map>
 
+#include "analysis/namesakes.h"
 #include "ops/rules/elementwise.h"
 
 namespace sw::rules {
@@ -50,6 +51,7 @@ class Binding {
       if (labels_ == Labels::MustAgree) {
         use.size = cx_.require_equal(use.size, size_at(i), "the axes labelled '{}' must agree", label);
       } else {
+        tie_namesakes(cx_, use.size, size_at(i));
         cx_.require_of(use.size, size_at(i), broadcastable(use.size, size_at(i)), "the axes labelled '{}' must agree",
                        label);
         use.size = broadcast(use.size, size_at(i));
