@@ -1,7 +1,7 @@
 #include "analysis/analyse.h"
 
-#include "analysis/inputs.h"
-#include "analysis/settling.h"
+#include "analysis/inputs/inputs.h"
+#include "analysis/normalize.h"
 #include "analysis/sweep.h"
 #include "support/hash_map.h"
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analysis/facts.h"
+#include "analysis/inputs/premises.h"
 #include "analysis/op_table.h"
-#include "analysis/premises.h"
 #include "graph/model.h"
 
 namespace sw {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/settling.h"
+#include "analysis/normalize.h"
 #include "analysis/sweep.h"
 
 namespace sw {

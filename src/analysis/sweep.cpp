@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 
-#include "analysis/branches.h"
-#include "analysis/settling.h"
+#include "analysis/control/branches.h"
+#include "analysis/declared_types.h"
+#include "analysis/normalize.h"
 #include "analysis/shared_sizes.h"
-#include "analysis/trust.h"
 #include "graph/functions.h"
 #include "support/error.h"
 #include "support/hash_map.h"

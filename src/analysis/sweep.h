@@ -7,9 +7,9 @@
 #include <string_view>
 
 #include "analysis/facts.h"
+#include "analysis/inputs/premises.h"
 #include "analysis/op.h"
 #include "analysis/op_table.h"
-#include "analysis/premises.h"
 
 namespace sw {
 

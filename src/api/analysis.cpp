@@ -4,15 +4,15 @@
 #include <utility>
 
 #include "analysis/analyse.h"
-#include "analysis/inherit.h"
-#include "analysis/inputs.h"
-#include "analysis/names.h"
-#include "analysis/namesakes.h"
+#include "analysis/inputs/inputs.h"
+#include "analysis/inputs/namesakes.h"
+#include "analysis/inputs/stored_premises.h"
 #include "api/custom_rules.h"
 #include "api/diagnose.h"
-#include "api/premises.h"
+#include "graph/value_names.h"
 #include "ops/custom/rules_file.h"
 #include "ops/tables.h"
+#include "options/premises.h"
 
 namespace sw {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <set>
 
-#include "analysis/spelling.h"
 #include "graph/model.h"
 #include "support/hash_map.h"
+#include "support/spelling.h"
 
 namespace shapewright {
 namespace {

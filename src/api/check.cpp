@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "analysis/names.h"
 #include "api/analysis.h"
 #include "api/diagnose.h"
 #include "check/causes.h"
-#include "check/emit.h"
-#include "check/trace.h"
+#include "check/size_origins.h"
+#include "graph/value_names.h"
+#include "options/emit.h"
 #include "report/verdict.h"
 #include "report/wording.h"
 

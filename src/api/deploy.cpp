@@ -1,7 +1,7 @@
 #include "api/deploy.h"
 
-#include "device/onnx_conversions.h"
-#include "rewrite/veils.h"
+#include "device/onnx/conversions.h"
+#include "rewrite/loading/veils.h"
 
 namespace sw {
 

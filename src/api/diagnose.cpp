@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
-#include "analysis/names.h"
-#include "analysis/spelling.h"
 #include "api/analysis.h"
-#include "check/answer.h"
+#include "check/valid_sizes.h"
 #include "check/warnings.h"
 #include "formats/provenance.h"
+#include "graph/value_names.h"
 #include "report/wording.h"
 #include "support/error.h"
+#include "support/spelling.h"
 
 namespace sw {
 namespace {

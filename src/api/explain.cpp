@@ -1,5 +1,5 @@
-#include "analysis/names.h"
 #include "api/analysis.h"
+#include "graph/value_names.h"
 #include "report/explanation.h"
 #include "shapewright/check.h"
 

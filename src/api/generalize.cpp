@@ -1,6 +1,6 @@
-#include "rewrite/generalize.h"
+#include "rewrite/generalize/generalize.h"
 
-#include "analysis/promise.h"
+#include "analysis/inputs/stored_conditions.h"
 #include "api/rewriting.h"
 #include "report/rewrites.h"
 

@@ -4,7 +4,7 @@
 #include "api/loadable.h"
 #include "api/saving.h"
 #include "api/verify.h"
-#include "rewrite/veils.h"
+#include "rewrite/loading/veils.h"
 
 namespace shapewright {
 namespace {

@@ -1,16 +1,16 @@
 #include <algorithm>
 
-#include "analysis/names.h"
-#include "analysis/promise.h"
+#include "analysis/inputs/stored_conditions.h"
 #include "api/analysis.h"
 #include "api/deploy.h"
 #include "api/loadable.h"
 #include "api/verify.h"
-#include "device/device_model.h"
-#include "device/generalized_build.h"
+#include "device/layout/generalized_build.h"
+#include "device/onnx/device_model.h"
+#include "graph/value_names.h"
 #include "report/device_views.h"
 #include "report/layout_section.h"
-#include "rewrite/veils.h"
+#include "rewrite/loading/veils.h"
 #include "support/error.h"
 
 namespace sw {

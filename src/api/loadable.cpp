@@ -1,8 +1,8 @@
 #include "api/loadable.h"
 
-#include "analysis/promise.h"
+#include "analysis/inputs/stored_conditions.h"
 #include "api/analysis.h"
-#include "rewrite/veils.h"
+#include "rewrite/loading/veils.h"
 
 namespace sw {
 namespace {

@@ -1,10 +1,10 @@
-// The analysis of a model with the veils that it needs to load as its original did (`rewrite/veils.h`). Each function
-// gives back the analysis that it was given if no veil is missing.
+// The analysis of a model with the veils that it needs to load as its original did (`rewrite/loading/veils.h`). Each
+// function gives back the analysis that it was given if no veil is missing.
 #pragma once
 
 #include <memory>
 
-#include "report/analysis.h"
+#include "analysis/problem.h"
 
 namespace sw {
 

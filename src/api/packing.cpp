@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "device/packing.h"
+#include "device/layout/packing.h"
 #include "device/target.h"
 #include "support/error.h"
 #include "support/letter_case.h"

@@ -1,14 +1,14 @@
 
 #include "analysis/analyse.h"
-#include "analysis/names.h"
-#include "analysis/spelling.h"
 #include "api/analysis.h"
 #include "api/deploy.h"
-#include "device/instances.h"
-#include "report/byte_size.h"
+#include "device/memory/instances.h"
+#include "graph/value_names.h"
 #include "report/device_views.h"
 #include "report/plan_section.h"
+#include "support/byte_size.h"
 #include "support/error.h"
+#include "support/spelling.h"
 
 namespace sw {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "analysis/names.h"
 #include "check/causes.h"
+#include "graph/value_names.h"
 #include "report/json_report.h"
 #include "report/messages.h"
 #include "report/summary.h"

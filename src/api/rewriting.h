@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/analysis.h"
-#include "rewrite/simplify.h"
+#include "rewrite/simplify/simplify.h"
 #include "shapewright/rewrite.h"
 
 namespace sw {

@@ -1,10 +1,10 @@
 #include <algorithm>
 
-#include "analysis/spelling.h"
 #include "api/loadable.h"
 #include "api/rewriting.h"
 #include "report/rewrites.h"
 #include "support/letter_case.h"
+#include "support/spelling.h"
 
 namespace sw {
 

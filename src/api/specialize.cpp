@@ -3,15 +3,15 @@
 #include <mutex>
 #include <set>
 
-#include "analysis/names.h"
-#include "analysis/spelling.h"
 #include "api/loadable.h"
-#include "api/premises.h"
 #include "api/rewriting.h"
+#include "graph/value_names.h"
+#include "options/premises.h"
 #include "report/rewrites.h"
-#include "rewrite/gear_switch.h"
+#include "rewrite/specialize/gear_switch.h"
 #include "support/error.h"
 #include "support/parallel.h"
+#include "support/spelling.h"
 
 namespace sw {
 namespace {

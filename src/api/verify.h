@@ -4,8 +4,8 @@
 // A flaw that `Problem::original` had is the file's own, and passes. Any other is a bug of ours, and a JobError.
 #pragma once
 
+#include "analysis/problem.h"
 #include "formats/model_file.h"
-#include "report/analysis.h"
 
 namespace sw {
 

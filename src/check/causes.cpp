@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/names.h"
+#include "graph/value_names.h"
 #include "support/hash_map.h"
 
 namespace sw {

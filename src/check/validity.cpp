@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "check/identity.h"
 #include "support/hash_map.h"
+#include "symbolic/identity.h"
 
 namespace sw {
 namespace {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "analysis/facts.h"
-#include "check/space.h"
+#include "symbolic/space.h"
 
 namespace sw {
 

@@ -4,7 +4,7 @@
 #include <limits>
 #include <map>
 
-#include "analysis/names.h"
+#include "graph/value_names.h"
 #include "support/hash_map.h"
 
 namespace sw {

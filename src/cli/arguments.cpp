@@ -4,13 +4,13 @@
 #include <CLI/Formatter.hpp>
 #include <algorithm>
 
-#include "analysis/names.h"
-#include "analysis/spelling.h"
 #include "cli/commands.h"
 #include "cli/invocation.h"
 #include "cli/outputs.h"
+#include "graph/value_names.h"
 #include "support/error.h"
 #include "support/paths.h"
+#include "support/spelling.h"
 #include "support/text.h"
 
 namespace sw::cli {

@@ -1,11 +1,11 @@
 #include "cli/rewrite_commands.h"
 
-#include "analysis/spelling.h"
 #include "cli/console.h"
 #include "cli/device_flags.h"
-#include "rewrite/simplify.h"
+#include "rewrite/simplify/simplify.h"
 #include "shapewright/rewrite.h"
 #include "support/error.h"
+#include "support/spelling.h"
 
 namespace sw::cli {
 namespace {

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "device/layout.h"
+#include "device/layout/layout.h"
 #include "graph/model.h"
 
 namespace sw {

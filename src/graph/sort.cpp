@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "graph/dataflow.h"
+#include "graph/switch_merge.h"
 #include "support/hash_map.h"
 
 namespace sw {

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "report/deployment.h"
+#include "device/laid_out_graph.h"
 #include "report/report.h"
 
 namespace sw {

@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "analysis/names.h"
+#include "graph/value_names.h"
 #include "report/wording.h"
 
 namespace sw {

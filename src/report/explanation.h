@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "check/causes.h"
-#include "check/trace.h"
+#include "check/size_origins.h"
 #include "report/report.h"
 
 namespace sw {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "analysis/names.h"
-#include "report/byte_size.h"
+#include "graph/value_names.h"
 #include "report/device_views.h"
+#include "support/byte_size.h"
 
 namespace sw {
 namespace {

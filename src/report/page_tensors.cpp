@@ -1,8 +1,8 @@
 // Every tensor of the main graph as a row, and one graph of steps that explains all their sizes.
 
-#include "analysis/names.h"
 #include "check/causes.h"
-#include "check/trace.h"
+#include "check/size_origins.h"
+#include "graph/value_names.h"
 #include "report/page_parts.h"
 
 namespace sw {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "device/peak_formula.h"
-#include "report/byte_size.h"
+#include "device/memory/peak_formula.h"
 #include "report/device_views.h"
+#include "support/byte_size.h"
 
 namespace sw {
 namespace {

@@ -6,8 +6,8 @@
 #include <optional>
 #include <string>
 
-#include "device/plan.h"
-#include "report/deployment.h"
+#include "device/laid_out_graph.h"
+#include "device/memory/plan.h"
 #include "report/report.h"
 
 namespace sw {

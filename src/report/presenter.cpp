@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/names.h"
+#include "graph/value_names.h"
 
 namespace sw {
 namespace {

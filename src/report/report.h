@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "report/analysis.h"
+#include "analysis/problem.h"
 #include "report/json_writer.h"
 #include "report/presenter.h"
 #include "report/text_writer.h"

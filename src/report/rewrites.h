@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "report/report.h"
-#include "rewrite/generalize.h"
+#include "rewrite/generalize/generalize.h"
 
 namespace sw {
 

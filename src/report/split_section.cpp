@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "device/split.h"
+#include "device/layout/split.h"
 #include "report/layout_section.h"
 
 namespace sw {

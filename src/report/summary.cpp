@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "analysis/names.h"
-#include "analysis/spelling.h"
 #include "check/causes.h"
+#include "graph/value_names.h"
 #include "report/messages.h"
+#include "support/spelling.h"
 
 namespace sw {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "analysis/names.h"
+#include "graph/value_names.h"
 #include "report/summary.h"
 #include "report/wording.h"
 

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "check/answer.h"
+#include "check/valid_sizes.h"
 #include "report/report.h"
 
 namespace sw {

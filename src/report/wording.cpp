@@ -4,7 +4,7 @@
 #include <array>
 #include <limits>
 
-#include "analysis/names.h"
+#include "graph/value_names.h"
 
 namespace sw {
 namespace {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "check/answer.h"
-#include "check/trace.h"
+#include "check/size_origins.h"
+#include "check/valid_sizes.h"
 
 namespace sw {
 

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "rewrite/passes.h"
+#include "rewrite/simplify/passes.h"
 
 namespace sw {
 

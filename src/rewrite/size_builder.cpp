@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "rewrite/targets.h"
+#include "rewrite/simplify/targets.h"
 #include "symbolic/nodes.h"
 
 namespace sw {

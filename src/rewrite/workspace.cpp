@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "rewrite/inferred_shapes.h"
+#include "rewrite/loading/inferred_shapes.h"
 
 namespace sw {
 namespace {

@@ -6,7 +6,7 @@
 #include "formats/tensorflow/schema.h"
 #include "formats/tensorflow/tensorflow.h"
 #include "graph/attributes.h"
-#include "graph/dataflow.h"
+#include "graph/switch_merge.h"
 
 namespace sw::tensorflow {
 namespace {

@@ -1,8 +1,8 @@
 // If, Loop, Scan and SequenceMap, as uses of the shared branches and loops.
 #include <array>
 
-#include "analysis/branches.h"
-#include "analysis/loops.h"
+#include "analysis/control/branches.h"
+#include "analysis/control/loops.h"
 #include "analysis/sweep.h"
 #include "ops/onnx/decoding.h"
 #include "ops/rules/conditions.h"

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "analysis/settling.h"
+#include "analysis/normalize.h"
 #include "ops/rules/elements.h"
 
 namespace sw::rules {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/namesakes.h"
-#include "analysis/settling.h"
+#include "analysis/inputs/namesakes.h"
+#include "analysis/normalize.h"
 #include "ops/rules/arithmetic.h"
 #include "ops/rules/elements.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "analysis/settling.h"
+#include "analysis/normalize.h"
 #include "ops/rules/conditions.h"
 #include "ops/rules/elements.h"
 

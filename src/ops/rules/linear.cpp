@@ -4,7 +4,7 @@
 #include <cctype>
 #include <map>
 
-#include "analysis/namesakes.h"
+#include "analysis/inputs/namesakes.h"
 #include "ops/rules/elementwise.h"
 
 namespace sw::rules {

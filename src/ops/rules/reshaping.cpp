@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "analysis/branches.h"
+#include "analysis/control/branches.h"
 #include "analysis/sweep.h"
 #include "ops/rules/elements.h"
 

@@ -1,11 +1,11 @@
 // Control flow, and the nodes that only order or guard others. The rules of Switch, Merge and
-// LoopCond say what holds of each alone: `analysis/dataflow.h` knows the graph, and does better.
+// LoopCond say what holds of each alone: `analysis/control/switch_merge.h` knows the graph, and does better.
 #include <array>
 
-#include "analysis/branches.h"
-#include "analysis/dataflow.h"
-#include "analysis/settling.h"
-#include "analysis/while_loops.h"
+#include "analysis/control/branches.h"
+#include "analysis/control/switch_merge.h"
+#include "analysis/control/while_loops.h"
+#include "analysis/normalize.h"
 #include "ops/tensorflow/decode.h"
 
 namespace sw::tensorflow {

@@ -2,7 +2,7 @@
 
 #include "formats/tensorflow/words.h"
 #include "graph/attributes.h"
-#include "graph/dataflow.h"
+#include "graph/switch_merge.h"
 #include "ops/tensorflow/rewriting.h"
 #include "ops/tensorflow/variables.h"
 

@@ -1,8 +1,8 @@
 #include "ops/tensorflow/schedule.h"
 
-#include "analysis/dataflow.h"
+#include "analysis/control/switch_merge.h"
 #include "analysis/records.h"
-#include "graph/dataflow.h"
+#include "graph/switch_merge.h"
 #include "ops/tensorflow/lists.h"
 #include "ops/tensorflow/variables.h"
 

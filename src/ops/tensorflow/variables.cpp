@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "analysis/frames.h"
+#include "analysis/control/frames.h"
+#include "analysis/normalize.h"
 #include "analysis/records.h"
-#include "analysis/settling.h"
 #include "graph/attributes.h"
 #include "ops/tensorflow/decode.h"
 #include "ops/tensorflow/partial_shape.h"

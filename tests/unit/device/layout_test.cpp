@@ -3,7 +3,7 @@
 
 #include <numeric>
 
-#include "device/index_map.h"
+#include "device/layout/index_map.h"
 #include "device/target.h"
 #include "shapewright/packing.h"
 

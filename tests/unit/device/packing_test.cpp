@@ -1,5 +1,5 @@
 // Seeded random shapes under every layout, against each layout's index formula written out on its own.
-#include "device/packing.h"
+#include "device/layout/packing.h"
 
 #include <gtest/gtest.h>
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <random>
 
-#include "device/min_cut.h"
-#include "device/offsets.h"
+#include "device/layout/min_cut.h"
+#include "device/memory/offsets.h"
 
 namespace sw {
 namespace {

@@ -1,0 +1,137 @@
+#include "analysis/control/branches.h"
+
+#include <algorithm>
+
+#include "analysis/sweep.h"
+
+namespace sw {
+namespace {
+
+/// What running some code under a guard came to.
+struct Outcome {
+  bool feasible = true;
+  std::vector<Requirement> requirements;  ///< Not yet guarded. If it cannot pass, the one that says why.
+};
+
+Outcome run_guarded(Context& cx, Cond guard, FunctionRef<void()> body) {
+  LedgerMark mark(cx.sweep().facts());
+  const Scope::Trial trial(cx.scope());
+  if (!cx.scope().assume(guard)) return {.feasible = false};
+
+  std::optional<Requirement> failure;
+  try {
+    cx.sweep().isolated(body);
+  } catch (const Refuted& why) {
+    failure = {Cond(false), cx.sweep().credited(cx.node_id()), why.what(), why.sides};
+  }
+  if (const Finding* error = mark.error()) failure = {Cond(false), error->node, error->message, error->sides};
+  if (!failure) return {.requirements = mark.take_requirements()};
+  mark.take_back_all();
+  return {.feasible = false, .requirements = {*failure}};
+}
+
+void require_guarded(Context& cx, Cond guard, std::vector<Requirement> requirements) {
+  for (Requirement& requirement : requirements) {
+    requirement.condition = implies(guard, requirement.condition);
+    cx.require(std::move(requirement));
+  }
+}
+
+/// What every branch requires holds whichever is taken.
+void require_common(Context& cx, std::span<const Outcome> outcomes) {
+  const auto first = std::ranges::find(outcomes, true, &Outcome::feasible);
+  if (first == outcomes.end()) return;
+  for (const Requirement& requirement : first->requirements) {
+    const auto has_it = [&](const Outcome& other) {
+      return !other.feasible || &other == &*first ||
+             std::ranges::find(other.requirements, requirement.condition, &Requirement::condition) !=
+                 other.requirements.end();
+    };
+    if (std::ranges::all_of(outcomes, has_it)) cx.require(requirement);
+  }
+}
+
+}  // namespace
+
+LedgerMark::LedgerMark(Ledger& ledger)
+    : ledger_(ledger),
+      requirements_(ledger.requirements.size()),
+      unchecked_(ledger.unchecked.size()),
+      data_conditions_(ledger.data_conditions.size()),
+      findings_(ledger.findings.size()),
+      assumptions_(ledger.assumptions.size()) {}
+
+const Finding* LedgerMark::error() const {
+  const std::span<const Finding> since = std::span(ledger_.findings).subspan(findings_);
+  const auto found = std::ranges::find(since, Severity::Error, &Finding::severity);
+  return found == since.end() ? nullptr : &*found;
+}
+
+std::vector<Requirement> LedgerMark::take_requirements() {
+  std::vector<Requirement> taken(ledger_.requirements.begin() + requirements_, ledger_.requirements.end());
+  ledger_.requirements.resize(requirements_);
+  return taken;
+}
+
+void LedgerMark::take_back_all() {
+  ledger_.requirements.resize(requirements_);
+  ledger_.unchecked.resize(unchecked_);
+  ledger_.data_conditions.resize(data_conditions_);
+  ledger_.findings.resize(findings_);
+  ledger_.assumptions.resize(assumptions_);
+}
+
+bool suppose(Context& cx, Cond guard, FunctionRef<void()> body) {
+  if (cx.provably(guard)) {
+    body();
+    return true;
+  }
+  Outcome outcome = run_guarded(cx, guard, body);
+  require_guarded(cx, guard, std::move(outcome.requirements));
+  return outcome.feasible;
+}
+
+Tensors branch(Context& cx, std::span<const Cond> guards, FunctionRef<Tensors(int)> run, FunctionRef<void(int)> skip) {
+  const auto count = static_cast<int>(guards.size());
+  std::map<NodeId, int>& decided = cx.sweep().facts().decided;
+  decided.erase(cx.node_id());
+  const auto take = [&](int taken) {
+    for (int i = 0; i < count; ++i)
+      if (i != taken) skip(i);
+    decided[cx.node_id()] = taken;
+  };
+  for (int i = 0; i < count; ++i) {
+    if (!cx.provably(guards[i])) continue;
+    take(i);
+    return run(i);
+  }
+
+  const SymbolId first_local(cx.scope().symbols().count);
+  std::vector<Outcome> outcomes;
+  std::vector<Tensors> results(guards.size());
+  for (int i = 0; i < count; ++i) outcomes.push_back(run_guarded(cx, guards[i], [&] { results[i] = run(i); }));
+  for (int i = 0; i < count; ++i)
+    if (!outcomes[i].feasible) require_guarded(cx, guards[i], outcomes[i].requirements);
+  require_common(cx, outcomes);
+  for (int i = 0; i < count; ++i)
+    if (outcomes[i].feasible) require_guarded(cx, guards[i], outcomes[i].requirements);
+
+  SmallVector<int> open;
+  for (int i = 0; i < count; ++i) {
+    if (outcomes[i].feasible && cx.possibly(guards[i]))
+      open.push_back(i);
+    else
+      skip(i);
+  }
+  cx.expect(!open.empty(), "no branch can run");
+  if (open.size() == 1) take(open[0]);
+
+  Tensors joined = std::move(results[open.back()]);
+  for (auto i = open.rbegin() + 1; i != open.rend(); ++i) {
+    cx.expect(results[*i].size() == joined.size(), "branches must have equally many outputs");
+    for (size_t k = 0; k < joined.size(); ++k) joined[k] = join(cx, guards[*i], results[*i][k], joined[k], first_local);
+  }
+  return joined;
+}
+
+}  // namespace sw

@@ -1,0 +1,434 @@
+#include "analysis/inputs/inputs.h"
+
+#include <algorithm>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "analysis/inputs/input_symbols.h"
+#include "analysis/inputs/stored_premises.h"
+#include "graph/value_names.h"
+#include "support/error.h"
+#include "support/spelling.h"
+#include "symbolic/parse.h"
+
+namespace sw {
+namespace {
+
+using Entries = std::vector<std::string>;
+
+/// One range for more elements than this describes data, such as token ids, and not sizes worth a symbol each.
+constexpr int64_t kMostStatedSymbols = 8;
+
+/// An input, and what the user said of it.
+struct Input {
+  ValueId value;
+  const Entries* shape = nullptr;
+  const Entries* values = nullptr;
+  bool names_tie = true;
+};
+
+bool asks_for_symbol(const std::string& entry, bool is_value) { return entry == "?" || (!is_value && entry == "-1"); }
+
+std::optional<int64_t> to_truth(std::string_view entry) {
+  if (entry == "true" || entry == "True") return 1;
+  if (entry == "false" || entry == "False") return 0;
+  return std::nullopt;
+}
+
+class Binder {
+ public:
+  Binder(const Model& model, const Premises& premises, Facts& facts)
+      : model_(model), premises_(premises), facts_(facts), symbols_(premises, facts) {}
+
+  void run() {
+    const std::vector<Input> inputs = gather();
+    // Names that people chose come first, so that no made-up name displaces one, and ties are solved in their favour.
+    for (const Input& input : inputs) declare_names(input);
+    for (const Input& input : inputs) {
+      facts_.tensors[input.value] = bind(input, model_[input.value].declared, symbol_stem(model_, input.value));
+      facts_.given.emplace_back(input.value, facts_.tensors[input.value]);
+    }
+    for (const ValueId input : feedable_) facts_.tensors[input] = whatever_is_fed(input);
+    symbols_.list_defaults();
+    list_ties();
+    for (const std::string& condition : premises_.conditions) assume(condition);
+    if (premises_.is_for_report())
+      for (const std::string& tie : premises_.likely_ties) assume(tie);
+  }
+
+  InputSymbols& symbols() { return symbols_; }
+
+ private:
+  std::vector<Input> gather() {
+    const std::vector<ValueId>& listed = model_[model_.main].inputs;
+    HashMap<ValueId, Input> said;
+    if (!premises_.shapes.empty() || !premises_.values.empty()) {
+      const ValueNames names(model_, listed, "input");
+      for (const InputEntries& shape : premises_.shapes) {
+        const ValueId input = names.at(shape.input);
+        said[input] = {input, &shape.entries, nullptr, shape.names_tie};
+      }
+      for (const InputEntries& values : premises_.values) said[names.at(values.input)].values = &values.entries;
+    }
+
+    std::vector<Input> inputs;
+    std::vector<std::string> constants;
+    for (const ValueId value : listed) {
+      const auto found = said.find(value);
+      if (found != said.end())
+        inputs.push_back({value, found->second.shape, found->second.values, found->second.names_tie});
+      else if (!model_[value].initializer)
+        inputs.push_back({value});
+      else if (can_be_fed(model_, value) && !premises_.is_for_report())
+        feedable_.push_back(value);
+      else if (can_be_fed(model_, value))
+        constants.push_back(quote(model_[value].name));
+    }
+    if (!constants.empty())
+      facts_.assumptions.push_back("inputs that have an initializer keep its value: " + some_of(constants, 5));
+    return inputs;
+  }
+
+  /// An input that has a default, and of which the user says nothing. No premise speaks of it, not even through the
+  /// name of an axis, since the default need not meet any.
+  Tensor whatever_is_fed(ValueId input) {
+    const Annotation* declared = model_[input].declared;
+    Tensor tensor = Tensor::unranked(model_[input].initializer->dtype);
+    tensor.from_data = true;
+    if (!declared || !declared->shape) return tensor;
+    tensor.shape.emplace();
+    for (const DeclaredSize& size : *declared->shape) {
+      const Symbol open{.name = to_symbol_name(axis_symbol(model_, input, tensor.shape->size())),
+                        .kind = SymbolKind::Data,
+                        .declared = Bounds::at_least(0)};
+      tensor.shape->push_back(size.value ? Expr(*size.value) : facts_.scope.declare(open));
+    }
+    return tensor;
+  }
+
+  void declare_names(const Input& input) {
+    const Annotation* declared = model_[input.value].declared;
+    if (input.shape && input.names_tie) {
+      declare_names(input.value, *input.shape, false);
+    } else if (input.shape) {
+      for (int axis = 0; const std::string& entry : *input.shape) {
+        if (is_symbol_name(entry)) symbols_.named(entry, {input.value, axis});
+        ++axis;
+      }
+    } else if (declared && declared->shape) {
+      for (int axis = 0; const DeclaredSize& size : *declared->shape) {
+        if (!size.value && is_symbol_name(size.name) && !is_placeholder(size.name))
+          symbols_.named(size.name, {input.value, axis});
+        ++axis;
+      }
+    }
+    if (input.values) declare_names(input.value, *input.values, true);
+  }
+
+  void declare_names(ValueId input, const Entries& entries, bool is_value) {
+    for (int index = 0; const std::string& entry : entries) {
+      if (!asks_for_symbol(entry, is_value) && !to_range(entry)) expression(entry, {input, index, is_value});
+      ++index;
+    }
+  }
+
+  std::string cite(const InputPlace& place) const {
+    return format("{} {} of {}", place.is_value ? "element" : "axis", place.index, quote(model_[place.input].name));
+  }
+
+  Expr expression(std::string_view text, const InputPlace& place) {
+    if (const std::optional<int64_t> truth = to_truth(text); truth && place.is_value) return *truth;
+    try {
+      return parse_expr(text, [&](std::string_view name) {
+        symbols_.tie(name);
+        return symbols_.named(name, place);
+      });
+    } catch (const InputError& error) {
+      throw InputError(format("{}: {}", cite(place), error.what()));
+    }
+  }
+
+  ElementRange ends_of(const RangeEnds& range, const InputPlace& place) {
+    ElementRange ends;
+    if (!range.low.empty()) ends.low = expression(range.low, place);
+    if (!range.high.empty()) ends.high = expression(range.high, place);
+    if (ends.low && ends.high) symbols_.add_premise(le(*ends.low, *ends.high), "the range for " + cite(place));
+    return ends;
+  }
+
+  /// A new symbol between two ends, and within `limits`.
+  Expr ranged(const RangeEnds& range, Bounds limits, std::string_view name, const InputPlace& place) {
+    const ElementRange ends = ends_of(range, place);
+    if (ends.low) limits = meet(limits, Bounds::at_least(facts_.scope.bounds(*ends.low).lower()));
+    if (ends.high) limits = meet(limits, Bounds::at_most(facts_.scope.bounds(*ends.high).upper()));
+    const Expr symbol = symbols_.unnamed(name, place, limits);
+    if (ends.low) symbols_.add_premise(ge(symbol, *ends.low), "the range for " + cite(place));
+    if (ends.high) symbols_.add_premise(le(symbol, *ends.high), "the range for " + cite(place));
+    return symbol;
+  }
+
+  /// The file's name for an axis if nothing else has it, and otherwise one like `image_dim2`.
+  std::string axis_name(const InputPlace& place, const Annotation* declared, size_t rank) const {
+    if (declared && declared->shape && declared->shape->size() == rank) {
+      const std::string_view name = (*declared->shape)[place.index].name;
+      if (!is_placeholder(name) && is_symbol_name(name) && !symbols_.is_taken(name)) return std::string(name);
+    }
+    return axis_symbol(model_, place.input, place.index);
+  }
+
+  void expect_size(Expr size, const InputPlace& place) {
+    if (facts_.scope.bounds(size).lower() >= 0) return;
+    if (!facts_.scope.possibly(ge(size, 0)))
+      throw InputError(format("{} is {}, but a size cannot be negative", cite(place), size));
+    symbols_.add_premise(ge(size, 0), cite(place));
+  }
+
+  Shape stated_shape(const Input& stated, const Annotation* declared) {
+    const ValueId input = stated.value;
+    const Entries& entries = *stated.shape;
+    if (entries.size() > kMaxRank)
+      throw InputError(format("{} is given more than {} axes", quote(model_[input].name), kMaxRank));
+    Shape shape;
+    for (const std::string& entry : entries) {
+      const InputPlace place{input, static_cast<int>(shape.size())};
+      const std::string name = axis_name(place, declared, entries.size());
+      if (asks_for_symbol(entry, false))
+        shape.push_back(symbols_.unnamed(name, place, std::nullopt));
+      else if (const std::optional<RangeEnds> range = to_range(entry))
+        shape.push_back(ranged(*range, Bounds::at_least(0), name, place));
+      else if (!stated.names_tie && is_symbol_name(entry))
+        shape.push_back(symbols_.alike(entry, place, axis_name(place, nullptr, 0)));
+      else
+        shape.push_back(expression(entry, place));
+      expect_size(shape.back(), place);
+    }
+    return shape;
+  }
+
+  Shape declared_shape(ValueId input, const std::vector<DeclaredSize>& sizes) {
+    Shape shape;
+    for (const DeclaredSize& size : sizes) {
+      const InputPlace place{input, static_cast<int>(shape.size())};
+      if (size.value) {
+        shape.push_back(*size.value);
+      } else if (is_placeholder(size.name)) {
+        shape.push_back(symbols_.unnamed(axis_name(place, nullptr, 0), place, std::nullopt));
+      } else {
+        shape.push_back(symbols_.alike(size.name, place, axis_name(place, nullptr, 0)));
+        expect_size(shape.back(), place);
+        places_by_name_[{size.name, *shape.back().symbol()}].push_back(cite(place));
+      }
+    }
+    return shape;
+  }
+
+  Tensor bind(const Input& input, const Annotation* declared, const std::string& name) {
+    const bool is_container = declared && declared->container != Container::None;
+    Tensor tensor = is_container ? container(input, *declared, name) : plain(input, declared);
+    tensor.from_data = true;
+    if (input.values) state_values(input.value, *input.values, tensor);
+    return tensor;
+  }
+
+  Tensor plain(const Input& input, const Annotation* declared) {
+    const Constant* initializer = model_[input.value].initializer;
+    Tensor tensor = Tensor::unranked(declared ? declared->dtype : DType::Unknown);
+    if (tensor.dtype == DType::Unknown && initializer) tensor.dtype = initializer->dtype;
+    if (input.shape)
+      tensor.shape = stated_shape(input, declared);
+    else if (declared && declared->shape)
+      tensor.shape = declared_shape(input.value, *declared->shape);
+    else if (initializer)
+      tensor.shape = Shape(initializer->shape.begin(), initializer->shape.end());
+    return tensor;
+  }
+
+  /// A shape that the user gives for a container is that of every item.
+  Tensor container(const Input& input, const Annotation& declared, const std::string& name) {
+    const Annotation* item = declared.element;
+    const bool is_optional = declared.container == Container::Optional;
+    Contents contents{.container = declared.container};
+    contents.length = symbols_.unnamed(name + (is_optional ? "_present" : "_length"), {input.value},
+                                       is_optional ? Bounds::between(0, 1) : Bounds::at_least(0));
+    if (item && item->container == Container::None) contents.dtype = item->dtype;
+    if (is_optional)
+      contents.items = Tensors{bind({input.value, input.shape}, item, name)};
+    else if (declared.container == Container::Sequence)
+      contents.axes = item_axes(input, item, contents.length);
+    return Tensor::holding(std::move(contents));
+  }
+
+  std::optional<std::vector<ItemAxis>> item_axes(const Input& input, const Annotation* item, Expr length) {
+    const auto common = [&](Expr size) { return ItemAxis{size, size * length, {}, facts_.scope.bounds(size)}; };
+    std::vector<ItemAxis> axes;
+    if (input.shape) {
+      for (const Expr size : stated_shape(input, item)) axes.push_back(common(size));
+    } else if (item && item->shape) {
+      // Items may differ on an axis that the file only names.
+      for (const DeclaredSize& size : *item->shape) axes.push_back(size.value ? common(*size.value) : ItemAxis());
+    } else {
+      return std::nullopt;
+    }
+    return axes;
+  }
+
+  void state_values(ValueId input, const Entries& entries, Tensor& tensor) {
+    const std::string name = quote(model_[input].name);
+    if (!is_integer_or_bool(tensor.dtype))
+      throw InputError(format("only an integer or bool input takes values, but {} is {}", name, tensor));
+    if (entries.empty()) throw InputError(format("no value is given for {}", name));
+    if (entries.size() > 1) require_count(name, static_cast<int64_t>(entries.size()), tensor);
+    facts_.assumptions.push_back(format("{} holds {}", name, printable(some_of(entries, kMaxTrackedElements))));
+
+    const std::optional<int64_t> count = fixed_count(tensor);
+    const bool varies = to_range(entries[0]) || asks_for_symbol(entries[0], true);
+    if (entries.size() > 1)
+      list_elements(input, entries, static_cast<int64_t>(entries.size()), tensor);
+    else if (count && *count <= (varies ? kMostStatedSymbols : kMaxTrackedElements))
+      list_elements(input, entries, *count, tensor);
+    else if (const std::optional<RangeEnds> range = to_range(entries[0]))
+      tensor.range = ends_of(*range, {input, 0, true});
+    else if (!varies)
+      fill(element(entries[0], {input, 0, true}, tensor), tensor);
+  }
+
+  void require_count(const std::string& name, int64_t count, Tensor& tensor) {
+    if (!tensor.ranked())
+      throw InputError(format("the rank of {} is not known: give its shape along with its values", name));
+    if (!facts_.scope.possibly(eq(tensor.count(), count)))
+      throw InputError(format("{} values are given for {}, which is {}", count, name, tensor));
+    symbols_.add_premise(eq(tensor.count(), count), format("the number of values for {}", name));
+  }
+
+  std::optional<int64_t> fixed_count(const Tensor& tensor) const {
+    return tensor.ranked() ? facts_.scope.bounds(tensor.count()).constant() : std::nullopt;
+  }
+
+  static void fill(Expr value, Tensor& tensor) {
+    tensor.range = {value, value, true};
+    tensor.from_data = false;
+  }
+
+  void list_elements(ValueId input, const Entries& entries, int64_t count, Tensor& tensor) {
+    std::vector<Expr> elements;
+    elements.reserve(count);
+    for (int index = 0; index < count; ++index)
+      elements.push_back(element(entries[entries.size() == 1 ? 0 : index], {input, index, true}, tensor));
+    tensor.from_data = false;
+    if (count <= kMaxTrackedElements && settle(*tensor.shape)) {
+      tensor.values = std::move(elements);
+    } else if (count > 0) {
+      ElementRange& range = tensor.range = {elements[0], elements[0], true};
+      for (const Expr value : elements) range = {min(*range.low, value), max(*range.high, value), true};
+    }
+  }
+
+  /// Makes numbers of the sizes, if each can have one value only.
+  bool settle(Shape& shape) const {
+    Shape numbers;
+    for (const Expr size : shape) {
+      const std::optional<int64_t> number = facts_.scope.bounds(size).constant();
+      if (!number) return false;
+      numbers.push_back(*number);
+    }
+    shape = std::move(numbers);
+    return true;
+  }
+
+  Expr element(const std::string& entry, const InputPlace& place, const Tensor& tensor) {
+    const Bounds limits = Bounds::between(lowest(tensor.dtype), highest(tensor.dtype));
+    const std::optional<RangeEnds> range = asks_for_symbol(entry, true) ? RangeEnds() : to_range(entry);
+    if (range) {
+      const std::string name =
+          symbol_stem(model_, place.input) + (fixed_count(tensor) == 1 ? "" : format("_{}", place.index));
+      return ranged(*range, limits, name, place);
+    }
+    const Expr value = expression(entry, place);
+    if (meet(facts_.scope.bounds(value), limits).is_empty())
+      throw InputError(format("{} is {}, which {} cannot hold", cite(place), value, tensor.dtype));
+    return value;
+  }
+
+  void list_ties() {
+    for (const auto& [name, places] : places_by_name_)
+      if (places.size() > 1)
+        facts_.assumptions.push_back(format("the sizes named {} are equal: {}", quote(name.first), some_of(places, 3)));
+    if (premises_.is_for_report() && !premises_.namesakes.empty())
+      facts_.assumptions.emplace_back("equally named sizes are equal, though the rewrite did not rely on that");
+  }
+
+  void assume(const std::string& text) {
+    Cond condition;
+    try {
+      condition = parse_cond(text, [&](std::string_view name) { return symbols_.at(name); });
+    } catch (const InputError& error) {
+      throw InputError(format("in the assumption {}: {}", quote(text), error.what()));
+    }
+    symbols_.add_premise(condition, "the assumption " + quote(text));
+    facts_.assumptions.push_back(printable(trim(text)));
+  }
+
+  const Model& model_;
+  const Premises& premises_;
+  Facts& facts_;
+  InputSymbols symbols_;
+  std::vector<ValueId> feedable_;
+  std::map<std::pair<std::string_view, SymbolId>, std::vector<std::string>> places_by_name_;
+};
+
+std::vector<ValueId> wanted_outputs(const Model& model, const Premises& premises) {
+  if (premises.outputs.empty()) return model[model.main].outputs;
+  const ValueNames names(model, values_of(model, model.main), "tensor");
+  std::vector<ValueId> outputs;
+  for (const std::string& name : premises.outputs)
+    if (const ValueId output = names.at(name); std::ranges::find(outputs, output) == outputs.end())
+      outputs.push_back(output);
+  return outputs;
+}
+
+/// What the types of the inputs can say: numbers and names, but no range, value or relation.
+Premises expressible_in_types(Premises premises) {
+  premises.values.clear();
+  premises.conditions.clear();
+  std::map<std::string, SymbolRange> last;
+  for (const SymbolRange& range : premises.ranges) last[range.symbol] = range;
+  premises.ranges.clear();
+  for (const auto& [symbol, range] : last)
+    if (bounds_of(range).constant()) premises.ranges.push_back(range);
+  for (InputEntries& shape : premises.shapes)
+    for (std::string& entry : shape.entries)
+      if (const std::optional<RangeEnds> range = to_range(entry))
+        entry = range->low == range->high && !range->low.empty() ? std::string(range->low) : "?";
+  return premises;
+}
+
+}  // namespace
+
+bool can_be_fed(const Model& model, ValueId input) {
+  return !model[input].initializer || model[input].producer || model.ir_version >= kFreeInitializers;
+}
+
+void bind_inputs(const Model& model, const Premises& stated, Facts& facts) {
+  const bool only_types = stated.facts_for == FactsFor::Annotation;
+  const Premises premises = only_types ? expressible_in_types(stated) : stated;
+  if (facts.tensors.size() < model.values.size()) facts.tensors.resize(model.values.size());
+  facts.outputs = wanted_outputs(model, premises);
+
+  const Inheritance inheritance(model, premises, facts);
+  const Premises merged = inheritance.with_defaults();
+  try {
+    Binder binder(model, merged, facts);
+    binder.run();
+    if (!only_types)
+      for (const SymbolRange& range : premises.ranges) binder.symbols().at(range.symbol);
+    inheritance.impose(binder.symbols());
+  } catch (const Overflow&) {
+    throw InputError("a size or a value of an input does not fit in 64 bits");
+  } catch (const DivisionByZero&) {
+    throw InputError("a size or a value of an input divides by zero");
+  }
+}
+
+}  // namespace sw

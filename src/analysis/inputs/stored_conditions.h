@@ -1,0 +1,47 @@
+// What a rewritten model remembers of its original, in its metadata: the assumptions that it was rewritten under,
+// and the original's requirements. `bind_inputs` reads them back, so every analysis of the model sees them.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "analysis/facts.h"
+#include "analysis/inputs/premises.h"
+#include "graph/model.h"
+
+namespace sw {
+
+struct StoredRequirement {
+  std::string condition;
+  std::string reason;  ///< With the original's node.
+};
+
+/// Expressions are over the symbols of `premises.shapes` and `premises.values`.
+struct Promise {
+  Premises premises;
+  std::vector<StoredRequirement> requirements;
+  std::vector<std::string> unchecked;
+  std::vector<std::string> data_conditions;
+  std::vector<std::string> assumptions;
+  std::optional<std::string> graph;  ///< The `fingerprint_text` of the model as it was written. Older files have none.
+};
+
+using GivenInputs = std::span<const std::pair<ValueId, Tensor>>;
+
+std::string fingerprint_text(const Model& model);
+
+/// Replaces any earlier promise in `rewritten`, whose graph must not change afterwards. The facts are the original's,
+/// for a rewrite. The two models share their ids.
+void store_promise(Model& rewritten, const Model& original, const Facts& facts);
+/// The same for a model whose inputs are not `facts.given`, but these rearrangements of them.
+void store_promise(Model& rewritten, const Model& original, const Facts& facts, GivenInputs inputs);
+/// For an edit of our own that changes no result: the promise, if there is one, now speaks of the edited graph.
+void renew_fingerprint(Model& model);
+void erase_promise(Model& model);
+/// Throws an InputError if it is malformed, or of a newer format.
+std::optional<Promise> read_promise(const Model& model);
+
+}  // namespace sw

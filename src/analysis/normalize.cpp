@@ -1,0 +1,126 @@
+#include "analysis/normalize.h"
+
+#include <algorithm>
+
+#include "analysis/sweep.h"
+#include "symbolic/nodes.h"
+
+namespace sw {
+namespace {
+
+/// An expression of more operations than this gets a name.
+constexpr uint32_t kMaxWeight = 300;
+/// So does a broadcast of more sizes than this, since simplifying one compares each pair.
+constexpr size_t kMaxBroadcastSizes = 12;
+/// Longer vectors of unknown elements are data, and not shapes or axes.
+constexpr int64_t kMaxSymbolElements = 8;
+
+bool is_large(const Scope& scope, Expr e) {
+  if (e.weight() <= kMaxBroadcastSizes) return false;
+  const Atom* atom = atom_of(e);
+  if (atom && atom->kind == AtomKind::Broadcast && atom->operands.size() > kMaxBroadcastSizes) return true;
+  return e.weight() > kMaxWeight || (e.weight() > kMaxElementWeight && has_unnamed_element(scope, e.symbols()));
+}
+
+Expr name_if_large(Context& cx, Expr e, bool is_value) {
+  if (!is_large(cx.scope(), e)) return e;
+
+  const SymbolKind kind = cx.sweep().facts().kind_of(e.symbols());
+  const bool is_definable = kind == SymbolKind::Input;
+  const Bounds bounds = meet(cx.bounds(e), is_value ? Bounds() : Bounds::at_least(0));
+  return cx.scope().declare_numbered({.name = is_value ? "value" : "size",
+                                      .kind = is_definable ? SymbolKind::Defined : kind,
+                                      .declared = bounds.is_empty() ? Bounds() : bounds,
+                                      .definition = is_definable ? std::optional(cx.scope().present(e)) : std::nullopt,
+                                      .origin = cx.sweep().credited(cx.node_id()).index(),
+                                      .is_element = is_value && !is_definable});
+}
+
+void settle_elements(Context& cx, Tensor& tensor) {
+  const std::optional<int64_t> count = tensor.static_count();
+  // A rule may hand on elements that no longer fit the shape, or that are too many.
+  if (count != std::ssize(tensor.values) || count > kMaxTrackedElements) {
+    if (!tensor.values.empty()) tensor.range = cx.range(tensor);
+    tensor.values.clear();
+  }
+  const auto is_heavy = [](Real r) { return r.weight() > kMaxWeight; };
+  if (count != std::ssize(tensor.reals) || std::ranges::any_of(tensor.reals, is_heavy)) tensor.reals.clear();
+  for (std::optional<Expr>* end : {&tensor.range.low, &tensor.range.high}) {
+    if (*end && (*end)->weight() > kMaxWeight) end->reset();
+    tensor.range.attained = tensor.range.attained && *end;
+  }
+  if (!is_integer_or_bool(tensor.dtype) || !count || *count > kMaxTrackedElements) return;
+
+  if (tensor.values.empty() && tensor.range.low && tensor.range.low == tensor.range.high) {
+    tensor.values.assign(static_cast<size_t>(*count), *tensor.range.low);
+  } else if (tensor.values.empty() && *count <= kMaxSymbolElements && (tensor.rank() <= 1 || count == 1)) {
+    std::vector<Expr> values;
+    for (int64_t i = 0; i < *count; ++i) values.push_back(unknown_element(cx, tensor));
+    tensor.values = std::move(values);
+  }
+  if (tensor.values.empty()) return;
+  tensor.range = {};
+  for (Expr& value : tensor.values) value = name_if_large(cx, value, true);
+  if (tensor.from_data) {
+    const auto is_of_inputs = [&](Expr e) { return cx.sweep().facts().kind_of(e.symbols()) == SymbolKind::Input; };
+    tensor.from_data = !std::ranges::all_of(tensor.values, is_of_inputs);
+  }
+}
+
+}  // namespace
+
+Expr compact_size(Context& cx, Expr size) { return name_if_large(cx, size, false); }
+
+bool has_unnamed_element(const Scope& scope, std::span<const SymbolId> symbols) {
+  return std::ranges::any_of(symbols, [&](SymbolId symbol) { return scope.symbol(symbol).is_element; });
+}
+
+Expr unknown_element(Context& cx, const Tensor& tensor) {
+  const ElementRange range = cx.range(tensor);
+  if (range.low && range.low == range.high) return *range.low;
+
+  // The limits of a wide type say nothing, and would only make all arithmetic look like overflow.
+  Bounds bounds;
+  if (is_integer_or_bool(tensor.dtype) && bit_width(tensor.dtype) < 32)
+    bounds = Bounds::between(lowest(tensor.dtype), highest(tensor.dtype));
+  else if (is_integer(tensor.dtype) && !is_signed(tensor.dtype))
+    bounds = Bounds::at_least(0);
+  const Bounds narrowed =
+      meet(bounds, Bounds::between(range.low ? cx.bounds(*range.low).lower() : -Bounds::kInfinity,
+                                   range.high ? cx.bounds(*range.high).upper() : Bounds::kInfinity));
+  const NodeId node = cx.node_id() ? cx.sweep().credited(cx.node_id()) : NodeId();
+  return cx.scope().declare_numbered(
+      {.name = "element",
+       .kind = tensor.from_data ? SymbolKind::Data : SymbolKind::Unknown,
+       .declared = narrowed.is_empty() ? bounds : narrowed,
+       .at_most = range.high && !range.high->is_constant() && !narrowed.is_empty() ? range.high : std::nullopt,
+       .origin = node ? std::optional(node.index()) : std::nullopt,
+       .is_element = true});
+}
+
+void refresh(Scope& scope, Tensor& tensor) {
+  while (tensor.either) {
+    const Truth truth = scope.decide(tensor.either->condition);
+    if (truth == Truth::Unknown) return;
+    Tensor chosen = truth == Truth::True ? tensor.either->if_true : tensor.either->if_false;
+    chosen.from_data = chosen.from_data || tensor.from_data;
+    tensor = std::move(chosen);
+  }
+  for_each_expr(tensor, [&](Expr& e) {
+    if (!e.is_constant()) e = scope.simplify(e);
+  });
+}
+
+void settle(Context& cx, Tensor& tensor) {
+  refresh(cx.scope(), tensor);
+  if (tensor.shape) {
+    cx.expect(tensor.rank() <= kMaxRank, "a rank of {} is beyond the limit of {}", tensor.rank(), kMaxRank);
+    for (Expr& size : *tensor.shape) {
+      cx.expect(!size.is_constant() || size.offset() >= 0, "a size would be {}", size.offset());
+      size = compact_size(cx, size);
+    }
+  }
+  settle_elements(cx, tensor);
+}
+
+}  // namespace sw

@@ -1,0 +1,135 @@
+#include "device/memory/instances.h"
+
+#include "graph/functions.h"
+#include "support/hash_map.h"
+#include "support/text.h"
+
+namespace sw {
+namespace {
+
+/// The attribute under which a node that is itself a call holds the body.
+constexpr std::string_view kBody = "function";
+
+bool is_branch(const Node& node) {
+  return node.domain.empty() &&
+         (node.op == "If" || node.op == "StatelessIf" || node.op == "Case" || node.op == "StatelessCase");
+}
+
+class Instantiator {
+ public:
+  explicit Instantiator(const Model& model) : original_(model), model_(model), functions_(model) {}
+
+  Model run() {
+    instantiate_calls(model_.main);
+    return std::move(model_);
+  }
+
+ private:
+  using Copies = HashMap<ValueId, ValueId>;
+
+  void instantiate_calls(GraphId graph) {
+    for (const NodeId id : std::vector(model_[graph].nodes)) {
+      Node node = model_[id];
+      const size_t attributes = node.attributes.size();
+      if (const Function* function = functions_.callee(node)) {
+        Function& copy = instantiate(*function, id, node, kBody);
+        node.overload = copy.overload = model_.storage.keep(format("{}#{}", copy.overload, copy.body.index()));
+      }
+      if (model_.dialect == Dialect::TensorFlow)
+        for (size_t i = 0; i < attributes; ++i) redirect(id, node, i);
+      const SmallVector<GraphId, 2> subgraphs = node.subgraphs();
+      model_[id] = std::move(node);
+      for (const GraphId subgraph : subgraphs) instantiate_calls(subgraph);
+    }
+  }
+
+  /// TensorFlow's control flow names its functions in attributes.
+  void redirect(NodeId id, Node& node, size_t index) {
+    Attribute attribute = node.attributes[index];
+    if (!may_name_callees(attribute)) return;
+    const auto rename = [&](std::string_view& name) {
+      if (const Function* function = functions_.find({}, name)) {
+        Function& copy = instantiate(*function, id, node, attribute.name);
+        name = copy.name = model_.storage.keep(format("{}#{}", name, copy.body.index()));
+      }
+    };
+    if (auto* name = std::get_if<std::string_view>(&attribute.value)) rename(*name);
+    if (auto* names = std::get_if<std::vector<std::string_view>>(&attribute.value))
+      for (std::string_view& name : *names) rename(name);
+    node.attributes[index] = std::move(attribute);
+  }
+
+  /// A lookup by name finds the first attribute, so one that is added last hides none.
+  Function& instantiate(const Function& function, NodeId id, Node& caller, std::string_view attribute) {
+    Copies copies;
+    const GraphId body = copy_graph(function.body, id, copies);
+    caller.attributes.push_back({attribute, body});
+    Function& copy = model_.functions.emplace_back(function);
+    copy.body = body;
+    return copy;
+  }
+
+  GraphId copy_graph(GraphId from, NodeId owner, Copies& copies) {
+    Graph graph = original_[from];
+    graph.owner = owner;
+
+    const GraphId id = model_.graphs.add({});
+    const auto define = [&](ValueId old, NodeId producer) {
+      if (!old || copies.contains(old)) return;
+      Value value = original_[old];
+      value.graph = id;
+      value.producer = producer;
+      copies.emplace(old, model_.values.add(value));
+    };
+    const auto translate = [&](auto& values) {
+      for (ValueId& value : values)
+        if (const auto found = copies.find(value); found != copies.end()) value = found->second;
+    };
+
+    HashMap<NodeId, NodeId> nodes;
+    for (const NodeId old : graph.nodes) {
+      const NodeId copy = nodes[old] = model_.nodes.add({});
+      for (const ValueId output : original_[old].outputs) define(output, copy);
+    }
+    for (const std::vector<ValueId>* values : {&graph.inputs, &graph.initializers})
+      for (const ValueId value : *values) define(value, NodeId());
+    for (NodeId& listed : graph.nodes) {
+      Node node = original_[listed];
+      listed = nodes[listed];
+      node.graph = id;
+      translate(node.inputs);
+      translate(node.outputs);
+      for (NodeId& earlier : node.after) earlier = nodes[earlier];
+      for (Attribute& attribute : node.attributes)
+        if (auto* subgraph = std::get_if<GraphId>(&attribute.value)) *subgraph = copy_graph(*subgraph, listed, copies);
+      model_[listed] = std::move(node);
+    }
+    for (std::vector<ValueId>* values : {&graph.inputs, &graph.initializers, &graph.outputs}) translate(*values);
+    model_[id] = std::move(graph);
+    return id;
+  }
+
+  const Model& original_;
+  Model model_;
+  FunctionIndex functions_;
+};
+
+}  // namespace
+
+Model with_private_functions(const Model& model) {
+  check_calls(model);
+  return Instantiator(model).run();
+}
+
+bool runs_once(const Node& node) {
+  return is_branch(node) || node.op.ends_with("PartitionedCall") || node.find(kBody) != nullptr;
+}
+
+ValueId argument_for(const Model& model, GraphId body, size_t parameter) {
+  if (!model[body].owner || !runs_once(model[model[body].owner])) return {};
+  const Node& call = model[model[body].owner];
+  const size_t port = parameter + (is_branch(call) ? 1 : 0);
+  return port < call.inputs.size() ? call.inputs[port] : ValueId();
+}
+
+}  // namespace sw

@@ -1,0 +1,127 @@
+#include "device/memory/plan.h"
+
+#include <algorithm>
+
+#include "device/memory/footprint.h"
+#include "device/memory/offsets.h"
+#include "graph/sort.h"
+
+namespace sw {
+namespace {
+
+/// Each node as late as possible: just before the first that needs it. Nodes with effects keep their order.
+std::vector<NodeId> order_on_demand(const Workload& work) {
+  const Model& model = work.model();
+  const std::vector<NodeId>& nodes = model[model.main].nodes;
+  IdVector<NodeId, bool> is_needed(model.nodes.size(), false);
+  for (const NodeId id : nodes) {
+    if (starts_back_edge(model, model[id])) return nodes;
+    for (const NodeId earlier : work.predecessors(id)) is_needed[earlier] = true;
+  }
+
+  std::vector<NodeId> order;
+  IdVector<NodeId, bool> is_opened(model.nodes.size(), false);
+  std::vector<std::pair<NodeId, bool>> pending;  // A node, and whether all that it needs is in the order.
+  for (const NodeId root : nodes) {
+    if (!is_needed[root] || work.may_have_effects(root)) pending.emplace_back(root, false);
+    while (!pending.empty()) {
+      const auto [id, is_ready] = pending.back();
+      pending.pop_back();
+      if (is_ready) order.push_back(id);
+      if (is_opened[id]) continue;
+      is_opened[id] = true;
+      pending.emplace_back(id, true);
+      const SmallVector<NodeId> needs = work.predecessors(id);
+      for (size_t i = needs.size(); i-- > 0;) pending.emplace_back(needs[i], false);
+    }
+  }
+  return order;
+}
+
+class Planner {
+ public:
+  Planner(const Workload& work, const Assignment& assignment)
+      : work_(work), model_(work.model()), assignment_(assignment), footprints_(work) {}
+
+  Plan run() {
+    Plan plan{.lifetimes = best_lifetimes()};
+    const Lifetimes& lifetimes = plan.lifetimes;
+    plan.lower_bound_bytes = lifetimes.live[lifetimes.peak()];
+    const Arena arena = lay_out_arena(lifetimes.blocks, plan.lower_bound_bytes);
+    plan.arena_bytes = arena.bytes;
+    plan.offsets.resize(lifetimes.buffers.size());
+    for (size_t i = 0; i < lifetimes.blocks.size(); ++i) plan.offsets[lifetimes.blocks[i].owner] = arena.offsets[i];
+    add_up_outside(plan);
+    plan.has_skipped_contents = footprints_.has_skipped_contents();
+
+    return plan;
+  }
+
+ private:
+  Lifetimes best_lifetimes() {
+    const std::vector<NodeId>& in_file = model_[model_.main].nodes;
+    std::vector<NodeId> on_demand = order_on_demand(work_);
+    Buffers buffers = sized_buffers();
+    if (on_demand == in_file) return trace_lifetimes(work_, assignment_, in_file, std::move(buffers));
+    Lifetimes first = trace_lifetimes(work_, assignment_, in_file, buffers);
+    Lifetimes second = trace_lifetimes(work_, assignment_, std::move(on_demand), std::move(buffers));
+    return second.live[second.peak()] < first.live[first.peak()] ? std::move(second) : std::move(first);
+  }
+
+  Buffers sized_buffers() {
+    Buffers buffers(model_.values.size());
+    for (const ValueId value : model_.values.ids()) buffers[BufferId(value.index())].value = value;
+    for (const Conversion& conversion : assignment_.conversions) buffers.add({.value = conversion.value});
+
+    const auto list = [&](ValueId value, const Placement& placement) {
+      Buffer& buffer = buffers[buffer_of(work_, assignment_, value, placement)];
+      buffer.is_listed = true;
+      if (work_.facts()[value].reached) buffer.bytes = rules().tensor_bytes(footprints_.most_bytes(value, placement));
+    };
+    const auto list_copies = [&](ValueId value) {
+      const bool is_main = model_[value].graph == model_.main;
+      if (work_.is_constant(value) || (!is_main && !work_.facts()[value].reached)) return;
+      const bool is_outside = work_.lifespan(value) == Lifespan::Variable || (is_main && work_.is_graph_input(value));
+      if (!is_outside) list(value, assignment_.written(value));
+      for (const Conversion& conversion : assignment_.conversions_of(value)) list(value, conversion.to);
+    };
+    for (const NodeId id : work_.nodes())
+      for (const ValueId output : model_[id].outputs)
+        if (output) list_copies(output);
+    for (const GraphId graph : work_.graphs())
+      for (const ValueId input : model_[graph].inputs) list_copies(input);
+    return buffers;
+  }
+
+  /// Only what a run reads counts: not a weight as it was before it was packed or folded.
+  void add_up_outside(Plan& plan) {
+    const Buffers& buffers = plan.lifetimes.buffers;
+    for (const BufferId id : buffers.ids()) {
+      const Buffer& buffer = buffers[id];
+      if (buffer.is_listed || !buffer.is_read) continue;
+      const int64_t bytes = footprints_.most_bytes(buffer.value, placement_of(work_, assignment_, id));
+      const Lifespan lifespan = work_.lifespan(buffer.value);
+      if (lifespan == Lifespan::Variable) {
+        plan.variable_bytes = checked_add(plan.variable_bytes, rules().variable_bytes(bytes));
+      } else if (work_.facts()[buffer.value].reached) {
+        int64_t& total = lifespan == Lifespan::Constant ? plan.weight_bytes : plan.input_bytes;
+        total = checked_add(total, rules().aligned(rules().tensor_bytes(bytes)));
+      }
+    }
+    plan.total_bytes =
+        checked_narrow(Wide{plan.arena_bytes} + plan.weight_bytes + plan.variable_bytes + plan.input_bytes);
+  }
+
+  const MemoryRules& rules() const { return work_.target().memory; }
+
+  const Workload& work_;
+  const Model& model_;
+  const Assignment& assignment_;
+  Footprints footprints_;
+};
+
+}  // namespace
+
+Plan make_plan(const Workload& work, const Assignment& assignment) { return Planner(work, assignment).run(); }
+
+}  // namespace sw

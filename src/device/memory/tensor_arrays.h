@@ -1,0 +1,28 @@
+// A TensorFlow TensorArray is a resource: no tensor's facts describe its items, so they are found from its writers.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "device/device_graph.h"
+
+namespace sw {
+
+/// Whether a dataflow node hands its first input on.
+bool forwards_input(const Node& node);
+bool is_array_handle(const Model& model, ValueId value);
+
+class TensorArrays {
+ public:
+  explicit TensorArrays(const Workload& work);
+
+  /// Of all the items together. Absent if their number or size has no bound.
+  std::optional<int64_t> most_bytes(ValueId handle) const;
+
+ private:
+  const Workload& work_;
+  HashMap<ValueId, std::vector<NodeId>> writers_;
+};
+
+}  // namespace sw

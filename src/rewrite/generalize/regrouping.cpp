@@ -1,0 +1,161 @@
+#include "rewrite/generalize/regrouping.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "support/error.h"
+
+namespace sw {
+namespace {
+
+/// Only a tensor with very many axes of size 1 has more.
+constexpr size_t kMostPlacements = 64;
+
+struct Equation {
+  ValueId input;
+  Expr size;
+  int64_t number;
+};
+
+std::vector<Equation> equations(const Model& model, const Facts& facts) {
+  std::vector<Equation> found;
+  for (const auto& [input, given] : facts.given) {
+    const Annotation* declared = model[input].declared;
+    if (!declared || !declared->shape || !given.ranked()) continue;
+    if (declared->shape->size() != given.sizes().size())
+      throw InputError(format("{} was exported with {} axes, and is given {}", quote(model[input].name),
+                              declared->shape->size(), given.rank()));
+    for (int axis = 0; axis < given.rank(); ++axis)
+      if (const std::optional<int64_t> number = (*declared->shape)[axis].value)
+        found.push_back({input, given.size(axis), *number});
+  }
+  return found;
+}
+
+/// A placement in the making.
+struct Partial {
+  Factors axes;
+  Exprs filled;  ///< For each axis, the exported size of the factors that it has so far.
+  size_t last = 0;
+};
+
+class Placer {
+ public:
+  Placer(const FreedSizes& freed, const Shape& exported, const Exprs& target)
+      : freed_(freed), exported_(exported), target_(target) {}
+
+  /// Each way to add `factor`, which follows `before` elements' worth of others, to `partial`.
+  void place(const Partial& partial, Expr before, Expr factor, std::vector<Partial>& results) const {
+    const Expr size = freed_.frozen(factor);
+    const auto names_factor = [&](Expr entry) {
+      return std::ranges::any_of(factor.symbols(),
+                                 [&](SymbolId s) { return freed_.exported().contains(s) && entry.mentions(s); });
+    };
+    const bool is_named = std::ranges::any_of(target_, names_factor);
+    for (size_t axis = partial.last; axis < exported_.size() && results.size() < kMostPlacements; ++axis) {
+      if (is_named && !names_factor(target_[axis])) continue;
+      const std::optional<Expr> outer =
+          exact_quotient(before, product(exported_.span().first(axis)) * partial.filled[axis]);
+      if (!outer || !exact_quotient(exported_[axis], partial.filled[axis] * *outer * size)) continue;
+      Partial& next = results.emplace_back(partial);
+      if (*outer != 1) next.axes[axis].push_back(*outer);
+      next.axes[axis].push_back(factor);
+      next.filled[axis] *= *outer * size;
+      next.last = axis;
+    }
+  }
+
+  Factors finish(Partial partial) const {
+    for (size_t axis = 0; axis < exported_.size(); ++axis) {
+      const Expr rest = *exact_quotient(exported_[axis], partial.filled[axis]);
+      if (rest != 1 || partial.axes[axis].empty()) partial.axes[axis].push_back(rest);
+    }
+    return std::move(partial.axes);
+  }
+
+  static int64_t merged_axes(const Factors& factors) {
+    return std::ranges::count_if(factors, [](const Exprs& axis) { return axis.size() > 1; });
+  }
+
+  /// Whether the model gives this shape as it is.
+  bool needs_no_repair(const Factors& factors) const {
+    for (size_t axis = 0; axis < factors.size(); ++axis)
+      if (target_[axis] != -1 && target_[axis] != product(factors[axis])) return false;
+    return true;
+  }
+
+ private:
+  const FreedSizes& freed_;
+  const Shape& exported_;
+  const Exprs& target_;
+};
+
+}  // namespace
+
+FreedSizes::FreedSizes(const Model& model, const Facts& facts) {
+  const std::vector<Equation> all = equations(model, facts);
+  // Each symbol that is settled may settle another, in a sum such as `past + seq`.
+  for (std::optional<size_t> known; known != exported_.size();) {
+    known = exported_.size();
+    for (const auto& [input, size, number] : all) {
+      const Expr rest = frozen(size);
+      if (const std::optional<SymbolId> symbol = (rest - rest.offset()).symbol())
+        exported_.emplace(*symbol, number - rest.offset());
+    }
+  }
+  for (const auto& [input, size, number] : all)
+    if (frozen(size) != number)
+      throw InputError(
+          format("{} was exported with a size of {}, which cannot be read as {}: give each axis that is to "
+                 "vary a symbol of its own",
+                 quote(model[input].name), number, size));
+  if (exported_.empty())
+    throw InputError("no fixed axis is made dynamic: put a symbol in its place, as in --input image:batch,3,224,224");
+}
+
+bool FreedSizes::varies(Expr size) const {
+  return std::ranges::any_of(size.symbols(), [&](SymbolId symbol) { return exported_.contains(symbol); });
+}
+
+Expr FreedSizes::frozen(Expr size) const {
+  return substitute(size, [&](SymbolId symbol) -> std::optional<Expr> {
+    const auto found = exported_.find(symbol);
+    return found == exported_.end() ? std::nullopt : std::optional<Expr>(found->second);
+  });
+}
+
+Shape shape_of(const Factors& factors) {
+  Shape shape;
+  for (const Exprs& axis : factors) shape.push_back(product(axis));
+  return shape;
+}
+
+std::vector<Factors> placements(const FreedSizes& freed, const Factors& from, const Shape& exported,
+                                const Exprs& target) {
+  if (product(exported) == 0 || product(exported) != freed.frozen(product(shape_of(from)))) return {};
+  const Placer placer(freed, exported, target);
+  std::vector<Partial> partials{{Factors(exported.size()), Exprs(exported.size(), 1)}};
+  Expr before = 1;
+  for (const Exprs& axis : from) {
+    for (const Expr factor : axis) {
+      if (freed.varies(factor))
+        for (const Partial& partial : std::exchange(partials, {})) placer.place(partial, before, factor, partials);
+      before *= freed.frozen(factor);
+    }
+  }
+
+  std::vector<Factors> found;
+  found.reserve(partials.size());
+  for (Partial& partial : partials) found.push_back(placer.finish(std::move(partial)));
+  if (found.empty()) return found;
+  const int64_t fewest = Placer::merged_axes(std::ranges::min(found, {}, Placer::merged_axes));
+  std::erase_if(found, [&](const Factors& factors) { return Placer::merged_axes(factors) > fewest; });
+  // A factor that joins another axis is more often its outer part, which the later axis offers.
+  if (fewest > 0) std::ranges::reverse(found);
+  // A -1 that was 1 may have been meant for any size that was 1. It settles the matter only in the outermost place.
+  if (fewest == 0 && placer.needs_no_repair(found.front())) found.resize(1);
+  if (fewest > 0) std::ranges::stable_partition(found, [&](const Factors& f) { return placer.needs_no_repair(f); });
+  return found;
+}
+
+}  // namespace sw

@@ -1,0 +1,151 @@
+#include "rewrite/simplify/simplify.h"
+
+#include <algorithm>
+#include <array>
+
+#include "analysis/analyse.h"
+#include "analysis/inputs/stored_conditions.h"
+#include "graph/value_names.h"
+#include "rewrite/driver.h"
+#include "rewrite/loading/veils.h"
+#include "rewrite/simplify/interface.h"
+#include "rewrite/simplify/switch_merge.h"
+#include "support/error.h"
+
+namespace sw {
+namespace {
+
+constexpr std::string_view kInlineCalls = "inline-calls";
+constexpr std::string_view kMergeDuplicates = "merge-duplicates";
+constexpr std::string_view kRebuildSizes = "rebuild-sizes";
+
+struct NamedPass {
+  std::string_view name;
+  NodePass run;
+};
+
+constexpr std::array kNodePasses{
+    NamedPass{"fold-shapes", fold_known_values},
+    NamedPass{"inline-branches", inline_branch},
+    NamedPass{"inline-sequences", inline_sequence},
+    NamedPass{"remove-no-ops", remove_no_op},
+    NamedPass{"remove-view-pairs", remove_gated_view_pair},
+    NamedPass{"fold-constants", fold_constants},
+    NamedPass{"merge-chains", merge_chain},
+    NamedPass{"constant-targets", make_target_constant},
+    NamedPass{"fuse", fuse},
+    NamedPass{kMergeDuplicates, merge_duplicate},
+};
+
+/// Real models take two or three. Stopping early loses nothing but nodes.
+constexpr int kMostRounds = 16;
+
+std::vector<bool> read_inputs(const Model& model) {
+  std::vector<bool> is_read(model.values.size());
+  const auto note = [&](std::span<const ValueId> values) {
+    for (const ValueId value : values)
+      if (value) is_read[value.index()] = true;
+  };
+  note(model[model.main].outputs);
+  for (const NodeId node : nested_nodes(model, model.main)) {
+    note(model[node].inputs);
+    for (const GraphId subgraph : model[node].subgraphs()) note(model[subgraph].outputs);
+  }
+  return is_read;
+}
+
+class Simplifier {
+ public:
+  Simplifier(const OpTable& table, const Premises& premises, const SimplifySettings& settings, FoldBudget& budget)
+      : table_(table), premises_(premises), settings_(settings), budget_(budget) {
+    for (const NamedPass& pass : kNodePasses)
+      if (is_on(pass.name)) passes_.push_back(pass.run);
+  }
+
+  bool run_round(Model& model, const Facts& facts) {
+    const size_t nodes = nested_nodes(model, model.main).size();
+    const bool pruned = prune_dataflow(model, facts, !premises_.outputs.empty());
+    Workspace w(model, table_, facts);
+    w.rewriter.erase_unused();
+    // Function bodies have no facts, so the other passes wait for the next round.
+    bool changed = is_on(kInlineCalls) && inline_calls(w);
+    if (!changed) {
+      changed = is_on(kMergeDuplicates) && share_constants(w);
+      w.rewriter.erase_orphans();
+      changed |= run_passes(w, passes_, budget_);
+      w.rewriter.commit();
+      changed |= is_on(kRebuildSizes) && rebuild_sizes(w);
+    }
+    w.rewriter.commit();
+    return changed || pruned || nested_nodes(model, model.main).size() != nodes;
+  }
+
+ private:
+  bool is_on(std::string_view pass) const { return std::ranges::count(settings_.skipped, pass) == 0; }
+
+  const OpTable& table_;
+  const Premises& premises_;
+  const SimplifySettings& settings_;
+  FoldBudget& budget_;
+  std::vector<NodePass> passes_;
+};
+
+void warn_of_unread_inputs(const Model& original, Rewritten& result) {
+  const Model& model = *result.model;
+  const std::vector<bool> before = read_inputs(original);
+  const std::vector<bool> after = read_inputs(model);
+  for (const ValueId input : model[model.main].inputs)
+    if (before[input.index()] && !after[input.index()])
+      result.findings.push_back(
+          {.code = "unused-input",
+           .message = format("the input {} no longer affects the results", quote(model[input].name))});
+}
+
+}  // namespace
+
+std::vector<std::string_view> pass_names() {
+  std::vector<std::string_view> names{kInlineCalls};
+  for (const NamedPass& pass : kNodePasses) names.push_back(pass.name);
+  names.push_back(kRebuildSizes);
+  return names;
+}
+
+void check_settings(const SimplifySettings& settings) {
+  const std::vector<std::string_view> names = pass_names();
+  for (const std::string& name : settings.skipped)
+    if (std::ranges::count(names, name) == 0)
+      throw InputError(format("--skip: there is no pass {}; the passes are {}", quote(name), join(names, ", ")));
+  if (settings.fold_limit.value_or(0) < 0) throw InputError("--fold-limit cannot be negative");
+}
+
+Rewritten simplify(const Model& original, const OpTable& table, const Premises& premises, const Facts& facts,
+                   const SimplifySettings& settings) {
+  Rewritten result{.model = std::make_shared<Model>(original)};
+  Model& model = *result.model;
+  if (!premises.outputs.empty()) model[model.main].outputs = facts.outputs;
+  release_declared_inputs(model, facts);
+  store_promise(model, original, facts);
+
+  FoldBudget budget(original, settings.fold_limit);
+  Simplifier simplifier(table, premises, settings, budget);
+  simplifier.run_round(model, facts);
+  for (int round = 1;; ++round) {
+    result.facts = analyse(model, table, premises);
+    if (result.facts.failed() || round == kMostRounds || !simplifier.run_round(model, result.facts)) break;
+  }
+  // What the last round built on trial is gone again, but has taken ids.
+  while (result.facts.tensors.size() < model.values.size()) result.facts.tensors.add(Tensor::unreached());
+  if (std::optional<Model> veiled = veil_misleading_operands(model, table, result.facts)) {
+    model = std::move(*veiled);
+    result.facts = analyse(model, table, premises);
+  }
+
+  // Again, now that it is known which nodes are gone and can no longer speak for themselves.
+  store_promise(model, original, facts);
+
+  warn_of_unread_inputs(original, result);
+  for (Finding& note : budget.notes()) result.findings.push_back(std::move(note));
+  return result;
+}
+
+}  // namespace sw
