@@ -22,7 +22,7 @@ Facts analyse(const Model& model, const OpTable& table, const Premises& premises
   Sweep sweep(model, table, premises, facts);
   bind_inputs(model, premises, facts);
   Context cx(sweep, NodeId());
-  for (const ValueId input : model[model.main].inputs) settle(cx, facts.tensors[input]);
+  for (const ValueId input : model[model.main].inputs) normalize(cx, facts.tensors[input]);
   for (const Function& function : model.functions) sweep.skip(function.body);
 
   sweep.run(model.main);

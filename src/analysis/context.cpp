@@ -27,7 +27,7 @@ void Context::demand(Cond condition, std::optional<std::pair<Expr, Expr>> sides,
     const bool on_data = sweep_.facts().kind_of(condition.symbols()) == SymbolKind::Data;
     return on_data ? data_condition(format_erased(reason, args)) : unchecked("its sizes could not be followed");
   }
-  if (!provably(condition)) require({condition, sweep_.credited(node_), format_erased(reason, args), sides});
+  if (!provably(condition)) require({condition, sweep_.blamed_node(node_), format_erased(reason, args), sides});
 }
 
 void Context::require(Requirement requirement) {
@@ -48,7 +48,9 @@ Expr Context::simpler(Expr a, Expr b) const {
   return cost(b) < cost(a) ? b : a;
 }
 
-void Context::unchecked(std::string_view reason) { remark(sweep_.facts().unchecked, sweep_.credited(node_), reason); }
+void Context::unchecked(std::string_view reason) {
+  remark(sweep_.facts().unchecked, sweep_.blamed_node(node_), reason);
+}
 
 Tensor Context::unchecked(Tensor result, std::string_view reason) {
   unchecked(reason);
@@ -58,14 +60,15 @@ Tensor Context::unchecked(Tensor result, std::string_view reason) {
 Tensor Context::unranked(DType dtype) { return unchecked(Tensor::unranked(dtype), "an input's rank is unknown"); }
 
 void Context::data_condition(std::string text) {
-  sweep_.facts().data_conditions.push_back({sweep_.credited(node_), std::move(text)});
+  sweep_.facts().data_conditions.push_back({sweep_.blamed_node(node_), std::move(text)});
 }
 
 void Context::warn(std::string_view code, std::string message) {
-  sweep_.facts().findings.push_back({Severity::Warning, std::string(code), sweep_.credited(node_), std::move(message)});
+  sweep_.facts().findings.push_back(
+      {Severity::Warning, std::string(code), sweep_.blamed_node(node_), std::move(message)});
 }
 
-void Context::assume(std::string_view text) {
+void Context::note_assumption(std::string_view text) {
   std::vector<std::string>& assumptions = sweep_.facts().assumptions;
   if (std::find(assumptions.rbegin(), assumptions.rend(), text) == assumptions.rend()) assumptions.emplace_back(text);
 }
@@ -82,7 +85,7 @@ Expr Context::data_size(std::string_view name, std::optional<Expr> at_most, Expr
                                .kind = from_data ? SymbolKind::Data : SymbolKind::Unknown,
                                .declared = Bounds::at_least(std::max<Wide>(bounds(at_least).lower(), 0)),
                                .at_most = at_most ? std::optional(scope_.present(simplify(*at_most))) : at_most,
-                               .origin = sweep_.credited(node_).index()});
+                               .origin = sweep_.blamed_node(node_).index()});
   shared = size;
   if (!at_least.is_constant()) scope_.assume(ge(size, at_least));
   return size;
@@ -93,7 +96,7 @@ Expr Context::fresh(std::string_view name, SymbolKind kind, const Bounds& bounds
   return scope_.declare_numbered({.name = std::string(name),
                                   .kind = kind,
                                   .declared = bounds.is_empty() ? Bounds() : bounds,
-                                  .origin = sweep_.credited(node_).index()});
+                                  .origin = sweep_.blamed_node(node_).index()});
 }
 
 Expr Context::unknown_size(const Bounds& bounds) { return fresh("unknown", SymbolKind::Unknown, bounds); }

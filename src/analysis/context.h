@@ -83,7 +83,7 @@ class Context {
   void data_condition(std::string text);
   void warn(std::string_view code, std::string message);
   /// Lists something that was taken for granted. Equal texts are listed once.
-  void assume(std::string_view text);
+  void note_assumption(std::string_view text);
 
   /// A size that depends on the inputs' elements, in `at_least..at_most`. The same operator on the
   /// same values gets the same symbols.

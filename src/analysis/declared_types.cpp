@@ -29,7 +29,7 @@ std::optional<Expr> read_size(const Facts& facts, const DeclaredSize& size) {
 
 }  // namespace
 
-void trust(Context& cx, const Annotation& declared, Tensor& tensor) {
+void adopt_declared_type(Context& cx, const Annotation& declared, Tensor& tensor) {
   if (declared.container != Container::None || tensor.contents || tensor.either) return;
   if (tensor.dtype == DType::Unknown) tensor.dtype = declared.dtype;
   if (!declared.shape) return;
@@ -44,7 +44,7 @@ void trust(Context& cx, const Annotation& declared, Tensor& tensor) {
     const std::optional<Expr> stated = read_size(facts, (*declared.shape)[axis]);
     if (stated && cx.scope().assume(eq(size, *stated))) size = *stated;
   }
-  cx.assume("shapes that the file declares are right where nothing else is known");
+  cx.note_assumption("shapes that the file declares are right where nothing else is known");
 }
 
 }  // namespace sw

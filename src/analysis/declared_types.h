@@ -6,6 +6,6 @@
 namespace sw {
 
 /// Fills what `tensor` leaves unknown from what the file declares. What was derived stays.
-void trust(Context& cx, const Annotation& declared, Tensor& tensor);
+void adopt_declared_type(Context& cx, const Annotation& declared, Tensor& tensor);
 
 }  // namespace sw

@@ -32,11 +32,11 @@ Expr name_if_large(Context& cx, Expr e, bool is_value) {
                                       .kind = is_definable ? SymbolKind::Defined : kind,
                                       .declared = bounds.is_empty() ? Bounds() : bounds,
                                       .definition = is_definable ? std::optional(cx.scope().present(e)) : std::nullopt,
-                                      .origin = cx.sweep().credited(cx.node_id()).index(),
+                                      .origin = cx.sweep().blamed_node(cx.node_id()).index(),
                                       .is_element = is_value && !is_definable});
 }
 
-void settle_elements(Context& cx, Tensor& tensor) {
+void normalize_elements(Context& cx, Tensor& tensor) {
   const std::optional<int64_t> count = tensor.static_count();
   // A rule may hand on elements that no longer fit the shape, or that are too many.
   if (count != std::ssize(tensor.values) || count > kMaxTrackedElements) {
@@ -88,7 +88,7 @@ Expr unknown_element(Context& cx, const Tensor& tensor) {
   const Bounds narrowed =
       meet(bounds, Bounds::between(range.low ? cx.bounds(*range.low).lower() : -Bounds::kInfinity,
                                    range.high ? cx.bounds(*range.high).upper() : Bounds::kInfinity));
-  const NodeId node = cx.node_id() ? cx.sweep().credited(cx.node_id()) : NodeId();
+  const NodeId node = cx.node_id() ? cx.sweep().blamed_node(cx.node_id()) : NodeId();
   return cx.scope().declare_numbered(
       {.name = "element",
        .kind = tensor.from_data ? SymbolKind::Data : SymbolKind::Unknown,
@@ -111,7 +111,7 @@ void refresh(Scope& scope, Tensor& tensor) {
   });
 }
 
-void settle(Context& cx, Tensor& tensor) {
+void normalize(Context& cx, Tensor& tensor) {
   refresh(cx.scope(), tensor);
   if (tensor.shape) {
     cx.expect(tensor.rank() <= kMaxRank, "a rank of {} is beyond the limit of {}", tensor.rank(), kMaxRank);
@@ -120,7 +120,7 @@ void settle(Context& cx, Tensor& tensor) {
       size = compact_size(cx, size);
     }
   }
-  settle_elements(cx, tensor);
+  normalize_elements(cx, tensor);
 }
 
 }  // namespace sw

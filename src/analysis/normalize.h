@@ -10,7 +10,7 @@ inline constexpr uint32_t kMaxElementWeight = 24;
 
 /// Simplifies a fact, names what has grown too large, and gives each unknown element of a small
 /// integer tensor a symbol, so that all who read the tensor speak of the same number.
-void settle(Context& cx, Tensor& tensor);
+void normalize(Context& cx, Tensor& tensor);
 
 /// The size, or a name for it if it has grown too large. For rules that fold any number of inputs into one size.
 Expr compact_size(Context& cx, Expr size);

@@ -89,7 +89,7 @@ Tensors Sweep::run(GraphId graph, Tensors inputs) {
   for (const ValueId input : body.inputs) {
     if (model_[input].initializer) continue;
     cx.expect(next < inputs.size(), "a subgraph has more than the {} inputs that it is given", inputs.size());
-    settle(cx, inputs[next]);
+    normalize(cx, inputs[next]);
     facts_.tensors[input] = std::move(inputs[next++]);
   }
   cx.expect(next == inputs.size(), "a subgraph has {} inputs but is given {}", next, inputs.size());
@@ -195,12 +195,12 @@ void Sweep::apply(NodeId id, Trait traits, Step step) {
   };
   const auto record_failure = [&](const Refuted& why) {
     const std::string place =
-        credited(id) == id ? "" : format(" (at {} {} in the function)", printable(node.op), quote(model_.label(id)));
-    facts_.findings.push_back({Severity::Error, "invalid-node", credited(id), why.what() + place, why.sides});
+        blamed_node(id) == id ? "" : format(" (at {} {} in the function)", printable(node.op), quote(model_.label(id)));
+    facts_.findings.push_back({Severity::Error, "invalid-node", blamed_node(id), why.what() + place, why.sides});
     give_up();
-    state_->errors[credited(id)] = facts_.findings.size() - 1;
+    state_->errors[blamed_node(id)] = facts_.findings.size() - 1;
     for (const ValueId output : node.outputs)
-      if (output) facts_.tensors[output].cause = credited(id);
+      if (output) facts_.tensors[output].cause = blamed_node(id);
   };
   // No run gets past a failed node, so nothing is to be learnt from what reads it.
   const auto follows_error = [&](ValueId input) {
@@ -212,7 +212,7 @@ void Sweep::apply(NodeId id, Trait traits, Step step) {
     apply_by_cases(id, op, outputs, step, has(traits, Trait::ControlFlow) ? 0 : kMaxCases);
     store(op, traits, outputs);
     if (facts_.scope.float_fits_assumed() != float_fits)
-      op.assume("unbounded sizes stay small enough for exact float arithmetic");
+      op.note_assumption("unbounded sizes stay small enough for exact float arithmetic");
   } catch (const Refuted& why) {
     record_failure(why);
   } catch (const DivisionByZero& why) {
@@ -259,7 +259,7 @@ void Sweep::store(Op& op, Trait traits, Tensors& outputs) {
     from_data = from_data || facts_[input].from_data;
     if (!cause || state_->follows_error(facts_[input], facts_.findings)) cause = facts_[input].cause;
   }
-  if (!cause) cause = credited(op.node_id());
+  if (!cause) cause = blamed_node(op.node_id());
   if (has(traits, Trait::ShapeQuery | Trait::ControlFlow) && !outputs.empty()) from_data = false;
 
   outputs.resize(std::max(outputs.size(), node.outputs.size()));
@@ -267,9 +267,9 @@ void Sweep::store(Op& op, Trait traits, Tensors& outputs) {
     if (!node.outputs[i]) continue;
     Tensor& tensor = outputs[i];
     if (const Annotation* declared = premises_.trust_annotations ? model_[node.outputs[i]].declared : nullptr)
-      if (tensor.reached) trust(op, *declared, tensor);
+      if (tensor.reached) adopt_declared_type(op, *declared, tensor);
     tensor.from_data = tensor.from_data || from_data;
-    settle(op, tensor);
+    normalize(op, tensor);
     const bool is_known = !tensor.reached || tensor.contents || (tensor.dtype != DType::Unknown && tensor.ranked());
     tensor.cause = is_known ? NodeId() : tensor.cause ? tensor.cause : cause;
     facts_.tensors[node.outputs[i]] = std::move(tensor);
@@ -294,7 +294,7 @@ bool Sweep::is_exhausted() const {
   return state_->visits > kBaseVisits + kVisitsPerNode * static_cast<int64_t>(model_.nodes.size());
 }
 
-NodeId Sweep::credited(NodeId node) const { return state_->frames.empty() ? node : state_->frames[0].caller; }
+NodeId Sweep::blamed_node(NodeId node) const { return state_->frames.empty() ? node : state_->frames[0].caller; }
 
 const AttributeValue* Sweep::attribute(const Node& node, std::string_view name) const {
   const Attribute* found = node.find(name);

@@ -46,7 +46,7 @@ class Sweep {
 
   /// The node to which a requirement or symbol of `node` is credited: itself, or in a function body
   /// the outermost call.
-  NodeId credited(NodeId node) const;
+  NodeId blamed_node(NodeId node) const;
   /// A node's attribute, with references to callers resolved.
   const AttributeValue* attribute(const Node& node, std::string_view name) const;
   bool is_omitted(ValueId value) const;

@@ -20,7 +20,7 @@ namespace {
 void drop_stale_promise(Problem& problem) {
   if (!has_stale_promise(*problem.model)) return;
   const auto model = std::make_shared<Model>(*problem.model);
-  erase_promise(*model);
+  erase_stored_conditions(*model);
   problem.model = model;
   problem.findings.push_back({.code = "stale-metadata",
                               .message = "the graph or its inputs have changed since this model was rewritten, so the "
@@ -33,7 +33,7 @@ bool lists_all_initializers(const Model& model) {
   const Graph& main = model[model.main];
   const HashSet<ValueId> inputs(main.inputs.begin(), main.inputs.end());
   return std::ranges::all_of(main.initializers, [&](ValueId value) { return inputs.contains(value); }) &&
-         !read_promise(model);
+         !read_stored_conditions(model);
 }
 
 /// Takes such weights off the list of inputs, since a value fed for one would reach only some of its uses.
@@ -84,7 +84,7 @@ bool may_be_positive(const Facts& facts) {
 
 }  // namespace
 
-Problem pose(const shapewright::Model& model, const shapewright::Options& given) {
+Problem make_problem(const shapewright::Model& model, const shapewright::Options& given) {
   const shapewright::Options options = with_profile(given);
   Problem problem{.model = model.internal()};
   drop_stale_promise(problem);

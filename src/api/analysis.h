@@ -10,7 +10,7 @@
 namespace sw {
 
 /// Parses the options, and reads the profile and rules files that they name.
-Problem pose(const shapewright::Model& model, const shapewright::Options& options);
+Problem make_problem(const shapewright::Model& model, const shapewright::Options& options);
 
 std::shared_ptr<const Analysis> analyse(Problem problem);
 

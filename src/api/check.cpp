@@ -15,7 +15,7 @@ namespace sw {
 namespace {
 
 /// Each listed size that fails costs an analysis, and a few make the point.
-constexpr int kMostExplained = 4;
+constexpr int kMaxExplained = 4;
 
 class Checker {
  public:
@@ -60,16 +60,16 @@ class Checker {
       for (const NamedSizes& sizes : *listed) try_sizes(sizes);
     if (verdict_.counterexample) return;
 
-    const Probe probe = validity_.probe();
+    const Refutation probe = validity_.probe();
     if (probe.violation) return refute(*probe.violation, "");
-    for (const Demand& open : probe.open)
+    for (const Conjunct& open : probe.open)
       verdict_.doubts.push_back({open.source->node, format("{} was neither proved nor seen to fail", open.condition)});
     if (!verdict_.doubts.empty()) verdict_.status = Status::Undecided;
   }
 
   void list_doubts() {
     verdict_.doubts = facts_.unchecked;
-    for (const Demand& demand : validity_.on_unknowns())
+    for (const Conjunct& demand : validity_.on_unknowns())
       verdict_.doubts.push_back({demand.source->node, format("{} ({}) involves a size that is not known",
                                                              demand.condition, demand.source->reason)});
     std::ranges::stable_sort(verdict_.doubts, {}, &Remark::node);
@@ -77,14 +77,14 @@ class Checker {
 
   void list_data() {
     verdict_.on_data = facts_.data_conditions;
-    for (const Demand& demand : validity_.on_data())
+    for (const Conjunct& demand : validity_.on_data())
       verdict_.on_data.push_back({demand.source->node, format("{} ({})", demand.condition, demand.source->reason)});
     for (const ValueId output : facts_.outputs)
       if (facts_[output].reached && !facts_[output].contents && certainty(facts_, facts_[output]) == SymbolKind::Data)
         verdict_.data_outputs.push_back(output);
 
     std::vector<SymbolId> telling = Presenter(model_, facts_).size_symbols();
-    for (const Demand& demand : validity_.on_data())
+    for (const Conjunct& demand : validity_.on_data())
       if (std::ranges::any_of(demand.condition.symbols(), [&](SymbolId s) { return s.index() < facts_.inputs.size(); }))
         telling.insert(telling.end(), demand.condition.symbols().begin(), demand.condition.symbols().end());
     verdict_.shape_inputs = shape_inputs(model_, facts_, telling);
@@ -99,7 +99,7 @@ class Checker {
       const Requirement& source = *entry.reasons.front().source;
       std::vector<std::string> notes;
       if (const ValueId constant =
-              source.node ? Tracer(model_, facts_).constant_behind(source.node, *only) : ValueId()) {
+              source.node ? SizeOrigins(model_, facts_).constant_behind(source.node, *only) : ValueId()) {
         Presenter show(model_, facts_);
         notes.push_back(format("the constant {} holds it there: {} {}", quote(model_[constant].name),
                                show.type(facts_[constant]), show.details(facts_[constant])));
@@ -145,10 +145,10 @@ class Checker {
   }
 
   void try_sizes(const NamedSizes& listed) {
-    const Probe probe = validity_.probe(region_of(listed));
+    const Refutation probe = validity_.probe(region_of(listed));
     const bool is_proved = probe.open.empty() && verdict_.doubts.empty();
     verdict_.tried.push_back({listed, probe.violation ? Status::Failed : is_proved ? Status::Done : Status::Undecided});
-    if (probe.violation && ++explained_ <= kMostExplained) refute(*probe.violation, listed.label);
+    if (probe.violation && ++explained_ <= kMaxExplained) refute(*probe.violation, listed.label);
   }
 
   /// The model without the nodes that follow `last`, where nodes run in their plain order.
@@ -177,7 +177,7 @@ class Checker {
 
   void refute(const Violation& violation, std::string_view label) {
     const std::string point = in_words(facts_, violation.point, violation.demand.condition.symbols());
-    WayOut way = relaxation().way_out(violation.point);
+    Suggestion way = relaxation().way_out(violation.point);
     Diagnostic error = error_at(violation);
     error.notes.insert(error.notes.begin(),
                        format("this is at {}, and it needs {}", label.empty() ? point : format("{} ({})", label, point),
@@ -255,5 +255,5 @@ shapewright::Report shapewright::check(const Model& model, const Options& option
   const std::string& emit = check_options.emit;
   if (!emit.empty() && emit != "trtexec" && emit != "atc")
     throw InputError(sw::format("--emit takes trtexec or atc, not {}", sw::quote(emit)));
-  return Report(sw::Checker(sw::analyse(sw::pose(model, options))).run(emit));
+  return Report(sw::Checker(sw::analyse(sw::make_problem(model, options))).run(emit));
 }

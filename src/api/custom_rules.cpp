@@ -98,7 +98,7 @@ Tensors apply_public_rule(const shapewright::CustomRule& rule, Op& op) {
   for (int i = 0; i < op.input_count(); ++i)
     if (const Tensor* input = op.optional_input(i); input && (!input->ranked() || input->contents))
       return {op.unranked(DType::Unknown)};
-  op.assume(format("{} behaves as its rule says", rule.op));
+  op.note_assumption(format("{} behaves as its rule says", rule.op));
   try {
     RuleCall call(op);
     Tensors outputs;

@@ -11,10 +11,10 @@ Target choose_target(const shapewright::DeviceOptions& device) {
   return target;
 }
 
-SharedDeployment deploy(std::shared_ptr<const Analysis> analysis, const Target& target,
-                        const shapewright::DeviceOptions& device, Purpose purpose) {
-  auto deployment = std::make_shared<Deployment>(std::move(analysis), target);
-  const Workload& work = deployment->work;
+SharedLaidOutGraph deploy(std::shared_ptr<const Analysis> analysis, const Target& target,
+                          const shapewright::DeviceOptions& device, Purpose purpose) {
+  auto deployment = std::make_shared<LaidOutGraph>(std::move(analysis), target);
+  const DeviceGraph& work = deployment->work;
   const bool is_written = purpose == Purpose::OnnxModel;
   const HashSet<ValueId> watched = is_written ? watched_values(work.model(), work.facts()) : HashSet<ValueId>();
   const auto obstacle = [&](ValueId value, const Placement& placement) -> std::optional<std::string> {

@@ -16,8 +16,8 @@ enum class Purpose : uint8_t {
   OnnxModel,  ///< Only conversions that the model's opset can express.
 };
 
-SharedDeployment deploy(std::shared_ptr<const Analysis> analysis, const Target& target,
-                        const shapewright::DeviceOptions& device, Purpose purpose = Purpose::Report);
+SharedLaidOutGraph deploy(std::shared_ptr<const Analysis> analysis, const Target& target,
+                          const shapewright::DeviceOptions& device, Purpose purpose = Purpose::Report);
 
 /// What `plan` finds for the default target, with no options of its own.
 Report plan_memory(Problem problem);

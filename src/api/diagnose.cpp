@@ -15,7 +15,7 @@ namespace sw {
 namespace {
 
 /// A trace can cross the whole graph, so only this many errors get one.
-constexpr size_t kMostTraced = 20;
+constexpr size_t kMaxTraced = 20;
 
 /// A number that the file itself declares stays.
 std::string lifted(const std::string& entry, const Annotation* declared, size_t axis) {
@@ -50,7 +50,7 @@ std::optional<Problem> lift(const Analysis& analysis) {
 /// Expressions tell sizes apart that are equal as numbers, so the more general facts give the better trace.
 std::string origin_in_words(const Analysis& analysis, const Facts& general, const Place& place) {
   const Model& model = *analysis.model;
-  const Tracer tracer(model, size_in(general, place) ? general : analysis.facts, &analysis.facts);
+  const SizeOrigins tracer(model, size_in(general, place) ? general : analysis.facts, &analysis.facts);
   const Place origin = tracer.origin(place);
   const std::string name = quote(model[origin.value].name);
   if (tracer.is_input(origin.value)) return origin == place ? ", an input" : ", from the input " + name;
@@ -65,7 +65,7 @@ std::vector<std::string> origins_of_sides(const Analysis& analysis, const Facts&
   // So many sizes are 0 or 1 that finding one proves nothing.
   const auto is_common = [](Expr size) { return size == 0 || size == 1; };
   if (is_common(finding.sides->first) && is_common(finding.sides->second)) return notes;
-  const Tracer tracer(*analysis.model, analysis.facts);
+  const SizeOrigins tracer(*analysis.model, analysis.facts);
   std::vector<std::vector<Place>> places;
   for (const Expr side : {finding.sides->first, finding.sides->second})
     places.push_back(tracer.find(finding.node, analysis.facts.scope.simplify(side)));
@@ -94,10 +94,10 @@ std::vector<std::string> origins_of_sides(const Analysis& analysis, const Facts&
 
 /// Where no one requirement is refuted, yet no size meets them all.
 Diagnostic conflict_among(const Model& model, const Validity& validity) {
-  constexpr size_t kMostConflicts = 4;
+  constexpr size_t kMaxConflicts = 4;
   Space space = validity.allowed();
   Budget steps = validity.budget();
-  const std::vector<Demand>& demands = validity.demands();
+  const std::vector<Conjunct>& demands = validity.demands();
   auto last = demands.begin();
   for (; last + 1 < demands.end() && steps.steps > 0; ++last) {
     space.narrow(last->condition);
@@ -107,7 +107,7 @@ Diagnostic conflict_among(const Model& model, const Validity& validity) {
   Diagnostic error{{Severity::Error, "no-valid-size", last->source->node, last->source->reason}};
   error.notes.push_back(
       format("it needs {}, which no allowed size meets along with the other requirements", last->condition));
-  for (auto other = demands.begin(); other < last && error.notes.size() <= kMostConflicts; ++other)
+  for (auto other = demands.begin(); other < last && error.notes.size() <= kMaxConflicts; ++other)
     if (std::ranges::any_of(other->condition.symbols(), [&](SymbolId s) { return last->condition.mentions(s); }))
       error.notes.push_back(
           format("{} is needed by {}", other->condition, in_words(model, other->source->node, other->source->reason)));
@@ -143,12 +143,12 @@ std::optional<Point> Relaxation::translate(const Point& point) const {
   return translated;
 }
 
-WayOut Relaxation::way_out(const Point& point) const {
+Suggestion Relaxation::way_out(const Point& point) const {
   const std::optional<Point> at = validity_ ? translate(point) : std::nullopt;
   if (!at || !validity_->broken_at(*at)) return {};
   const Facts& facts = relaxed_->facts;
   const Repair ways = repair(*validity_, *at);
-  WayOut way{in_words(facts, *at, ways)};
+  Suggestion way{in_words(facts, *at, ways)};
   const Cond broken = validity_->broken_at(*at)->condition;
   const Expr first = broken.symbols().size() == 1 ? facts.scope.expr(broken.symbols()[0]) : Expr();
   way.rule = first.symbol() ? format("the model accepts {}: {}", first,
@@ -165,7 +165,7 @@ std::vector<Diagnostic> errors_of(const std::shared_ptr<const Analysis>& analysi
   for (const Finding& finding : analysis->facts.findings) {
     if (finding.severity != Severity::Error) continue;
     errors.push_back({finding, {}, analysis});
-    if (errors.size() <= kMostTraced) errors.back().notes = origins_of_sides(*analysis, general, finding);
+    if (errors.size() <= kMaxTraced) errors.back().notes = origins_of_sides(*analysis, general, finding);
   }
   return errors;
 }
@@ -179,7 +179,7 @@ std::vector<Diagnostic> failures(const std::shared_ptr<const Analysis>& analysis
   const Relaxation relaxation(analysis);
   std::vector<Diagnostic> errors = errors_of(analysis, relaxation.facts());
   if (errors.empty()) errors.push_back(conflict_among(*analysis->model, validity));
-  if (const WayOut way = point ? relaxation.way_out(*point) : WayOut(); !way.rule.empty()) {
+  if (const Suggestion way = point ? relaxation.way_out(*point) : Suggestion(); !way.rule.empty()) {
     std::vector<std::string>& notes = errors.front().notes;
     notes.push_back(way.rule);
     notes.insert(notes.end(), way.notes.begin(), way.notes.end());

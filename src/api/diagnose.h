@@ -13,7 +13,7 @@
 namespace sw {
 
 /// How to get from sizes that fail to sizes that do not.
-struct WayOut {
+struct Suggestion {
   std::vector<std::string> notes;
   std::vector<std::pair<std::string, int64_t>> nearest;  ///< By symbol. Empty if no valid size was found.
   std::string rule;                                      ///< What the model asks of the sizes that break it.
@@ -26,7 +26,7 @@ class Relaxation {
 
   const Facts& facts() const { return relaxed_->facts; }
   /// `point` gives the symbols of the original analysis.
-  WayOut way_out(const Point& point) const;
+  Suggestion way_out(const Point& point) const;
 
  private:
   std::optional<Point> translate(const Point& point) const;

@@ -29,7 +29,7 @@ sw::ValueId find_tensor(const sw::Model& model, std::string_view name) {
 
 Explanation explain(const Model& model, std::string_view tensor, const Options& options) {
   const sw::ValueId value = find_tensor(*model.internal(), tensor);
-  sw::Report report = sw::start_report(sw::analyse(sw::pose(model, options)));
+  sw::Report report = sw::start_report(sw::analyse(sw::make_problem(model, options)));
   const auto section = std::make_shared<const sw::Explanation>(*report.analysis, value);
   sw::Presenter show(report.model(), report.facts());
   std::string dot = section->dot(show);

@@ -21,14 +21,14 @@ Report refusal(Problem problem, Finding why) {
 namespace shapewright {
 
 Report generalize(const Model& model, const Options& options) {
-  sw::Problem problem = sw::for_rewriting(sw::pose(model, options));
+  sw::Problem problem = sw::for_rewriting(sw::make_problem(model, options));
   sw::Generalized result = sw::generalize(*problem.model, *problem.table, problem.premises);
   problem.model = result.model;
   if (result.refusal) return Report(sw::refusal(std::move(problem), std::move(*result.refusal)));
 
   sw::Report report = sw::start_rewriting_report(sw::analyse_for_rewriting(std::move(problem)));
   if (report.status != Status::Done) return Report(std::move(report));
-  sw::store_promise(*result.model, *result.model, report.facts());
+  sw::store_conditions(*result.model, *result.model, report.facts());
   report.has_summary = true;
   report.sections.push_back(sw::repair_list(std::move(result.repairs)));
   report.add({.severity = sw::Severity::Note,

@@ -27,7 +27,7 @@ Annotated annotated(const sw::Report& report, const AnnotateOptions& options) {
 }  // namespace
 
 Report infer(const Model& model, const Options& options) {
-  sw::Report report = sw::start_report(sw::analyse(sw::pose(model, options)));
+  sw::Report report = sw::start_report(sw::analyse(sw::make_problem(model, options)));
   report.has_summary = report.status == Status::Done;
   return Report(std::move(report));
 }

@@ -16,9 +16,9 @@
 namespace sw {
 namespace {
 
-constexpr size_t kMostNames = 5;
+constexpr size_t kMaxNames = 5;
 
-Report layout_report(const SharedDeployment& deployment) {
+Report layout_report(const SharedLaidOutGraph& deployment) {
   Report report = start_report(deployment->analysis);
   report.sections.push_back(device_views_section(deployment));
   if (report.status == Status::Failed) return report;
@@ -28,18 +28,18 @@ Report layout_report(const SharedDeployment& deployment) {
 }
 
 /// One warning for each reason.
-void warn_of_refusals(const Deployment& deployment, Report& report) {
+void warn_of_refusals(const LaidOutGraph& deployment, Report& report) {
   std::map<std::string_view, std::vector<std::string>> tensors;
   for (const Refusal& refusal : deployment.assignment.refusals)
     tensors[refusal.reason].push_back(quote(report.model()[refusal.value].name));
   for (const auto& [reason, names] : tensors)
     report.add({.code = "kept-origin-layout",
                 .message = format("{} left in the origin layout, since {}: {}", counted(std::ssize(names), "tensor"),
-                                  reason, some_of(names, kMostNames))});
+                                  reason, some_of(names, kMaxNames))});
 }
 
 /// The inputs in the shapes in which the written model takes them.
-std::vector<std::pair<ValueId, Tensor>> device_inputs(const Deployment& deployment) {
+std::vector<std::pair<ValueId, Tensor>> device_inputs(const LaidOutGraph& deployment) {
   std::vector<std::pair<ValueId, Tensor>> inputs = deployment.work.facts().given;
   for (auto& [input, tensor] : inputs) {
     const auto fixed = deployment.assignment.boundary.find(input);
@@ -49,10 +49,10 @@ std::vector<std::pair<ValueId, Tensor>> device_inputs(const Deployment& deployme
   return inputs;
 }
 
-Model written_model(const Deployment& deployment) {
-  const Workload& work = deployment.work;
+Model written_model(const LaidOutGraph& deployment) {
+  const DeviceGraph& work = deployment.work;
   Model model = device_model(work, deployment.assignment, annotate_unveiled(work.model(), work.facts()));
-  store_promise(model, work.model(), work.facts(), device_inputs(deployment));
+  store_conditions(model, work.model(), work.facts(), device_inputs(deployment));
   return model;
 }
 
@@ -106,15 +106,15 @@ void add_device_views(Report& report, const DeviceOptions& device) {
 
 Report layout(const Model& model, const Options& options, const DeviceOptions& device) {
   const sw::Target target = sw::choose_target(device);
-  return Report(sw::layout_report(sw::deploy(sw::analyse(sw::pose(model, options)), target, device)));
+  return Report(sw::layout_report(sw::deploy(sw::analyse(sw::make_problem(model, options)), target, device)));
 }
 
 DeviceBuild layout_model(const Model& model, const Options& options, const DeviceOptions& device) {
   if (model.internal()->dialect != sw::Dialect::Onnx)
     throw InputError("a model in device layouts can be written for ONNX only; leave out -o for the report");
   const sw::Target target = sw::choose_target(device);
-  const auto analysis = sw::analyse_for_rewriting(sw::pose(model, options));
-  const sw::SharedDeployment deployment = sw::deploy(sw::loadable(analysis), target, device, sw::Purpose::OnnxModel);
+  const auto analysis = sw::analyse_for_rewriting(sw::make_problem(model, options));
+  const sw::SharedLaidOutGraph deployment = sw::deploy(sw::loadable(analysis), target, device, sw::Purpose::OnnxModel);
   sw::Report report = sw::layout_report(deployment);
   if (report.status == Status::Failed) return sw::finish(std::move(report));
   sw::warn_of_refusals(*deployment, report);
@@ -128,7 +128,7 @@ DeviceBuild layout_model(const Model& model, const Options& options, const Devic
 
 DeviceBuild generalize_unknown_rank(const Model& model, const Options& options, const DeviceOptions& device) {
   const sw::Target target = sw::choose_target(device);
-  const sw::SharedDeployment deployment = sw::deploy(sw::analyse(sw::pose(model, options)), target, device);
+  const sw::SharedLaidOutGraph deployment = sw::deploy(sw::analyse(sw::make_problem(model, options)), target, device);
   sw::Report report = sw::start_report(deployment->analysis);
   const sw::KernelSurvey survey = sw::survey_kernels(deployment->work);
   if (report.status != Status::Failed) sw::report_obstacles(survey, target, report);

@@ -43,7 +43,7 @@ SymbolId find_symbol(const Scope& scope, std::string_view name, bool is_input) {
 
 /// One analysis and, unless the model cannot run, its plan.
 struct Attempt {
-  SharedDeployment deployment;
+  SharedLaidOutGraph deployment;
   std::optional<Plan> plan;  ///< Also absent if the bytes add up to more than int64 holds.
 
   bool fits(int64_t budget) const { return plan && plan->total_bytes <= budget; }
@@ -82,7 +82,7 @@ class PlanJob {
   }
 
   Attempt attempt(std::shared_ptr<const Analysis> analysis) const {
-    const SharedDeployment deployment = deploy(std::move(analysis), target_, device_);
+    const SharedLaidOutGraph deployment = deploy(std::move(analysis), target_, device_);
     if (deployment->work.facts().failed()) return {deployment, std::nullopt};
     try {
       return {deployment, make_plan(deployment->work, deployment->assignment)};
@@ -164,7 +164,7 @@ Report plan_memory(Problem problem) { return PlanJob(std::move(problem), DeviceO
 namespace shapewright {
 
 Report plan(const Model& model, const Options& options, const DeviceOptions& device, const PlanOptions& plan) {
-  return Report(sw::PlanJob(sw::pose(model, options), device, plan).run());
+  return Report(sw::PlanJob(sw::make_problem(model, options), device, plan).run());
 }
 
 }  // namespace shapewright

@@ -51,7 +51,7 @@ namespace shapewright {
 
 Report simplify(const Model& model, const Options& options, const SimplifyOptions& simplify) {
   const sw::SimplifySettings settings = sw::settings_of(simplify);
-  sw::Report report = sw::simplified(sw::pose(model, options), settings);
+  sw::Report report = sw::simplified(sw::make_problem(model, options), settings);
   if (report.status == Status::Done) report.sections.push_back(sw::operator_counts(*model.internal(), report.model()));
   return Report(std::move(report));
 }

@@ -17,7 +17,7 @@ namespace sw {
 namespace {
 
 /// Each gear's model is held in memory until all are known to be valid.
-constexpr size_t kMostListedGears = 1000;
+constexpr size_t kMaxListedGears = 1000;
 
 NamedSizes parse_gear(const std::string& text, size_t index) {
   NamedSizes gear{format("gear {}", index), {}};
@@ -38,7 +38,7 @@ NamedSizes parse_gear(const std::string& text, size_t index) {
 
 std::vector<NamedSizes> gears_of(const Problem& problem, const std::vector<std::string>& texts) {
   if (!texts.empty() && !problem.gears.empty()) throw InputError("--gear cannot be combined with ATC's gear flags");
-  if (texts.size() > kMostListedGears) throw InputError(format("there are more than {} gears", kMostListedGears));
+  if (texts.size() > kMaxListedGears) throw InputError(format("there are more than {} gears", kMaxListedGears));
   std::vector<NamedSizes> gears = problem.gears;
   for (const std::string& text : texts) {
     const NamedSizes gear = parse_gear(text, gears.size());
@@ -122,10 +122,10 @@ void relay_messages(const NamedSizes& gear, const Report& from, Report& to) {
   for (const Diagnostic& diagnostic : from.diagnostics)
     if (diagnostic.code == "unused-input" || diagnostic.code.starts_with("fold-"))
       to.add({diagnostic.severity, diagnostic.code, {}, format("{}: {}", gear.label, diagnostic.message)});
-  constexpr size_t kMostNamed = 6;
+  constexpr size_t kMaxNamed = 6;
   if (const std::vector<std::string> dynamic = still_dynamic(from); !dynamic.empty())
     to.add({.code = "still-dynamic",
-            .message = format("{} stays dynamic in {}", gear.label, some_of(dynamic, kMostNamed))});
+            .message = format("{} stays dynamic in {}", gear.label, some_of(dynamic, kMaxNamed))});
 }
 
 std::shared_ptr<const Analysis> joined(const Problem& problem, const std::vector<Report>& reports) {
@@ -146,7 +146,7 @@ namespace shapewright {
 
 Specialized specialize(const Model& model, const Options& options, const SpecializeOptions& specialize) {
   const sw::SimplifySettings settings = sw::settings_of(specialize.simplify);
-  const sw::Problem problem = sw::pose(model, options);
+  const sw::Problem problem = sw::make_problem(model, options);
   const std::vector<sw::NamedSizes> gears = sw::gears_of(problem, specialize.gears);
   const std::shared_ptr<const sw::Analysis> original = sw::analyse_for_rewriting(problem);
   for (const sw::NamedSizes& gear : gears) sw::check_range(gear, original->facts);

@@ -25,16 +25,16 @@ std::optional<Expr> size_in(const Facts& facts, const Place& place) {
   return place.is_element ? tensor.values[place.index] : tensor.size(place.index);
 }
 
-Expr Tracer::size_at(const Place& place) const { return size_in(facts_, place).value(); }
+Expr SizeOrigins::size_at(const Place& place) const { return size_in(facts_, place).value(); }
 
-bool Tracer::is_input(ValueId value) const {
+bool SizeOrigins::is_input(ValueId value) const {
   if (model_[value].graph != model_.main || !facts_[value].reached || is_constant(value)) return false;
   const NodeId producer = model_[value].producer;
   return !producer || (model_[producer].inputs.empty() && model_.dialect == Dialect::TensorFlow &&
                        std::ranges::find(model_[model_.main].inputs, value) != model_[model_.main].inputs.end());
 }
 
-bool Tracer::is_constant(ValueId value) const {
+bool SizeOrigins::is_constant(ValueId value) const {
   const NodeId producer = model_[value].producer;
   const Tensor& tensor = facts_[value];
   if (!producer) return model_[value].initializer && tensor.constant;
@@ -42,12 +42,12 @@ bool Tracer::is_constant(ValueId value) const {
          (tensor.constant || tensor.constant_values());
 }
 
-NodeId Tracer::maker(ValueId value) const {
+NodeId SizeOrigins::maker(ValueId value) const {
   if (model_[value].producer || model_[value].initializer) return model_[value].producer;
   return model_[model_[value].graph].owner;
 }
 
-std::vector<Place> Tracer::places_read_by(NodeId node, bool with_results) const {
+std::vector<Place> SizeOrigins::places_read_by(NodeId node, bool with_results) const {
   std::vector<ValueId> values(model_[node].inputs.begin(), model_[node].inputs.end());
   if (with_results)
     for (const GraphId graph : model_[node].subgraphs())
@@ -61,7 +61,7 @@ std::vector<Place> Tracer::places_read_by(NodeId node, bool with_results) const 
   return places;
 }
 
-std::vector<Place> Tracer::find(NodeId node, Expr size, std::optional<Place> like) const {
+std::vector<Place> SizeOrigins::find(NodeId node, Expr size, std::optional<Place> like) const {
   std::vector<Place> places = places_read_by(node, like && model_[like->value].producer);
   std::erase_if(places, [&](const Place& place) { return size_at(place) != size; });
   if (!like) return places;
@@ -80,7 +80,7 @@ std::vector<Place> Tracer::find(NodeId node, Expr size, std::optional<Place> lik
 }
 
 /// Whether `other` looks like a kernel's extent, which a spatial size of the result equals by chance only.
-bool Tracer::is_window(NodeId node, const Place& other, const Place& result) const {
+bool SizeOrigins::is_window(NodeId node, const Place& other, const Place& result) const {
   if (other.is_element || result.is_element || result.index < 2 || !is_constant(other.value)) return false;
   const ValueId data = model_[node].inputs.empty() ? ValueId() : model_[node].inputs[0];
   const int rank = facts_[result.value].rank();
@@ -88,7 +88,7 @@ bool Tracer::is_window(NodeId node, const Place& other, const Place& result) con
   return facts_[data].rank() == rank && facts_[other.value].rank() == rank && facts_[data].size(result.index) != 1;
 }
 
-std::optional<Place> Tracer::earlier(const Place& place) const {
+std::optional<Place> SizeOrigins::earlier(const Place& place) const {
   const NodeId node = maker(place.value);
   if (!node) return std::nullopt;
   std::vector<Place> places = find(node, size_at(place), place);
@@ -102,7 +102,7 @@ std::optional<Place> Tracer::earlier(const Place& place) const {
   return places[0];
 }
 
-Place Tracer::origin(Place place) const {
+Place SizeOrigins::origin(Place place) const {
   HashSet<Place> path;
   while (!origins_.contains(place) && path.insert(place).second) place = earlier(place).value_or(place);
   if (origins_.contains(place)) place = origins_.at(place);
@@ -110,7 +110,7 @@ Place Tracer::origin(Place place) const {
   return place;
 }
 
-std::vector<Place> Tracer::sources(const Place& place) const {
+std::vector<Place> SizeOrigins::sources(const Place& place) const {
   const NodeId node = maker(place.value);
   if (!node) return {};
   const Expr size = size_at(place);
@@ -134,7 +134,7 @@ std::vector<Place> Tracer::sources(const Place& place) const {
   return places;
 }
 
-std::vector<TraceStep> Tracer::trace(const Place& place, size_t most) const {
+std::vector<TraceStep> SizeOrigins::trace(const Place& place, size_t most) const {
   std::vector<TraceStep> steps{{origin(place), size_at(place)}};
   HashMap<Expr, size_t> known{{steps[0].size, 0}};
   for (size_t next = 0; next < steps.size(); ++next) {
@@ -153,8 +153,8 @@ std::vector<TraceStep> Tracer::trace(const Place& place, size_t most) const {
   return steps;
 }
 
-ValueId Tracer::constant_behind(NodeId node, int64_t size) const {
-  constexpr size_t kMostVisits = 2000;
+ValueId SizeOrigins::constant_behind(NodeId node, int64_t size) const {
+  constexpr size_t kMaxVisits = 2000;
   constexpr int kSure = 3;
   const auto likeliness = [&](const Tensor& tensor, const Node& reader) {
     const bool holds_it = std::ranges::find(tensor.values, Expr(size)) != tensor.values.end();
@@ -171,7 +171,7 @@ ValueId Tracer::constant_behind(NodeId node, int64_t size) const {
   ValueId best;
   int best_score = -1;
   HashSet<ValueId> seen;
-  for (std::deque<NodeId> nodes{node}; !nodes.empty() && seen.size() < kMostVisits; nodes.pop_front()) {
+  for (std::deque<NodeId> nodes{node}; !nodes.empty() && seen.size() < kMaxVisits; nodes.pop_front()) {
     for (const ValueId input : model_[nodes.front()].inputs) {
       if (!input || !seen.insert(input).second) continue;
       if (is_constant(input)) {

@@ -32,10 +32,10 @@ struct TraceStep {
   std::vector<ValueId> constants;  ///< Small constants that its node reads.
 };
 
-class Tracer {
+class SizeOrigins {
  public:
   /// With an `instance`, which holds the facts at particular sizes, a size passes on only if it does so there too.
-  Tracer(const Model& model, const Facts& facts, const Facts* instance = nullptr)
+  SizeOrigins(const Model& model, const Facts& facts, const Facts* instance = nullptr)
       : model_(model), facts_(facts), instance_(instance) {}
 
   Expr size_at(const Place& place) const;

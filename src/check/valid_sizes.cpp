@@ -9,12 +9,12 @@ namespace sw {
 namespace {
 
 /// Beyond this many relations the answer is no shorter for the time spent.
-constexpr size_t kMostCompared = 400;
+constexpr size_t kMaxCompared = 400;
 
 /// Goes through `demands` from the last, which tends to be the strongest, and keeps those that narrow `set`.
-std::vector<Demand> narrowing(SizeSet set, const std::vector<Demand>& demands) {
-  std::vector<Demand> kept;
-  for (const Demand& demand : std::views::reverse(demands)) {
+std::vector<Conjunct> narrowing(SizeSet set, const std::vector<Conjunct>& demands) {
+  std::vector<Conjunct> kept;
+  for (const Conjunct& demand : std::views::reverse(demands)) {
     const std::optional<SizeSet> excluded = set.where(!demand.condition);
     if (excluded && excluded->is_empty()) continue;
     set = set.where(demand.condition).value_or(set);
@@ -61,22 +61,22 @@ class Prover {
   Budget steps_;
 };
 
-std::vector<Demand> essential(const Validity& validity, const Answer& answer, std::vector<Demand> relations) {
-  if (!validity.least_valid().found || relations.size() > kMostCompared) return relations;
+std::vector<Conjunct> essential(const Validity& validity, const ValidSizes& answer, std::vector<Conjunct> relations) {
+  if (!validity.least_valid().found || relations.size() > kMaxCompared) return relations;
   Prover prover(validity);
   for (const SymbolAnswer& symbol : answer.symbols)
-    for (const Demand& reason : symbol.reasons) prover.add(reason.condition);
+    for (const Conjunct& reason : symbol.reasons) prover.add(reason.condition);
 
   // Ties say most in the fewest words, so they go first.
   std::ranges::reverse(relations);
-  std::ranges::stable_partition(relations, [](const Demand& demand) { return as_tie(demand.condition).has_value(); });
-  std::vector<Demand> kept;
-  for (const Demand& relation : relations) {
+  std::ranges::stable_partition(relations, [](const Conjunct& demand) { return as_tie(demand.condition).has_value(); });
+  std::vector<Conjunct> kept;
+  for (const Conjunct& relation : relations) {
     if (prover.implies(relation.condition)) continue;
     prover.add(relation.condition);
     kept.push_back(relation);
   }
-  std::ranges::stable_sort(kept, {}, &Demand::source);
+  std::ranges::stable_sort(kept, {}, &Conjunct::source);
   return kept;
 }
 
@@ -102,12 +102,12 @@ std::optional<std::pair<SymbolId, Expr>> as_tie(Cond condition) {
   return std::nullopt;
 }
 
-Answer solve(const Validity& validity) {
+ValidSizes solve(const Validity& validity) {
   const Facts& facts = validity.facts();
   const Space& valid = validity.valid();
-  Answer answer{.symbols = IdVector<SymbolId, SymbolAnswer>(facts.inputs.size())};
-  std::vector<Demand> relations;
-  for (const Demand& demand : validity.demands()) {
+  ValidSizes answer{.symbols = IdVector<SymbolId, SymbolAnswer>(facts.inputs.size())};
+  std::vector<Conjunct> relations;
+  for (const Conjunct& demand : validity.demands()) {
     const std::span<const SymbolId> symbols = demand.condition.symbols();
     const bool is_solved =
         symbols.size() == 1 && (!valid.is_related(symbols[0]) || valid.values(symbols[0]).where(demand.condition));
@@ -115,7 +115,7 @@ Answer solve(const Validity& validity) {
   }
   for (const SymbolId symbol : valid.symbols()) {
     const SizeSet& allowed = validity.allowed().values(symbol);
-    std::vector<Demand>& reasons = answer.symbols[symbol].reasons;
+    std::vector<Conjunct>& reasons = answer.symbols[symbol].reasons;
     reasons = narrowing(allowed, narrowing(allowed, reasons));
   }
   answer.relations = essential(validity, answer, std::move(relations));
@@ -129,7 +129,7 @@ Answer solve(const Validity& validity) {
     if (!facts.failed()) entry.values = implied.is_true() ? own : own.where(implied).value_or(own);
     entry.is_exact = facts.failed() || all_is_stated;
   }
-  for (const Demand& relation : answer.relations) {
+  for (const Conjunct& relation : answer.relations) {
     for (const SymbolId symbol : relation.condition.symbols()) answer.symbols[symbol].is_exact = facts.failed();
     if (const auto tie = as_tie(relation.condition)) answer.symbols[tie->first].tied_to = tie->second;
   }
@@ -137,20 +137,20 @@ Answer solve(const Validity& validity) {
 }
 
 Repair repair(const Validity& validity, const Point& point) {
-  constexpr size_t kMostSymbols = 8;
+  constexpr size_t kMaxSymbols = 8;
   const Space& valid = validity.valid();
   Budget steps = validity.budget();
   Repair ways{.nearest = valid.search(point, steps).found};
   if (!ways.nearest) return ways;
 
   for (const SymbolId symbol : valid.symbols())
-    if (!valid.values(symbol).contains(point[symbol]) && ways.neighbours.size() < kMostSymbols)
+    if (!valid.values(symbol).contains(point[symbol]) && ways.neighbours.size() < kMaxSymbols)
       ways.neighbours.push_back(
           {symbol, nearest_on_side(validity, point, symbol, false), nearest_on_side(validity, point, symbol, true)});
-  const std::optional<Demand> broken = validity.broken_at(point);
+  const std::optional<Conjunct> broken = validity.broken_at(point);
   if (ways.neighbours.empty() && broken) {
     ways.any_one_will_do = true;
-    for (const SymbolId symbol : broken->condition.symbols() | std::views::take(kMostSymbols)) {
+    for (const SymbolId symbol : broken->condition.symbols() | std::views::take(kMaxSymbols)) {
       const SizeSet line = valid.line(point, symbol).value_or(SizeSet());
       Point moved = point;
       moved[symbol] = line.floor(point[symbol]).value_or(line.ceiling(point[symbol]).value_or(point[symbol]));

@@ -10,17 +10,17 @@ namespace sw {
 
 struct SymbolAnswer {
   SizeSet values;
-  bool is_exact = false;        ///< Each member is valid whatever valid values the other symbols take.
-  std::vector<Demand> reasons;  ///< The fewest demands that narrow the allowed values to these.
-  std::optional<Expr> tied_to;  ///< What it must equal, over older symbols.
+  bool is_exact = false;          ///< Each member is valid whatever valid values the other symbols take.
+  std::vector<Conjunct> reasons;  ///< The fewest demands that narrow the allowed values to these.
+  std::optional<Expr> tied_to;    ///< What it must equal, over older symbols.
 };
 
-struct Answer {
+struct ValidSizes {
   IdVector<SymbolId, SymbolAnswer> symbols;
-  std::vector<Demand> relations;  ///< Ties included. None is seen to follow from the others.
+  std::vector<Conjunct> relations;  ///< Ties included. None is seen to follow from the others.
 };
 
-Answer solve(const Validity& validity);
+ValidSizes solve(const Validity& validity);
 
 /// The newest symbol of an equation and its value, if the equation gives it outright.
 std::optional<std::pair<SymbolId, Expr>> as_tie(Cond condition);

@@ -14,9 +14,9 @@ constexpr int64_t kThoroughSteps = 100'000;
 /// One probe may spend this many whole budgets over all its demands.
 constexpr int64_t kBudgetsPerProbe = 4;
 /// A definition that is larger than this when written out stays a name, and what mentions it stays undecided.
-constexpr uint32_t kMostWrittenOut = 4000;
+constexpr uint32_t kMaxWrittenOut = 4000;
 /// So does one of more symbols than this, since a search rewrites each relation once for each of its symbols.
-constexpr size_t kMostSymbolsWrittenOut = 64;
+constexpr size_t kMaxSymbolsWrittenOut = 64;
 
 Space declared_space(const Facts& facts) {
   // The input symbols are the oldest of their scope.
@@ -38,7 +38,7 @@ class Expansion {
       const std::optional<Expr>& definition = scope.symbol(id).definition;
       if (!definition) continue;
       const Expr whole = of(*definition);
-      if (whole.weight() <= kMostWrittenOut && whole.symbols().size() <= kMostSymbolsWrittenOut)
+      if (whole.weight() <= kMaxWrittenOut && whole.symbols().size() <= kMaxSymbolsWrittenOut)
         written_out_.emplace(id, whole);
     }
   }
@@ -65,7 +65,7 @@ class Expansion {
 Validity::Validity(const Facts& facts, Effort effort)
     : facts_(facts), effort_(effort), allowed_(declared_space(facts)), valid_(allowed_) {
   sort_requirements();
-  for (const Demand& demand : demands_) valid_.narrow(demand.condition);
+  for (const Conjunct& demand : demands_) valid_.narrow(demand.condition);
   Budget steps = budget();
   least_valid_ = valid_.search(valid_.lowest(), steps);
   if (least_valid_.found && !(on_data_.empty() && on_unknowns_.empty())) add_implied_ranges();
@@ -110,8 +110,8 @@ std::optional<Point> Validity::sample() const {
   return least_valid_.found ? least_valid_.found : allowed_.search(allowed_.lowest(), steps).found;
 }
 
-std::optional<Demand> Validity::broken_at(const Point& point) const {
-  const auto broken = std::ranges::find_if(demands_, [&](const Demand& d) { return !holds_at(d.condition, point); });
+std::optional<Conjunct> Validity::broken_at(const Point& point) const {
+  const auto broken = std::ranges::find_if(demands_, [&](const Conjunct& d) { return !holds_at(d.condition, point); });
   return broken == demands_.end() ? std::nullopt : std::optional(*broken);
 }
 
@@ -120,7 +120,7 @@ Violation Validity::telling(Space space, const Point& start, const Violation& fo
   if (effort_ == Effort::Glance) return found;
   const std::span<const SymbolId> symbols = found.demand.condition.symbols();
   SmallVector<Cond> alike;
-  for (const Demand& demand : demands_) {
+  for (const Conjunct& demand : demands_) {
     if (std::ranges::equal(demand.condition.symbols(), symbols))
       alike.push_back(demand.condition);
     else
@@ -136,20 +136,20 @@ Violation Validity::telling(Space space, const Point& start, const Violation& fo
   return found;
 }
 
-Probe Validity::probe(Cond region) const {
+Refutation Validity::probe(Cond region) const {
   Space space = allowed_;
   space.narrow(region);
   Budget steps = budget();
   const Search start = space.search(least_valid_.found.value_or(space.lowest()), steps);
-  if (!start.found) return {.open = start.is_complete ? std::vector<Demand>() : demands_};
-  if (const std::optional<Demand> broken = broken_at(*start.found)) return {Violation{*start.found, *broken}};
+  if (!start.found) return {.open = start.is_complete ? std::vector<Conjunct>() : demands_};
+  if (const std::optional<Conjunct> broken = broken_at(*start.found)) return {Violation{*start.found, *broken}};
 
   // A quick round comes first, so that one demand that is hard to settle does not hide another that plainly fails.
-  Probe probe{.open = demands_};
+  Refutation probe{.open = demands_};
   for (const int64_t share : {kGlanceSteps, budget().steps}) {
     int64_t left = kBudgetsPerProbe * budget().steps;
-    std::vector<Demand> open;
-    for (const Demand& demand : probe.open) {
+    std::vector<Conjunct> open;
+    for (const Conjunct& demand : probe.open) {
       Budget own{std::min(share, left)};
       left -= own.steps;
       const Search search = space.search_from(*start.found, !demand.condition, own);

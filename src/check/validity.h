@@ -12,20 +12,20 @@
 namespace sw {
 
 /// One conjunct of a requirement.
-struct Demand {
+struct Conjunct {
   Cond condition;
   const Requirement* source;
 };
 
 struct Violation {
   Point point;
-  Demand demand;  ///< The first that is false there.
+  Conjunct demand;  ///< The first that is false there.
 };
 
 /// The outcome of looking for a size that fails.
-struct Probe {
+struct Refutation {
   std::optional<Violation> violation;
-  std::vector<Demand> open;  ///< Without a violation: the demands that were neither broken nor proved.
+  std::vector<Conjunct> open;  ///< Without a violation: the demands that were neither broken nor proved.
 };
 
 enum class Effort : uint8_t { Glance, Thorough };
@@ -38,10 +38,10 @@ class Validity {
   const Space& allowed() const { return allowed_; }
   const Space& valid() const { return valid_; }
   /// Over input symbols alone, in the order of the graph.
-  const std::vector<Demand>& demands() const { return demands_; }
+  const std::vector<Conjunct>& demands() const { return demands_; }
   /// Those that also depend on the inputs' elements, and those that depend on sizes which are not known.
-  const std::vector<Demand>& on_data() const { return on_data_; }
-  const std::vector<Demand>& on_unknowns() const { return on_unknowns_; }
+  const std::vector<Conjunct>& on_data() const { return on_data_; }
+  const std::vector<Conjunct>& on_unknowns() const { return on_unknowns_; }
   /// The search for the least valid size.
   const Search& least_valid() const { return least_valid_; }
   Budget budget() const;
@@ -49,9 +49,9 @@ class Validity {
   /// A valid size if there is one, and else an allowed one.
   std::optional<Point> sample() const;
   /// The first demand that is false at `point`.
-  std::optional<Demand> broken_at(const Point& point) const;
+  std::optional<Conjunct> broken_at(const Point& point) const;
   /// Looks among the allowed sizes at which `region` holds.
-  Probe probe(Cond region = Cond(true)) const;
+  Refutation probe(Cond region = Cond(true)) const;
 
  private:
   void sort_requirements();
@@ -62,9 +62,9 @@ class Validity {
   Effort effort_;
   Space allowed_;
   Space valid_;
-  std::vector<Demand> demands_;
-  std::vector<Demand> on_data_;
-  std::vector<Demand> on_unknowns_;
+  std::vector<Conjunct> demands_;
+  std::vector<Conjunct> on_data_;
+  std::vector<Conjunct> on_unknowns_;
   Search least_valid_;
 };
 

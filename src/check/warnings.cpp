@@ -10,9 +10,9 @@
 namespace sw {
 namespace {
 
-constexpr Wide kMostElements = std::numeric_limits<int32_t>::max();
+constexpr Wide kMaxElements = std::numeric_limits<int32_t>::max();
 /// A stale file can be wrong about every tensor.
-constexpr int kMostOfAKind = 20;
+constexpr int kMaxOfAKind = 20;
 constexpr int64_t kVanishingSteps = 100;
 
 std::string to_string(const Annotation& declared) {
@@ -67,7 +67,7 @@ class Hazards {
   }
   std::string shown(Expr size) const { return sw::to_string(facts_.scope.present(size)); }
 
-  bool has_room(std::string_view code) { return ++counts_[code] <= kMostOfAKind; }
+  bool has_room(std::string_view code) { return ++counts_[code] <= kMaxOfAKind; }
   void warn(std::string_view code, NodeId node, std::string message) {
     found_.push_back({.code = std::string(code), .node = node, .message = std::move(message)});
   }
@@ -87,7 +87,7 @@ class Hazards {
       most *= static_cast<double>(range.high().value_or(std::max<int64_t>(range.low().value_or(1), 1)));
       if (range.lower() <= 0) vanishing = size;
     }
-    if (most > static_cast<double>(kMostElements)) note_huge(node, value, (inherited & kHuge) != 0);
+    if (most > static_cast<double>(kMaxElements)) note_huge(node, value, (inherited & kHuge) != 0);
     if (vanishing) note_empty(node, value, *vanishing, (inherited & kMayBeEmpty) != 0);
   }
 
@@ -99,7 +99,7 @@ class Hazards {
     } catch (const Overflow&) {
       most.reset();
     }
-    if (most && *most <= kMostElements) return;
+    if (most && *most <= kMaxElements) return;
     flags_[value] |= kHuge;
     if (is_inherited || !has_room("many-elements")) return;
     warn("many-elements", node,

@@ -32,9 +32,9 @@ constexpr std::string_view kStatuses =
     "Exit status: 0 done; 1 the model fails, or the job cannot be done; 2 wrong usage, or a file that\n"
     "cannot be read or written; 3 check could not decide.";
 
-class Parser final : public Flags {
+class ArgumentParser final : public Flags {
  public:
-  explicit Parser(const Help& help) : app_(std::string(help.summary), format("shapewright {}", help.name)) {
+  explicit ArgumentParser(const Help& help) : app_(std::string(help.summary), format("shapewright {}", help.name)) {
     app_.footer(format("Examples:\n{}\n{}", help.examples, kStatuses));
     app_.get_formatter()->column_width(34);
     app_.add_option("MODEL", operands_, "An ONNX model, a TensorFlow GraphDef or a SavedModel folder")->type_name("");
@@ -104,7 +104,7 @@ class Parser final : public Flags {
   std::vector<std::pair<const CLI::Option*, FileUse>> file_options_;
 };
 
-void declare_inputs(Parser& flags, Invocation& call) {
+void declare_inputs(ArgumentParser& flags, Invocation& call) {
   shapewright::Options& options = call.options;
   flags.start_group("Inputs");
   flags.add({"--input", "NAME:D,D", "An input's shape: numbers, symbols, expressions, ranges or ?"}, options.inputs);
@@ -133,9 +133,9 @@ void declare_inputs(Parser& flags, Invocation& call) {
 }
 
 unsigned parse_jobs(const std::string& text) {
-  constexpr int64_t kMostJobs = 1024;
+  constexpr int64_t kMaxJobs = 1024;
   const int64_t jobs = to_integer(text).value_or(0);
-  if (jobs < 1 || jobs > kMostJobs) throw InputError(format("--jobs takes 1 to {}, not {}", kMostJobs, quote(text)));
+  if (jobs < 1 || jobs > kMaxJobs) throw InputError(format("--jobs takes 1 to {}, not {}", kMaxJobs, quote(text)));
   return jobs;
 }
 
@@ -144,7 +144,7 @@ std::variant<Invocation, Notice> parse_command(std::unique_ptr<Command> command,
   const Help help = command->help();
   Invocation call{.command = std::move(command), .extensions = all_extensions()};
   std::string jobs;
-  Parser parser(help);
+  ArgumentParser parser(help);
   call.command->declare(parser);
   for (const auto& extension : call.extensions) extension->declare(parser, help.name);
   parser.add(file_flag("--json", FileUse::WriteReport, "Write the report; - is standard output"), call.json);

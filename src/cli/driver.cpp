@@ -48,7 +48,7 @@ int worse(int a, int b) {
 }
 
 /// All that is to be printed for one of several models.
-struct Outcome {
+struct Printout {
   int status = 0;
   std::string text;
   std::string messages;
@@ -96,8 +96,8 @@ class Driver {
 
   void write_json_piece(std::string_view piece) { json_file_ ? json_file_->write(piece) : out_.write(piece); }
 
-  Outcome outcome_of(const std::string& path) const {
-    Outcome outcome;
+  Printout outcome_of(const std::string& path) const {
+    Printout outcome;
     const auto keep = [&](std::string_view piece) { outcome.json += piece; };
     const std::optional<Failure> failure = attempt([&] {
       const shapewright::Report report = report_on(path);
@@ -115,7 +115,7 @@ class Driver {
 
   void work_on(size_t index) {
     if (const std::scoped_lock lock(printing_); write_failure_) return;
-    Outcome outcome = outcome_of(call_.models[index]);
+    Printout outcome = outcome_of(call_.models[index]);
     const std::scoped_lock lock(printing_);
     if (write_failure_) return;
     outcomes_[index] = std::move(outcome);
@@ -126,7 +126,7 @@ class Driver {
   void print_ready() {
     err_.clear_progress();
     for (; printed_ < outcomes_.size() && outcomes_[printed_]; ++printed_) {
-      const Outcome outcome = std::move(*outcomes_[printed_]);
+      const Printout outcome = std::move(*outcomes_[printed_]);
       const std::string title = format("== {}\n", printable(call_.models[printed_]));
       if (call_.prints_text) out_.write((printed_ > 0 ? "\n" : "") + title);
       const bool is_titled = call_.prints_text && out_.is_terminal() && err_.is_terminal();
@@ -144,7 +144,7 @@ class Driver {
   std::optional<AtomicFile> json_file_;
 
   std::mutex printing_;  ///< Guards all that follows.
-  std::vector<std::optional<Outcome>> outcomes_;
+  std::vector<std::optional<Printout>> outcomes_;
   size_t finished_ = 0;
   size_t printed_ = 0;
   int status_ = 0;

@@ -20,7 +20,7 @@ bool fits(const Ints& elements, DType dtype) {
 
 }  // namespace
 
-Workload::Workload(const Model& model, const OpTable& table, const Facts& facts, const Target& target)
+DeviceGraph::DeviceGraph(const Model& model, const OpTable& table, const Facts& facts, const Target& target)
     : model_(model),
       facts_(facts),
       target_(target),
@@ -30,7 +30,7 @@ Workload::Workload(const Model& model, const OpTable& table, const Facts& facts,
   survey(model.main, table);
 }
 
-void Workload::survey(GraphId graph, const OpTable& table) {
+void DeviceGraph::survey(GraphId graph, const OpTable& table) {
   graphs_.push_back(graph);
   for (const ValueId value : model_[graph].initializers)
     if (!facts_[value].from_data) lifespans_[value] = Lifespan::Constant;
@@ -45,7 +45,7 @@ void Workload::survey(GraphId graph, const OpTable& table) {
   }
 }
 
-Lifespan Workload::lifespan_of_results(NodeId id) const {
+Lifespan DeviceGraph::lifespan_of_results(NodeId id) const {
   const Node& node = model_[id];
   if (model_.dialect == Dialect::TensorFlow && is_variable(node)) return Lifespan::Variable;
   const auto is_fixed = [&](ValueId value) {
@@ -57,13 +57,13 @@ Lifespan Workload::lifespan_of_results(NodeId id) const {
   return folds ? Lifespan::Constant : Lifespan::Run;
 }
 
-bool Workload::computes(NodeId node) const {
+bool DeviceGraph::computes(NodeId node) const {
   return std::ranges::any_of(model_[node].outputs, [&](ValueId value) {
     return value && facts_[value].reached && lifespan(value) == Lifespan::Run && !is_graph_input(value);
   });
 }
 
-SmallVector<ValueId> Workload::reads(NodeId node) const {
+SmallVector<ValueId> DeviceGraph::reads(NodeId node) const {
   SmallVector<ValueId> values;
   for (const ValueId input : model_[node].inputs)
     if (input) values.push_back(input);
@@ -71,7 +71,7 @@ SmallVector<ValueId> Workload::reads(NodeId node) const {
   return values;
 }
 
-SmallVector<NodeId> Workload::predecessors(NodeId node) const {
+SmallVector<NodeId> DeviceGraph::predecessors(NodeId node) const {
   SmallVector<NodeId> nodes;
   for (const ValueId value : reads(node))
     if (model_[value].producer) nodes.push_back(model_[value].producer);
@@ -79,7 +79,7 @@ SmallVector<NodeId> Workload::predecessors(NodeId node) const {
   return nodes;
 }
 
-DType Workload::device_dtype(ValueId value) const {
+DType DeviceGraph::device_dtype(ValueId value) const {
   const Tensor& tensor = facts_[value];
   const DType mapped = target_.device_dtype(tensor.dtype);
   if (mapped == tensor.dtype || !is_integer(mapped)) return mapped;
@@ -88,13 +88,13 @@ DType Workload::device_dtype(ValueId value) const {
   return elements && !fits(*elements, mapped) ? tensor.dtype : mapped;
 }
 
-size_t Workload::ViewKey::hash() const {
+size_t DeviceGraph::ViewKey::hash() const {
   size_t seed = hash_mix(static_cast<size_t>(dtype), static_cast<size_t>(placement.layout.kind) << 8U);
   for (const Expr size : shape) seed = hash_mix(seed, size.hash());
   return seed;
 }
 
-const DeviceView* Workload::view(ValueId value, const Placement& placement) const {
+const DeviceView* DeviceGraph::view(ValueId value, const Placement& placement) const {
   const Tensor& tensor = facts_[value];
   if (!tensor.reached || !tensor.ranked() || tensor.contents) return nullptr;
   ViewKey key{tensor.sizes(), placement, device_dtype(value)};
@@ -104,7 +104,7 @@ const DeviceView* Workload::view(ValueId value, const Placement& placement) cons
   return view;
 }
 
-const DeviceView* Workload::derive(const ViewKey& key) const {
+const DeviceView* DeviceGraph::derive(const ViewKey& key) const {
   const std::optional<Blocks> blocks = target_.blocks_for(key.placement.layout, key.dtype);
   if (!blocks) return nullptr;
   DeviceView view{.dtype = key.dtype, .blocks = *blocks};

@@ -35,9 +35,9 @@ enum class Lifespan : uint8_t {
 };
 
 /// It caches as it answers: use it from one thread at a time, and only while its arguments live.
-class Workload {
+class DeviceGraph {
  public:
-  Workload(const Model& model, const OpTable& table, const Facts& facts, const Target& target);
+  DeviceGraph(const Model& model, const OpTable& table, const Facts& facts, const Target& target);
 
   const Model& model() const { return model_; }
   const Facts& facts() const { return facts_; }

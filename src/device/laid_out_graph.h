@@ -9,22 +9,22 @@
 
 namespace sw {
 
-struct Deployment {
+struct LaidOutGraph {
   /// Every tensor starts in its origin layout.
-  Deployment(std::shared_ptr<const Analysis> analysed, Target chosen)
+  LaidOutGraph(std::shared_ptr<const Analysis> analysed, Target chosen)
       : analysis(std::move(analysed)),
         target(std::move(chosen)),
         work(*analysis->model, *analysis->table, analysis->facts, target),
         assignment(work) {}
-  Deployment(const Deployment&) = delete;
-  Deployment& operator=(const Deployment&) = delete;
+  LaidOutGraph(const LaidOutGraph&) = delete;
+  LaidOutGraph& operator=(const LaidOutGraph&) = delete;
 
   std::shared_ptr<const Analysis> analysis;
   Target target;
-  Workload work;
+  DeviceGraph work;
   Assignment assignment;
 };
 
-using SharedDeployment = std::shared_ptr<const Deployment>;
+using SharedLaidOutGraph = std::shared_ptr<const LaidOutGraph>;
 
 }  // namespace sw

@@ -17,41 +17,41 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr int64_t kFormat = 1;
-constexpr int64_t kMostBlock = 4096;
-constexpr int64_t kMostPadding = int64_t{1} << 30U;
-constexpr size_t kMostFileBytes = size_t{1} << 20U;
+constexpr int64_t kMaxBlock = 4096;
+constexpr int64_t kMaxPadding = int64_t{1} << 30U;
+constexpr size_t kMaxFileBytes = size_t{1} << 20U;
 
 /// A JSON value that knows its place in the file, for messages.
-class Field {
+class JsonField {
  public:
-  Field(const Json& json, std::string path) : json_(json), path_(std::move(path)) {}
+  JsonField(const Json& json, std::string path) : json_(json), path_(std::move(path)) {}
 
   [[noreturn]] void fail(std::string_view problem) const {
     throw InputError(format("{} {}", path_.empty() ? "the file" : quote(path_), problem));
   }
 
-  void members(FunctionRef<void(const std::string&, const Field&)> visit) const {
+  void members(FunctionRef<void(const std::string&, const JsonField&)> visit) const {
     if (!json_.is_object()) fail("must be an object");
     for (const auto& [key, value] : json_.items()) visit(key, child(key, value));
   }
   void allow(std::initializer_list<std::string_view> keys) const {
-    members([&](const std::string& key, const Field& member) {
+    members([&](const std::string& key, const JsonField& member) {
       if (std::ranges::find(keys, key) == keys.end())
         member.fail(format("is no setting; here are {}", join(keys, ", ")));
     });
   }
-  std::optional<Field> find(const std::string& key) const {
+  std::optional<JsonField> find(const std::string& key) const {
     const auto found = json_.find(key);
     return found == json_.end() ? std::nullopt : std::optional(child(key, *found));
   }
-  Field at(const std::string& key) const {
+  JsonField at(const std::string& key) const {
     if (!json_.contains(key)) fail(format("needs the key '{}'", key));
     return *find(key);
   }
   /// A lone value is a list of one.
-  std::vector<Field> items() const {
+  std::vector<JsonField> items() const {
     if (!json_.is_array()) return {*this};
-    std::vector<Field> fields;
+    std::vector<JsonField> fields;
     for (const Json& item : json_) fields.emplace_back(item, format("{}[{}]", path_, fields.size()));
     return fields;
   }
@@ -71,7 +71,7 @@ class Field {
   }
 
  private:
-  Field child(const std::string& key, const Json& value) const {
+  JsonField child(const std::string& key, const Json& value) const {
     return {value, path_.empty() ? key : format("{}.{}", path_, key)};
   }
 
@@ -79,42 +79,42 @@ class Field {
   std::string path_;
 };
 
-DType read_dtype(const std::string& name, const Field& place) {
+DType read_dtype(const std::string& name, const JsonField& place) {
   const std::optional<DType> dtype = parse_dtype(lower_case(name));
   if (!dtype || bit_width(*dtype) == 0) place.fail(format("names {}, which is no numeric dtype", quote(name)));
   return *dtype;
 }
 
 /// A dtype's own entry comes before `one_byte`, and that before `default`.
-std::map<DType, int64_t> read_blocks(const Field& field) {
+std::map<DType, int64_t> read_blocks(const JsonField& field) {
   std::map<DType, int64_t> blocks;
-  field.members([&](const std::string& key, const Field& size) {
-    if (key != "default" && key != "one_byte") blocks[read_dtype(key, size)] = size.integer(1, kMostBlock);
+  field.members([&](const std::string& key, const JsonField& size) {
+    if (key != "default" && key != "one_byte") blocks[read_dtype(key, size)] = size.integer(1, kMaxBlock);
   });
   for (int code = 0; code <= static_cast<int>(DType::Variant); ++code) {
     const auto dtype = static_cast<DType>(code);
     if (const auto size = field.find("one_byte"); size && bit_width(dtype) == 8)
-      blocks.emplace(dtype, size->integer(1, kMostBlock));
-    if (const auto size = field.find("default")) blocks.emplace(dtype, size->integer(1, kMostBlock));
+      blocks.emplace(dtype, size->integer(1, kMaxBlock));
+    if (const auto size = field.find("default")) blocks.emplace(dtype, size->integer(1, kMaxBlock));
   }
   return blocks;
 }
 
-MemoryRules read_memory(const Field& field) {
+MemoryRules read_memory(const JsonField& field) {
   field.allow({"alignment", "size_multiple", "tail", "variable_tail"});
   MemoryRules rules;
-  if (const auto bytes = field.find("alignment")) rules.alignment = bytes->integer(1, kMostPadding);
-  if (const auto bytes = field.find("size_multiple")) rules.size_multiple = bytes->integer(1, kMostPadding);
-  if (const auto bytes = field.find("tail")) rules.tail = bytes->integer(0, kMostPadding);
-  if (const auto bytes = field.find("variable_tail")) rules.variable_tail = bytes->integer(0, kMostPadding);
+  if (const auto bytes = field.find("alignment")) rules.alignment = bytes->integer(1, kMaxPadding);
+  if (const auto bytes = field.find("size_multiple")) rules.size_multiple = bytes->integer(1, kMaxPadding);
+  if (const auto bytes = field.find("tail")) rules.tail = bytes->integer(0, kMaxPadding);
+  if (const auto bytes = field.find("variable_tail")) rules.variable_tail = bytes->integer(0, kMaxPadding);
   return rules;
 }
 
-std::vector<LayoutChoices> read_ports(const Field& field, const Target& target) {
+std::vector<LayoutChoices> read_ports(const JsonField& field, const Target& target) {
   std::vector<LayoutChoices> ports;
-  for (const Field& port : field.items()) {
+  for (const JsonField& port : field.items()) {
     LayoutChoices& choices = ports.emplace_back();
-    for (const Field& name : port.items()) {
+    for (const JsonField& name : port.items()) {
       choices.push_back(parse_layout(name.text()));
       if (choices.back().is_blocked() && target.blocks.empty()) name.fail("is a blocked layout, which needs 'blocks'");
     }
@@ -122,23 +122,23 @@ std::vector<LayoutChoices> read_ports(const Field& field, const Target& target) 
   return ports;
 }
 
-void read_operators(const Field& entry, Target& target) {
+void read_operators(const JsonField& entry, Target& target) {
   entry.allow({"names", "inputs", "outputs", "dynamic"});
   TargetOperator op;
   if (const auto ports = entry.find("inputs")) op.inputs = read_ports(*ports, target);
   if (const auto ports = entry.find("outputs")) op.outputs = read_ports(*ports, target);
   if (const auto dynamic = entry.find("dynamic")) op.has_dynamic_kernel = dynamic->boolean();
-  for (const Field& name : entry.at("names").items()) {
+  for (const JsonField& name : entry.at("names").items()) {
     const std::string text = name.text();
     if (text.empty() || text.find_first_of(" \t\r\n") != std::string::npos) name.fail("is no operator's name");
     if (!target.operators.emplace(text, op).second) name.fail(format("lists {} a second time", quote(text)));
   }
 }
 
-DTypeMap read_precision(const Field& field) {
+DTypeMap read_precision(const JsonField& field) {
   DTypeMap map;
   field.members(
-      [&](const std::string& from, const Field& to) { map[read_dtype(from, to)] = read_dtype(to.text(), to); });
+      [&](const std::string& from, const JsonField& to) { map[read_dtype(from, to)] = read_dtype(to.text(), to); });
   return map;
 }
 
@@ -151,28 +151,29 @@ std::map<std::string, DTypeMap, std::less<>> common_precisions() {
           {"origin", {}}};
 }
 
-Target read_target(const Field& root, std::string name) {
-  root.members([](const std::string&, const Field&) {});
+Target read_target(const JsonField& root, std::string name) {
+  root.members([](const std::string&, const JsonField&) {});
   if (root.at("format").integer(1, INT32_MAX) > kFormat) root.fail("is in a newer format than this version reads");
   root.allow({"format", "name", "blocks", "row_block", "rezero_padding", "memory", "operators", "precisions"});
 
   Target target{.name = std::move(name), .precisions = common_precisions()};
   if (const auto field = root.find("name")) target.name = field->text();
   if (const auto field = root.find("blocks")) target.blocks = read_blocks(*field);
-  if (const auto field = root.find("row_block")) target.row_block = field->integer(1, kMostBlock);
+  if (const auto field = root.find("row_block")) target.row_block = field->integer(1, kMaxBlock);
   if (const auto field = root.find("rezero_padding")) target.rezeroes_padding = field->boolean();
   if (const auto field = root.find("memory")) target.memory = read_memory(*field);
   if (const auto field = root.find("operators"))
-    for (const Field& entry : field->items()) read_operators(entry, target);
+    for (const JsonField& entry : field->items()) read_operators(entry, target);
   if (const auto field = root.find("precisions"))
-    field->members(
-        [&](const std::string& key, const Field& map) { target.precisions[lower_case(key)] = read_precision(map); });
+    field->members([&](const std::string& key, const JsonField& map) {
+      target.precisions[lower_case(key)] = read_precision(map);
+    });
   return target;
 }
 
 Target parse_target(std::string_view text, const std::string& source) {
   try {
-    if (text.size() > kMostFileBytes) throw InputError("the file is larger than the limit of 1 MiB");
+    if (text.size() > kMaxFileBytes) throw InputError("the file is larger than the limit of 1 MiB");
     const Json json = Json::parse(text, nullptr, true, /*ignore_comments=*/true);
     return read_target({json, ""}, std::filesystem::path(source).stem().string());
   } catch (const Json::exception& error) {

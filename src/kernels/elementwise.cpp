@@ -10,7 +10,7 @@ namespace sw::kernels {
 namespace {
 
 /// A list of sizes is shorter than this. A longer one of bytes that becomes floats is a quantized weight.
-constexpr int64_t kMostDequantized = 64;
+constexpr int64_t kMaxDequantized = 64;
 
 bool takes_floats(const Evaluation& e) { return is_float(e.input(0).dtype); }
 
@@ -172,7 +172,7 @@ void cast(Evaluation& e) {
   if (from == to) return e.share(e.input(0));
   if (takes_floats(e)) return set_converted(e, e.elements<double>(0));
   decline_unless(!is_integer(from) || bit_width(from) > 8 || bit_width(to) <= 8 ||
-                 e.input(0).count() <= kMostDequantized);
+                 e.input(0).count() <= kMaxDequantized);
 
   std::vector<int64_t> integers = e.elements<int64_t>(0);
   if (to == DType::Bool) std::ranges::replace_if(integers, [](int64_t x) { return x != 0; }, 1);

@@ -9,7 +9,7 @@ namespace sw {
 namespace {
 
 /// Arithmetic widens each element to 8 bytes, so this bounds its memory.
-constexpr int64_t kMostElements = int64_t{1} << 25U;
+constexpr int64_t kMaxElements = int64_t{1} << 25U;
 
 /// The bits of the nearest 16-bit float with `fraction_bits` after the point; ties go to even.
 int64_t narrow_bits(double x, int fraction_bits) {
@@ -57,7 +57,7 @@ const Constant& Evaluation::input(size_t index) const {
 
 template <>
 std::vector<int64_t> Evaluation::elements(size_t index) const {
-  decline_unless(input(index).count() <= kMostElements);
+  decline_unless(input(index).count() <= kMaxElements);
   const std::optional<Ints> integers = input(index).integers();
   decline_unless(integers.has_value());
   return {integers->begin(), integers->end()};
@@ -65,7 +65,7 @@ std::vector<int64_t> Evaluation::elements(size_t index) const {
 
 template <>
 std::vector<double> Evaluation::elements(size_t index) const {
-  decline_unless(input(index).count() <= kMostElements);
+  decline_unless(input(index).count() <= kMaxElements);
   if (is_integer_or_bool(input(index).dtype)) {
     const std::vector<int64_t> integers = elements<int64_t>(index);
     return {integers.begin(), integers.end()};

@@ -12,7 +12,7 @@ namespace sw::kernels {
 namespace {
 
 /// About a tenth of a second.
-constexpr Wide kMostMultiplications = Wide{1} << 27U;
+constexpr Wide kMaxMultiplications = Wide{1} << 27U;
 
 /// Combines partial results, and declines one that leaves the range of their type. A runtime's accumulator may be
 /// wider or not, may wrap or saturate, and may take the terms in another order.
@@ -20,10 +20,10 @@ class Accumulator {
  public:
   explicit Accumulator(DType dtype) : dtype_(dtype) {}
 
-  double operator()(Reduction reduction, double a, double b) const {
-    if (reduction == Reduction::Min) return least(a, b);
-    if (reduction == Reduction::Max) return greatest(a, b);
-    const double result = reduction == Reduction::Product ? a * b : a + b;
+  double operator()(Accumulation reduction, double a, double b) const {
+    if (reduction == Accumulation::Min) return least(a, b);
+    if (reduction == Accumulation::Max) return greatest(a, b);
+    const double result = reduction == Accumulation::Product ? a * b : a + b;
     using Single = std::numeric_limits<float>;
     const double size = std::abs(result);
     const bool is_normal_single = size == 0 || (Single::min() <= size && size <= Single::max());
@@ -31,10 +31,10 @@ class Accumulator {
     return result;
   }
 
-  int64_t operator()(Reduction reduction, int64_t a, int64_t b) const {
-    if (reduction == Reduction::Min) return std::min(a, b);
-    if (reduction == Reduction::Max) return std::max(a, b);
-    const Wide result = reduction == Reduction::Product ? Wide{a} * b : Wide{a} + b;
+  int64_t operator()(Accumulation reduction, int64_t a, int64_t b) const {
+    if (reduction == Accumulation::Min) return std::min(a, b);
+    if (reduction == Accumulation::Max) return std::max(a, b);
+    const Wide result = reduction == Accumulation::Product ? Wide{a} * b : Wide{a} + b;
     decline_unless(lowest_ <= result && result <= highest_);
     return static_cast<int64_t>(result);
   }
@@ -49,7 +49,7 @@ class Accumulator {
 };
 
 template <class T>
-void reduce_as(Evaluation& e, Reduction reduction, const Ints& kept) {
+void reduce_as(Evaluation& e, Accumulation reduction, const Ints& kept) {
   const std::vector<T> elements = e.elements<T>(0);
   std::vector<T> result(static_cast<size_t>(count_from(kept, 0)));
   Walk walk = Walk::broadcasting(kept, e.input(0).shape);
@@ -61,7 +61,7 @@ void reduce_as(Evaluation& e, Reduction reduction, const Ints& kept) {
     started = std::max(started, at + 1);
   }
   const auto terms = std::ssize(elements) / std::ssize(result);
-  if (reduction == Reduction::Mean)
+  if (reduction == Accumulation::Mean)
     for (T& total : result) total /= static_cast<T>(terms);
   e.set(result);
 }
@@ -76,7 +76,7 @@ void accumulate_as(Evaluation& e, size_t axis, bool is_exclusive, bool is_revers
     T total = 0;
     for (int64_t i = 0; i < size; ++i) {
       T& element = elements[(line / stride * size + (is_reversed ? size - 1 - i : i)) * stride + line % stride];
-      const T before = std::exchange(total, combine(Reduction::Sum, total, element));
+      const T before = std::exchange(total, combine(Accumulation::Sum, total, element));
       element = is_exclusive ? before : total;
     }
   }
@@ -93,7 +93,7 @@ void matmul_as(Evaluation& e) {
   const int64_t rows = left[left.size() - 2];
   const int64_t depth = left.back();
   const int64_t columns = right.back();
-  decline_unless(depth == right[right.size() - 2] && Wide{e.output().count()} * depth <= kMostMultiplications);
+  decline_unless(depth == right[right.size() - 2] && Wide{e.output().count()} * depth <= kMaxMultiplications);
   left.resize(left.size() - 2);
   right.resize(right.size() - 2);
   const size_t batch_rank = std::max(left.size(), right.size());
@@ -112,7 +112,7 @@ void matmul_as(Evaluation& e) {
     for (int64_t i = 0; i < rows * depth; ++i) {
       for (int64_t j = 0; j < columns; ++j) {
         T& total = out[i / depth * columns + j];
-        total = combine(Reduction::Sum, total, combine(Reduction::Product, x[i], y[i % depth * columns + j]));
+        total = combine(Accumulation::Sum, total, combine(Accumulation::Product, x[i], y[i % depth * columns + j]));
       }
     }
   }
@@ -121,7 +121,7 @@ void matmul_as(Evaluation& e) {
 
 }  // namespace
 
-void reduce(Evaluation& e, Reduction reduction, const Ints& axes) {
+void reduce(Evaluation& e, Accumulation reduction, const Ints& axes) {
   decline_unless(e.input(0).count() > 0);
   Ints kept = e.input(0).shape;
   for (const int64_t axis : axes) kept[e.axis(axis)] = 1;

@@ -8,10 +8,10 @@
 
 namespace sw::kernels {
 
-enum class Reduction : uint8_t { Sum, Product, Mean, Min, Max };
+enum class Accumulation : uint8_t { Sum, Product, Mean, Min, Max };
 
 /// Of an input that is not empty.
-void reduce(Evaluation& e, Reduction reduction, const Ints& axes);
+void reduce(Evaluation& e, Accumulation reduction, const Ints& axes);
 void cumulative_sum(Evaluation& e, size_t axis, bool is_exclusive, bool is_reversed);
 /// NumPy's.
 void matmul(Evaluation& e);

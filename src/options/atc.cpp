@@ -13,7 +13,7 @@ namespace {
 using SizeRow = std::vector<int64_t>;
 using shapewright::AtcFlags;
 
-constexpr size_t kMostGears = 100;
+constexpr size_t kMaxGears = 100;
 
 /// One of the three flags that list gears.
 struct GearFlag {
@@ -57,8 +57,8 @@ std::optional<GearFlag> gear_flag(const AtcFlags& flags) {
 
 std::vector<SizeRow> parse_gears(const GearFlag& flag, size_t width) {
   const std::vector<std::string> pieces = split_list(flag.text, flag.shared.size() == 1 ? ',' : ';');
-  if (pieces.size() < 2 || pieces.size() > kMostGears)
-    throw InputError(format("{} takes 2 to {} gears, and has {}", flag.name, kMostGears, pieces.size()));
+  if (pieces.size() < 2 || pieces.size() > kMaxGears)
+    throw InputError(format("{} takes 2 to {} gears, and has {}", flag.name, kMaxGears, pieces.size()));
   std::vector<SizeRow> gears;
   for (const std::string& piece : pieces) {
     SizeRow gear;

@@ -9,7 +9,7 @@ namespace sw {
 namespace {
 
 /// One tie can turn a later broadcast into another, so it may take a few analyses to see them all.
-constexpr int kMostRounds = 4;
+constexpr int kMaxRounds = 4;
 
 /// Whether some sizes must together be at least some others, as a mask must cover the past and the new tokens. A limit
 /// by a number is no tie.
@@ -63,7 +63,7 @@ class Ties {
 }  // namespace
 
 void tie_axes(Problem& problem) {
-  for (int round = 0; round < kMostRounds; ++round) {
+  for (int round = 0; round < kMaxRounds; ++round) {
     const Facts facts = analyse(*problem.model, *problem.table, problem.premises);
     const Ties ties(problem, facts);
     const size_t before = problem.premises.likely_ties.size();

@@ -5,7 +5,7 @@ namespace {
 
 class DeviceViews : public Section {
  public:
-  DeviceViews(SharedDeployment deployment, BuildMode mode)
+  DeviceViews(SharedLaidOutGraph deployment, BuildMode mode)
       : deployment_(std::move(deployment)),
         work_(deployment_->work),
         assignment_(deployment_->assignment),
@@ -46,19 +46,19 @@ class DeviceViews : public Section {
   }
 
  private:
-  SharedDeployment deployment_;
-  const Workload& work_;
+  SharedLaidOutGraph deployment_;
+  const DeviceGraph& work_;
   const Assignment& assignment_;
   BuildMode mode_;
 };
 
 }  // namespace
 
-std::shared_ptr<const Section> device_views_section(SharedDeployment deployment, BuildMode mode) {
+std::shared_ptr<const Section> device_views_section(SharedLaidOutGraph deployment, BuildMode mode) {
   return std::make_shared<DeviceViews>(std::move(deployment), mode);
 }
 
-std::string describe_view(const Deployment& deployment, Presenter& show, ValueId value, const Placement& placement) {
+std::string describe_view(const LaidOutGraph& deployment, Presenter& show, ValueId value, const Placement& placement) {
   const DeviceView* view = deployment.work.view(value, placement);
   if (!view) return show.type(deployment.work.facts()[value]);
   return format("{} {}{}", deployment.assignment.layout_name(value, placement), view->dtype, show.shape(view->shape));

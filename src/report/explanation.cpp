@@ -9,7 +9,7 @@
 namespace sw {
 namespace {
 
-constexpr size_t kMostSteps = 200;
+constexpr size_t kMaxSteps = 200;
 constexpr size_t kShownSteps = 12;
 constexpr size_t kShownParts = 3;
 
@@ -35,7 +35,7 @@ Explanation::Explanation(const Analysis& analysis, ValueId value)
   if (certainty(analysis.facts, tensor) != SymbolKind::Input)
     cause_ = first_cause(model_, *analysis.table, analysis.facts, value);
   if (!tensor.ranked()) return;
-  const auto add = [&](const Place& place) { traces_.push_back({place, tracer_.trace(place, kMostSteps)}); };
+  const auto add = [&](const Place& place) { traces_.push_back({place, tracer_.trace(place, kMaxSteps)}); };
   for (int axis = 0; axis < tensor.rank(); ++axis) add({value, axis, false});
   for (int index = 0; index < std::ssize(tensor.values) && !tracer_.is_constant(value); ++index)
     add({value, index, true});
@@ -77,7 +77,7 @@ void Explanation::write_text(TextWriter& out, Presenter& show) const {
     for (const TraceStep& step : trace.steps) rows.push_back({show.size(step.size).text, account(trace, step, show)});
     out.heading(title_of(trace.place));
     out.table(std::move(rows), kShownSteps);
-    if (trace.steps.size() == kMostSteps) out.line(format("  the trace stops after {} steps", kMostSteps));
+    if (trace.steps.size() == kMaxSteps) out.line(format("  the trace stops after {} steps", kMaxSteps));
   }
   if (!cause_) return;
   out.paragraph();

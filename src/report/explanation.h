@@ -31,7 +31,7 @@ class Explanation final : public Section {
 
   const Analysis& analysis_;
   const Model& model_;
-  Tracer tracer_;
+  SizeOrigins tracer_;
   ValueId value_;
   std::vector<Trace> traces_;
   std::optional<Cause> cause_;  ///< If the tensor is not exact.

@@ -9,7 +9,7 @@
 namespace sw {
 namespace {
 
-constexpr size_t kMostAmountRows = 10;
+constexpr size_t kMaxAmountRows = 10;
 
 /// One copy of a tensor, by its bytes at the worst allowed size.
 struct Amount {
@@ -35,7 +35,7 @@ std::optional<int64_t> total(const std::vector<Amount>& amounts) {
 
 class LayoutSection : public Section {
  public:
-  explicit LayoutSection(SharedDeployment deployment)
+  explicit LayoutSection(SharedLaidOutGraph deployment)
       : deployment_(std::move(deployment)),
         work_(deployment_->work),
         model_(work_.model()),
@@ -116,11 +116,11 @@ class LayoutSection : public Section {
     out.heading(title);
     std::vector<Row> rows;
     for (const Amount& amount : amounts) {
-      const bool is_shown = out.lists_all() || rows.size() <= kMostAmountRows;
+      const bool is_shown = out.lists_all() || rows.size() <= kMaxAmountRows;
       rows.push_back(is_shown ? Row{byte_size(amount.bytes), printable(model_[amount.value].name), detail(amount)}
                               : Row());
     }
-    out.table(std::move(rows), kMostAmountRows);
+    out.table(std::move(rows), kMaxAmountRows);
   }
 
   void write_all_tensors(TextWriter& out, Presenter& show) const {
@@ -162,8 +162,8 @@ class LayoutSection : public Section {
     json.end_object();
   }
 
-  SharedDeployment deployment_;
-  const Workload& work_;
+  SharedLaidOutGraph deployment_;
+  const DeviceGraph& work_;
   const Model& model_;
   const Assignment& assignment_;
   std::vector<Amount> converted_;
@@ -175,7 +175,7 @@ class LayoutSection : public Section {
 
 }  // namespace
 
-std::shared_ptr<const Section> layout_section(SharedDeployment deployment) {
+std::shared_ptr<const Section> layout_section(SharedLaidOutGraph deployment) {
   return std::make_shared<LayoutSection>(std::move(deployment));
 }
 

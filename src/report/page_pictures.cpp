@@ -61,7 +61,7 @@ class Pictures {
     json_.key("symbols").array(answer_.symbols.ids(), [&](SymbolId symbol) { write_symbol(symbol); });
     json_.key("grids").begin_array();
     size_t drawn = 0;
-    for (const Demand& relation : answer_.relations)
+    for (const Conjunct& relation : answer_.relations)
       if (relation.condition.symbols().size() == 2 && !as_tie(relation.condition) && drawn++ < kPicturedRelations)
         write_grid(relation.condition);
     json_.end_array();
@@ -91,7 +91,7 @@ class Pictures {
     json_.key("cells").string(cells);
     json_.key("valid").string(in_words(entry.values, scope_.expr(symbol)));
     json_.key("exact").boolean(entry.is_exact);
-    json_.key("reasons").array(entry.reasons, [&](const Demand& demand) {
+    json_.key("reasons").array(entry.reasons, [&](const Conjunct& demand) {
       json_.string(in_words(model_, demand.source->node, demand.source->reason));
     });
     json_.end_object();
@@ -123,7 +123,7 @@ class Pictures {
     json_.end_object();
   }
 
-  const Answer& answer_;
+  const ValidSizes& answer_;
   const Model& model_;
   Scope& scope_;
   JsonWriter& json_;

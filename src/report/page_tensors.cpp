@@ -117,7 +117,7 @@ class TensorRows {
   const Report& report_;
   const Model& model_;
   const Facts& facts_;
-  Tracer tracer_;
+  SizeOrigins tracer_;
   Presenter& show_;
   JsonWriter& json_;
   std::vector<Place> steps_;

@@ -9,11 +9,11 @@
 namespace sw {
 namespace {
 
-constexpr size_t kMostLiveRows = 8;
+constexpr size_t kMaxLiveRows = 8;
 
 class PlanSection : public Section {
  public:
-  PlanSection(SharedDeployment deployment, Plan plan, std::optional<BudgetOutcome> budget)
+  PlanSection(SharedLaidOutGraph deployment, Plan plan, std::optional<BudgetOutcome> budget)
       : deployment_(std::move(deployment)),
         work_(deployment_->work),
         model_(work_.model()),
@@ -118,9 +118,9 @@ class PlanSection : public Section {
     out.heading(format("Live at the peak: {}, step {} of {}", show.node(lifetimes_.order[peak_step()]),
                        grouped(static_cast<int64_t>(peak_step()) + 1), grouped(std::ssize(lifetimes_.order))));
     std::vector<Row> rows(at_peak_.size());
-    for (size_t i = 0; i < rows.size() && (out.lists_all() || i <= kMostLiveRows); ++i)
+    for (size_t i = 0; i < rows.size() && (out.lists_all() || i <= kMaxLiveRows); ++i)
       rows[i] = row(show, at_peak_[i].owner, at_peak_[i].bytes);
-    out.table(std::move(rows), kMostLiveRows);
+    out.table(std::move(rows), kMaxLiveRows);
   }
 
   void write_all_buffers(TextWriter& out, Presenter& show) const {
@@ -218,8 +218,8 @@ class PlanSection : public Section {
     json.key("last").integer(lifetimes_.step_of(held.last));
   }
 
-  SharedDeployment deployment_;
-  const Workload& work_;
+  SharedLaidOutGraph deployment_;
+  const DeviceGraph& work_;
   const Model& model_;
   Plan plan_;
   const Lifetimes& lifetimes_;
@@ -231,7 +231,7 @@ class PlanSection : public Section {
 
 }  // namespace
 
-std::shared_ptr<const Section> plan_section(SharedDeployment deployment, Plan plan,
+std::shared_ptr<const Section> plan_section(SharedLaidOutGraph deployment, Plan plan,
                                             std::optional<BudgetOutcome> budget) {
   return std::make_shared<PlanSection>(std::move(deployment), std::move(plan), std::move(budget));
 }

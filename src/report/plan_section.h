@@ -23,7 +23,7 @@ struct BudgetOutcome {
   std::optional<Maximized> maximized;
 };
 
-std::shared_ptr<const Section> plan_section(SharedDeployment deployment, Plan plan,
+std::shared_ptr<const Section> plan_section(SharedLaidOutGraph deployment, Plan plan,
                                             std::optional<BudgetOutcome> budget);
 bool is_plan_section(const Section& section);
 

@@ -6,11 +6,11 @@
 namespace sw {
 namespace {
 
-constexpr size_t kMostClusterRows = 8;
+constexpr size_t kMaxClusterRows = 8;
 
 class SplitSection : public Section {
  public:
-  explicit SplitSection(SharedDeployment deployment)
+  explicit SplitSection(SharedLaidOutGraph deployment)
       : deployment_(std::move(deployment)), model_(deployment_->work.model()), clusters_(split(deployment_->work)) {}
 
   void write_text(TextWriter& out, Presenter& show) const override {
@@ -24,7 +24,7 @@ class SplitSection : public Section {
       if (!cluster.is_dynamic())
         rows.push_back(
             {"static", counted(std::ssize(cluster.nodes), "node"), "from " + show.node(cluster.nodes.front())});
-    out.table(std::move(rows), kMostClusterRows);
+    out.table(std::move(rows), kMaxClusterRows);
   }
 
   void write_keys(JsonWriter& json, Presenter& /*show*/) const override {
@@ -47,14 +47,14 @@ class SplitSection : public Section {
                   show.type(show.facts()[cause.tensor]));
   }
 
-  SharedDeployment deployment_;
+  SharedLaidOutGraph deployment_;
   const Model& model_;
   std::vector<Cluster> clusters_;
 };
 
 }  // namespace
 
-std::shared_ptr<const Section> split_section(SharedDeployment deployment) {
+std::shared_ptr<const Section> split_section(SharedLaidOutGraph deployment) {
   return std::make_shared<SplitSection>(std::move(deployment));
 }
 

@@ -59,17 +59,17 @@ class VerdictText {
   }
 
  private:
-  std::string source(const Demand& demand) const {
+  std::string source(const Conjunct& demand) const {
     const Requirement& requirement = *demand.source;
     return requirement.node && !out_.lists_all() ? show_.node(requirement.node)
                                                  : in_words(model_, requirement.node, requirement.reason);
   }
 
-  std::string sources(std::vector<Demand> demands) const {
-    std::ranges::sort(demands, {}, &Demand::source);
+  std::string sources(std::vector<Conjunct> demands) const {
+    std::ranges::sort(demands, {}, &Conjunct::source);
     std::vector<std::string> texts;
     texts.reserve(demands.size());
-    for (const Demand& demand : demands) texts.push_back(source(demand));
+    for (const Conjunct& demand : demands) texts.push_back(source(demand));
     texts.erase(std::unique(texts.begin(), texts.end()), texts.end());
     return some_of(texts, out_.lists_all() ? texts.size() : 2);
   }
@@ -116,7 +116,7 @@ class VerdictText {
   std::vector<Row> relation_rows() const {
     std::vector<Row> rows;
     HashMap<Expr, std::pair<size_t, std::vector<std::string>>> ties;
-    for (const Demand& relation : verdict_.answer.relations) {
+    for (const Conjunct& relation : verdict_.answer.relations) {
       const auto tie = as_tie(relation.condition);
       if (!tie) {
         rows.push_back({sentence(relation.condition), source(relation)});
@@ -190,8 +190,8 @@ void write_sizes(JsonWriter& json, const std::vector<std::pair<std::string, int6
   json.end_object();
 }
 
-void write_demands(JsonWriter& json, const Presenter& show, const std::vector<Demand>& demands) {
-  json.array(demands, [&](const Demand& demand) { show.write_requirement(json, demand.condition, *demand.source); });
+void write_demands(JsonWriter& json, const Presenter& show, const std::vector<Conjunct>& demands) {
+  json.array(demands, [&](const Conjunct& demand) { show.write_requirement(json, demand.condition, *demand.source); });
 }
 
 }  // namespace

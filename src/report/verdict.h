@@ -20,9 +20,9 @@ struct TriedSizes {
 struct Verdict final : Section {
   Status status = Status::Done;
   bool fails_everywhere = false;
-  Answer answer;
+  ValidSizes answer;
   std::optional<Point> counterexample;
-  std::optional<Demand> broken;  ///< At the counter-example.
+  std::optional<Conjunct> broken;  ///< At the counter-example.
   std::vector<std::pair<std::string, int64_t>> nearest;
   std::vector<TriedSizes> tried;
   std::vector<Remark> doubts;  ///< What stands in the way of a proof.

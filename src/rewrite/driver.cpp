@@ -7,7 +7,7 @@ namespace sw {
 namespace {
 
 /// Moving one control edge searches all those of its node, so what a node with more than this waits for stays.
-constexpr size_t kMostEditedEdges = 4096;
+constexpr size_t kMaxEditedEdges = 4096;
 
 class Worklist {
  public:
@@ -48,7 +48,7 @@ bool is_off_limits(const Workspace& w, NodeId node) {
   if (w.model.dialect == Dialect::Onnx && !w.output(node)) return true;
   const Form form = w.match->form(node);
   const auto is_void = [&](ValueId value) { return value && (!w.facts[value].reached || w.rewriter.is_input(value)); };
-  const auto waits_for_many = [&](NodeId follower) { return w.model[follower].after.size() > kMostEditedEdges; };
+  const auto waits_for_many = [&](NodeId follower) { return w.model[follower].after.size() > kMaxEditedEdges; };
   return form == Form::Switch || form == Form::Merge || form == Form::Frame ||
          std::ranges::any_of(w.model[node].outputs, is_void) ||
          std::ranges::any_of(w.rewriter.followers(node), waits_for_many);

@@ -9,7 +9,7 @@ namespace sw {
 namespace {
 
 /// Bounds the recursion. No graph would gain from a larger expression.
-constexpr uint32_t kMostOperations = 64;
+constexpr uint32_t kMaxOperations = 64;
 /// Arithmetic with larger numbers could overflow where the original's did not.
 constexpr int64_t kLargestOperand = int64_t{1} << 31U;
 
@@ -118,7 +118,7 @@ ValueId SizeBuilder::make_element(Expr e, int rank) {
     return rank == 1 ? build_.unsqueeze(other, {0}) : build_.squeeze(other, {0});
   if (source != sources_.end()) return build_.gather(list_of(source->second), element(source->second.index, rank));
   if (const ValueId narrow = find({DType::Int32, rank, {e}})) return build_.cast(narrow, DType::Int64);
-  if (e.weight() > kMostOperations || !is_modest(e.offset())) return {};
+  if (e.weight() > kMaxOperations || !is_modest(e.offset())) return {};
 
   if (const auto near = by_terms_.find(terms_only(e)); near != by_terms_.end() && is_modest(near->second.offset()))
     return fold(SizeOp::Add, Exprs{near->second, e.offset() - near->second.offset()}, rank);

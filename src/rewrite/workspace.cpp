@@ -8,7 +8,7 @@ namespace sw {
 namespace {
 
 /// Bypassing a node copies each of its control edges to each of its users. Past this many, an Identity holds them.
-constexpr size_t kMostCopiedEdges = 256;
+constexpr size_t kMaxCopiedEdges = 256;
 
 }  // namespace
 
@@ -138,7 +138,7 @@ bool Workspace::can_bypass(NodeId node, ValueId value, ValueId with, std::span<c
   if (rewriter.has_followers(node) && (!source || match->form(source) == Form::Switch)) return false;
   if (waited.empty()) return true;
   const std::span<const Use> uses = rewriter.uses(value);
-  return waited.size() * uses.size() <= kMostCopiedEdges &&
+  return waited.size() * uses.size() <= kMaxCopiedEdges &&
          std::ranges::none_of(uses, [&](Use use) { return match->form(use.node) == Form::Merge; });
 }
 

@@ -101,10 +101,10 @@ Cond zero(Expr e) {
   if (terms.size() == 1)
     if (const auto inverted = invert_equality(*terms[0].atom, checked_sub(0, e.offset()))) return *inverted;
   // The youngest term is tried, and then the others once for each of its operands, so there must be few.
-  constexpr int kMostExtrema = 3;
+  constexpr int kMaxExtrema = 3;
   const auto is_extremum = [](const Term& t) { return t.atom->kind == AtomKind::Min || t.atom->kind == AtomKind::Max; };
   if (const Term& last = terms.back();
-      std::abs(last.coefficient) == 1 && is_extremum(last) && std::ranges::count_if(terms, is_extremum) <= kMostExtrema)
+      std::abs(last.coefficient) == 1 && is_extremum(last) && std::ranges::count_if(terms, is_extremum) <= kMaxExtrema)
     if (const auto inverted = invert_extremum(*last.atom, (to_expr(last) - e) * last.coefficient)) return *inverted;
   return comparison_node(CondKind::Zero, e);
 }

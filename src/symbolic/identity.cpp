@@ -8,7 +8,7 @@
 namespace sw {
 namespace {
 
-constexpr int64_t kMostRemainders = 4096;
+constexpr int64_t kMaxRemainders = 4096;
 
 /// A period of `symbol` that clears the divisors in `e`. Any number would be sound, so a cap can stand in for it.
 int64_t period_of(Expr e, SymbolId symbol) {
@@ -16,8 +16,8 @@ int64_t period_of(Expr e, SymbolId symbol) {
   for (const Term& term : terms_of(e)) {
     for (const Atom* atom : factors_of(term.atom)) {
       if (atom->kind != AtomKind::FloorDiv || !atom->operands[0].mentions(symbol)) continue;
-      const int64_t divisor = std::clamp<int64_t>(atom->operands[1].constant().value_or(1), 1, kMostRemainders);
-      period = std::min(std::lcm(period, divisor * period_of(atom->operands[0], symbol)), kMostRemainders);
+      const int64_t divisor = std::clamp<int64_t>(atom->operands[1].constant().value_or(1), 1, kMaxRemainders);
+      period = std::min(std::lcm(period, divisor * period_of(atom->operands[0], symbol)), kMaxRemainders);
     }
   }
   return period;
@@ -45,7 +45,7 @@ bool is_identity(Cond condition, const Scope& scope) {
   try {
     return std::ranges::any_of(condition.disjuncts(), [&](Cond choice) {
       return choice.node().kind == CondKind::Zero &&
-             cancels(choice.node().expr, choice.symbols(), scope, kMostRemainders);
+             cancels(choice.node().expr, choice.symbols(), scope, kMaxRemainders);
     });
   } catch (const Overflow&) {
     return false;

@@ -25,16 +25,16 @@ constexpr auto kReserved = std::to_array<std::string_view>(
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_name_char(char c) { return is_digit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 
-using Value = std::variant<Expr, Cond, Real>;
+using Parsed = std::variant<Expr, Cond, Real>;
 
 /// Recursive descent over Python's grammar, building canonical expressions as it goes.
-class Parser {
+class ExprParser {
  public:
-  Parser(std::string_view text, NameResolver resolve) : text_(text), resolve_(resolve) {}
+  ExprParser(std::string_view text, NameResolver resolve) : text_(text), resolve_(resolve) {}
 
-  Value whole() {
+  Parsed whole() {
     try {
-      const Value value = conditional();
+      const Parsed value = conditional();
       skip_spaces();
       if (at_ < text_.size()) fail(text_[at_] == '=' ? "write '==' to compare" : "an operator was expected");
       return value;
@@ -45,13 +45,13 @@ class Parser {
     }
   }
 
-  Expr integer(const Value& value) const {
+  Expr integer(const Parsed& value) const {
     if (const auto* c = std::get_if<Cond>(&value)) return indicator(*c);
     if (std::holds_alternative<Real>(value)) fail("an integer was expected: use '//', floor() or ceil()");
     return std::get<Expr>(value);
   }
 
-  Cond truth(const Value& value) const {
+  Cond truth(const Parsed& value) const {
     if (!std::holds_alternative<Cond>(value)) fail("a comparison was expected");
     return std::get<Cond>(value);
   }
@@ -78,12 +78,12 @@ class Parser {
     if (!take(token)) fail(format("'{}' was expected", token));
   }
 
-  Real real(const Value& value) const {
+  Real real(const Parsed& value) const {
     if (const auto* r = std::get_if<Real>(&value)) return *r;
     return to_real(integer(value), Precision::Double);
   }
 
-  Value limited(Value value) const {
+  Parsed limited(Parsed value) const {
     if (std::visit([](auto v) { return v.weight(); }, value) > kMaxWeight)
       fail(format("it has more than {} operations", kMaxWeight));
     if (const auto* r = std::get_if<Real>(&value); r && !std::isfinite(r->constant().value_or(0)))
@@ -91,51 +91,51 @@ class Parser {
     return value;
   }
 
-  Value nested(Value (Parser::*rule)()) {
+  Parsed nested(Parsed (ExprParser::*rule)()) {
     if (++depth_ > kMaxDepth) fail(format("it is nested more than {} deep", kMaxDepth));
-    const Value value = (this->*rule)();
+    const Parsed value = (this->*rule)();
     --depth_;
     return limited(value);
   }
 
-  Value conditional() {
-    const Value first = disjunction();
+  Parsed conditional() {
+    const Parsed first = disjunction();
     if (!take("if")) return first;
     const Cond condition = truth(disjunction());
     need("else");
-    return select(condition, integer(first), integer(nested(&Parser::conditional)));
+    return select(condition, integer(first), integer(nested(&ExprParser::conditional)));
   }
 
-  Value disjunction() {
-    Value value = conjunction();
+  Parsed disjunction() {
+    Parsed value = conjunction();
     while (take("or")) value = limited(truth(value) || truth(conjunction()));
     return value;
   }
 
-  Value conjunction() {
-    Value value = negation();
+  Parsed conjunction() {
+    Parsed value = negation();
     while (take("and")) value = limited(truth(value) && truth(negation()));
     return value;
   }
 
-  Value negation() { return take("not") ? !truth(nested(&Parser::negation)) : comparison(); }
+  Parsed negation() { return take("not") ? !truth(nested(&ExprParser::negation)) : comparison(); }
 
-  Value comparison() {
+  Parsed comparison() {
     using Comparison = std::pair<std::string_view, Cond (*)(Expr, Expr)>;
     static constexpr std::array<Comparison, 6> kComparisons{
         {{"==", eq}, {"!=", ne}, {"<=", le}, {">=", ge}, {"<", lt}, {">", gt}}};
-    Value left = sum();
+    Parsed left = sum();
     std::optional<Cond> chain;
     for (;;) {
       const auto* found = std::ranges::find_if(kComparisons, [&](const Comparison& c) { return take(c.first); });
-      if (found == kComparisons.end()) return chain ? Value(*chain) : left;
-      const Value right = sum();
+      if (found == kComparisons.end()) return chain ? Parsed(*chain) : left;
+      const Parsed right = sum();
       chain = truth(limited(chain.value_or(Cond(true)) && found->second(integer(left), integer(right))));
       left = right;
     }
   }
 
-  Value arithmetic(RealOp op, Expr (*on_integers)(Expr, Expr), const Value& a, const Value& b) {
+  Parsed arithmetic(RealOp op, Expr (*on_integers)(Expr, Expr), const Parsed& a, const Parsed& b) {
     if (on_integers && !std::holds_alternative<Real>(a) && !std::holds_alternative<Real>(b))
       return limited(on_integers(integer(a), integer(b)));
     // A chain of float operations nests, though its text does not.
@@ -144,8 +144,8 @@ class Parser {
     return limited(result);
   }
 
-  Value sum() {
-    for (Value value = term();;) {
+  Parsed sum() {
+    for (Parsed value = term();;) {
       if (take("+"))
         value = arithmetic(RealOp::Add, operator+, value, term());
       else if (take("-"))
@@ -155,8 +155,8 @@ class Parser {
     }
   }
 
-  Value term() {
-    Value value = unary();
+  Parsed term() {
+    Parsed value = unary();
     for (int length = 0; length <= kMaxDepth; ++length) {
       if (take("*"))
         value = arithmetic(RealOp::Mul, operator*, value, unary());
@@ -172,14 +172,14 @@ class Parser {
     fail(format("a product has more than {} factors", kMaxDepth));
   }
 
-  Value unary() {
-    if (take("-")) return arithmetic(RealOp::Sub, operator-, Expr(0), nested(&Parser::unary));
-    return take("+") ? nested(&Parser::unary) : primary();
+  Parsed unary() {
+    if (take("-")) return arithmetic(RealOp::Sub, operator-, Expr(0), nested(&ExprParser::unary));
+    return take("+") ? nested(&ExprParser::unary) : primary();
   }
 
-  Value primary() {
+  Parsed primary() {
     if (take("(")) {
-      const Value inner = nested(&Parser::conditional);
+      const Parsed inner = nested(&ExprParser::conditional);
       need(")");
       return inner;
     }
@@ -196,7 +196,7 @@ class Parser {
     return resolve_(name);
   }
 
-  Value number() {
+  Parsed number() {
     const char* first = text_.data() + at_;
     const char* last = text_.data() + text_.size();
     int64_t whole = 0;
@@ -206,17 +206,17 @@ class Parser {
     const bool is_real = as_real.ptr > as_integer.ptr;
     if ((is_real ? as_real.ec : as_integer.ec) != std::errc()) fail("a number is too large");
     at_ += static_cast<size_t>(as_real.ptr - first);
-    return is_real ? Value(Real(fraction)) : Value(Expr(whole));
+    return is_real ? Parsed(Real(fraction)) : Parsed(Expr(whole));
   }
 
-  Value function(std::string_view name) {
-    Value value = nested(&Parser::conditional);
+  Parsed function(std::string_view name) {
+    Parsed value = nested(&ExprParser::conditional);
     if (name == "min" || name == "max") {
       const bool least = name == "min";
       using Pick = Expr (*)(Expr, Expr);
       const Pick pick = least ? Pick{min} : Pick{max};
       while (take(","))
-        value = arithmetic(least ? RealOp::Min : RealOp::Max, pick, value, nested(&Parser::conditional));
+        value = arithmetic(least ? RealOp::Min : RealOp::Max, pick, value, nested(&ExprParser::conditional));
       need(")");
       return value;
     }
@@ -238,12 +238,12 @@ class Parser {
 }  // namespace
 
 Expr parse_expr(std::string_view text, NameResolver resolve) {
-  Parser parser(text, resolve);
+  ExprParser parser(text, resolve);
   return parser.integer(parser.whole());
 }
 
 Cond parse_cond(std::string_view text, NameResolver resolve) {
-  Parser parser(text, resolve);
+  ExprParser parser(text, resolve);
   return parser.truth(parser.whole());
 }
 

@@ -10,13 +10,13 @@ namespace sw {
 namespace {
 
 /// How tightly a piece of text binds, loosest first.
-enum class Binding : uint8_t { Conditional, Or, And, Comparison, Sum, Quotient, Product, Primary };
+enum class Precedence : uint8_t { Conditional, Or, And, Comparison, Sum, Quotient, Product, Primary };
 
 struct Text {
   std::string source;
-  Binding binding = Binding::Primary;
+  Precedence binding = Precedence::Primary;
 
-  std::string within(Binding needed) const { return binding < needed ? "(" + source + ")" : source; }
+  std::string within(Precedence needed) const { return binding < needed ? "(" + source + ")" : source; }
 };
 
 struct Summand {
@@ -45,36 +45,36 @@ Text print(Real r) {
   if (const auto value = r.constant()) {
     std::string text = format("{}", *value);
     if (text.find_first_of(".e") == std::string::npos) text += ".0";
-    return {text, *value < 0 ? Binding::Sum : Binding::Primary};
+    return {text, *value < 0 ? Precedence::Sum : Precedence::Primary};
   }
   const RealNode& node = *r.node();
   const bool single = node.precision == Precision::Single;
-  const auto infix = [&](std::string_view op, Binding left, Binding right, Binding own) -> Text {
+  const auto infix = [&](std::string_view op, Precedence left, Precedence right, Precedence own) -> Text {
     const std::string text = format("{}{}{}", print(node.a).within(left), op, print(node.b).within(right));
     return single ? Text{"f32(" + text + ")"} : Text{text, own};
   };
   switch (node.op) {
     case RealOp::FromInt:
       if (single) return {format("f32({})", node.integer)};
-      return {print(node.integer).within(Binding::Product) + "*1.0", Binding::Quotient};
+      return {print(node.integer).within(Precedence::Product) + "*1.0", Precedence::Quotient};
     case RealOp::Narrow: return {format("f32({})", print(node.a).source)};
-    case RealOp::Add: return infix(" + ", Binding::Sum, Binding::Quotient, Binding::Sum);
-    case RealOp::Sub: return infix(" - ", Binding::Sum, Binding::Quotient, Binding::Sum);
-    case RealOp::Mul: return infix("*", Binding::Quotient, Binding::Primary, Binding::Quotient);
-    case RealOp::Div: return infix("/", Binding::Quotient, Binding::Primary, Binding::Quotient);
+    case RealOp::Add: return infix(" + ", Precedence::Sum, Precedence::Quotient, Precedence::Sum);
+    case RealOp::Sub: return infix(" - ", Precedence::Sum, Precedence::Quotient, Precedence::Sum);
+    case RealOp::Mul: return infix("*", Precedence::Quotient, Precedence::Primary, Precedence::Quotient);
+    case RealOp::Div: return infix("/", Precedence::Quotient, Precedence::Primary, Precedence::Quotient);
     default:
       return {format("{}({}, {})", node.op == RealOp::Min ? "min" : "max", print(node.a).source, print(node.b).source)};
   }
 }
 
 Text quotient(Expr a, std::string_view op, Expr b) {
-  return {format("{}{}{}", print(a).within(Binding::Primary), op, print(b).within(Binding::Primary)),
-          Binding::Quotient};
+  return {format("{}{}{}", print(a).within(Precedence::Primary), op, print(b).within(Precedence::Primary)),
+          Precedence::Quotient};
 }
 
 Text conditional(const Text& if_true, const Text& condition, const Text& if_false) {
-  return {format("{} if {} else {}", if_true.within(Binding::Or), condition.within(Binding::Or), if_false.source),
-          Binding::Conditional};
+  return {format("{} if {} else {}", if_true.within(Precedence::Or), condition.within(Precedence::Or), if_false.source),
+          Precedence::Conditional};
 }
 
 Text print(const Atom& atom) {
@@ -82,8 +82,8 @@ Text print(const Atom& atom) {
   switch (atom.kind) {
     case AtomKind::Symbol: return {atom.pool->symbol(atom.symbol).name};
     case AtomKind::Product:
-      return {join(atom.factors, "*", [](const Atom* factor) { return print(*factor).within(Binding::Primary); }),
-              Binding::Product};
+      return {join(atom.factors, "*", [](const Atom* factor) { return print(*factor).within(Precedence::Primary); }),
+              Precedence::Product};
     case AtomKind::FloorDiv: return quotient(operands[0], "//", operands[1]);
     case AtomKind::Mod: return quotient(operands[0], " % ", operands[1]);
     case AtomKind::Min: return call("min", operands);
@@ -97,7 +97,7 @@ Text print(const Atom& atom) {
   Text text = print(operands.back());
   for (size_t i = operands.size() - 1; i-- > 0;) {
     const Text size = print(operands[i]);
-    text = conditional(size, {size.within(Binding::Sum) + " != 1", Binding::Comparison}, text);
+    text = conditional(size, {size.within(Precedence::Sum) + " != 1", Precedence::Comparison}, text);
   }
   return text;
 }
@@ -123,7 +123,7 @@ Summands summands(Expr e) {
 }
 
 Text print(Summands sum) {
-  if (sum.terms.empty()) return {digits(sum.offset), sum.offset < 0 ? Binding::Sum : Binding::Primary};
+  if (sum.terms.empty()) return {digits(sum.offset), sum.offset < 0 ? Precedence::Sum : Precedence::Primary};
   if (sum.terms.size() == 1 && sum.offset == 0 && sum.terms[0].coefficient == 1) return sum.terms[0].text;
 
   std::ranges::stable_partition(sum.terms, [](const Summand& s) { return s.coefficient > 0; });
@@ -135,10 +135,10 @@ Text print(Summands sum) {
     text += text.empty() ? (leading_minus ? "-" : "") : (coefficient < 0 ? " - " : " + ");
     const Wide magnitude = coefficient < 0 ? -coefficient : coefficient;
     if (magnitude != 1) text += digits(magnitude) + "*";
-    text += term.within(magnitude != 1 || leading_minus ? Binding::Product : Binding::Quotient);
+    text += term.within(magnitude != 1 || leading_minus ? Precedence::Product : Precedence::Quotient);
   }
   if (sum.offset != 0) text += (sum.offset < 0 ? " - " : " + ") + digits(sum.offset < 0 ? -sum.offset : sum.offset);
-  return {text, is_product ? Binding::Product : Binding::Sum};
+  return {text, is_product ? Precedence::Product : Precedence::Sum};
 }
 
 /// Two factors of a sum: a common monomial, or `x + r` and `q` where the sum is `q*x + q*r`.
@@ -159,8 +159,9 @@ std::optional<std::pair<Expr, Expr>> factorize(Expr e) {
 
 Text print(Expr e) {
   if (const auto factors = factorize(e))
-    return {print(factors->first).within(Binding::Product) + "*" + print(factors->second).within(Binding::Product),
-            Binding::Product};
+    return {
+        print(factors->first).within(Precedence::Product) + "*" + print(factors->second).within(Precedence::Product),
+        Precedence::Product};
   const std::span<const Term> terms = terms_of(e);
   // `max(n - 1, 0)` reads better than `max(n, 1) - 1`.
   if (terms.size() == 1 && terms[0].coefficient == 1 && e.offset() < 0) {
@@ -196,8 +197,8 @@ Text print_comparison(const CondNode& node) {
     op = "<";
     right.offset = 0;
   }
-  return {format("{} {} {}", print(left).within(Binding::Sum), op, print(right).within(Binding::Sum)),
-          Binding::Comparison};
+  return {format("{} {} {}", print(left).within(Precedence::Sum), op, print(right).within(Precedence::Sum)),
+          Precedence::Comparison};
 }
 
 bool may_divide_by_zero(Cond c);
@@ -226,9 +227,9 @@ Text print(Cond c) {
   // Python evaluates from the left, so a guard must come before the division that it guards.
   std::vector<Cond> parts(node.parts.begin(), node.parts.end());
   std::ranges::stable_partition(parts, [](Cond part) { return !may_divide_by_zero(part); });
-  const auto show = [](Cond part) { return print(part).within(Binding::Comparison); };
-  return node.kind == CondKind::And ? Text{join(parts, " and ", show), Binding::And}
-                                    : Text{join(parts, " or ", show), Binding::Or};
+  const auto show = [](Cond part) { return print(part).within(Precedence::Comparison); };
+  return node.kind == CondKind::And ? Text{join(parts, " and ", show), Precedence::And}
+                                    : Text{join(parts, " or ", show), Precedence::Or};
 }
 
 }  // namespace

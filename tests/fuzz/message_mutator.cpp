@@ -16,9 +16,10 @@ namespace {
 using Wire = protozero::pbf_wire_type;
 
 constexpr int kDeepest = 16;
-constexpr int64_t kMost = std::numeric_limits<int64_t>::max();
+constexpr int64_t kMaxAxes = std::numeric_limits<int64_t>::max();
 constexpr std::array<int64_t, 14> kEdges{
-    -1, -2, -5, 64, 65, 1025, 65536, (1LL << 31) - 1, -(1LL << 31), 1LL << 32, 1LL << 62, kMost, -kMost, -kMost - 1};
+    -1,           -2,        -5,        64,       65,        1025,         65536, (1LL << 31) - 1,
+    -(1LL << 31), 1LL << 32, 1LL << 62, kMaxAxes, -kMaxAxes, -kMaxAxes - 1};
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 constexpr std::array<float, 10> kReals{0,     0.5F,  -1,        2,          1e-30F,
                                        1e10F, 1e30F, kInfinity, -kInfinity, std::numeric_limits<float>::quiet_NaN()};

@@ -22,7 +22,7 @@ Outcome run_guarded(Context& cx, Cond guard, FunctionRef<void()> body) {
   try {
     cx.sweep().isolated(body);
   } catch (const Refuted& why) {
-    failure = {Cond(false), cx.sweep().credited(cx.node_id()), why.what(), why.sides};
+    failure = {Cond(false), cx.sweep().blamed_node(cx.node_id()), why.what(), why.sides};
   }
   if (const Finding* error = mark.error()) failure = {Cond(false), error->node, error->message, error->sides};
   if (!failure) return {.requirements = mark.take_requirements()};

@@ -101,7 +101,7 @@ Expr Carried::open_symbol(const Slot& slot, Expr trips) {
                                                     .kind = on_data ? SymbolKind::Data : SymbolKind::Unknown,
                                                     .declared = bounds,
                                                     .at_most = high ? std::optional(cx_.scope().present(*high)) : high,
-                                                    .origin = cx_.sweep().credited(cx_.node_id()).index(),
+                                                    .origin = cx_.sweep().blamed_node(cx_.node_id()).index(),
                                                     .is_element = is_value && slot.form == Form::Bounded});
   if (low) cx_.scope().assume(ge(symbol, *low));
   return symbol;

@@ -76,7 +76,7 @@ class Joiner {
          .declared = meet(join(cx_.bounds(a), cx_.bounds(b)), Bounds::at_least(0)),
          .at_most =
              most_a && most_b ? std::optional(cx_.scope().present(cx_.simplify(max(*most_a, *most_b)))) : std::nullopt,
-         .origin = cx_.sweep().credited(cx_.node_id()).index()});
+         .origin = cx_.sweep().blamed_node(cx_.node_id()).index()});
     hulls_.push_back({{a, b}, hull});
     return hull;
   }

@@ -92,7 +92,7 @@ class LoopSolver {
       }
       round.trip.again = cx_.scope().simplify(round.trip.again);
     } catch (const Refuted& why) {
-      round.failure = {!enter_, cx_.sweep().credited(cx_.node_id()), why.what(), why.sides};
+      round.failure = {!enter_, cx_.sweep().blamed_node(cx_.node_id()), why.what(), why.sides};
     }
     // Every round covers the first trip, so a body that fails in one can never be entered.
     if (const Finding* error = mark.error()) round.failure = {!enter_, error->node, error->message, error->sides};
@@ -193,7 +193,7 @@ class LoopSolver {
          .kind = is_data ? SymbolKind::Data : SymbolKind::Unknown,
          .declared = Bounds::at_least(enter_.is_true() ? 1 : 0),
          .at_most = most_ ? std::optional(cx_.scope().present(cx_.simplify(max(*most_, 0)))) : std::nullopt,
-         .origin = cx_.sweep().credited(cx_.node_id()).index()});
+         .origin = cx_.sweep().blamed_node(cx_.node_id()).index()});
     if (!enter_.is_true()) cx_.scope().assume((enter_ && ge(trips, 1)) || (!enter_ && eq(trips, 0)));
     return trips;
   }

@@ -39,7 +39,7 @@ Cond unknown_choice(Context& cx) {
   return eq(cx.scope().declare_numbered({.name = "choice",
                                          .kind = SymbolKind::Data,
                                          .declared = Bounds::between(0, 1),
-                                         .origin = cx.sweep().credited(cx.node_id()).index(),
+                                         .origin = cx.sweep().blamed_node(cx.node_id()).index(),
                                          .is_element = true}),
             1);
 }
@@ -121,7 +121,7 @@ class Dataflow {
       if (suppose(cx, guards_.condition(guard), take_all)) return;
     } catch (const Refuted& why) {
       facts_.findings.push_back(
-          {Severity::Error, "invalid-node", sweep_.credited(cx.node_id()), why.what(), why.sides});
+          {Severity::Error, "invalid-node", sweep_.blamed_node(cx.node_id()), why.what(), why.sides});
     }
     // Steps that were queued meanwhile have a guard that is now known to be false, or a dead input.
     for (const Step* step : taken) kill(*step);
@@ -293,7 +293,8 @@ class Dataflow {
         solve_untested_loop(cx, step.loop, guard);
       }
     } catch (const Refuted& why) {
-      facts_.findings.push_back({Severity::Error, "invalid-node", sweep_.credited(step.node), why.what(), why.sides});
+      facts_.findings.push_back(
+          {Severity::Error, "invalid-node", sweep_.blamed_node(step.node), why.what(), why.sides});
       give_up();
     } catch (const Overflow& why) {
       cx.unchecked(why.what());
@@ -370,7 +371,7 @@ void run_dataflow(Sweep& sweep, std::span<const NodeId> nodes, FunctionRef<void(
     return;
   }
   const auto fail = [&](NodeId node, const char* why) {
-    sweep.facts().findings.push_back({Severity::Error, "invalid-node", sweep.credited(node), why});
+    sweep.facts().findings.push_back({Severity::Error, "invalid-node", sweep.blamed_node(node), why});
   };
   const Frames frames(sweep.model(), nodes);
   if (frames.misplaced) return fail(frames.misplaced, "it is not in the same loop as all of its inputs and uses");

@@ -19,7 +19,7 @@ namespace {
 using Entries = std::vector<std::string>;
 
 /// One range for more elements than this describes data, such as token ids, and not sizes worth a symbol each.
-constexpr int64_t kMostStatedSymbols = 8;
+constexpr int64_t kMaxStatedSymbols = 8;
 
 /// An input, and what the user said of it.
 struct Input {
@@ -286,7 +286,7 @@ class Binder {
     const bool varies = to_range(entries[0]) || asks_for_symbol(entries[0], true);
     if (entries.size() > 1)
       list_elements(input, entries, static_cast<int64_t>(entries.size()), tensor);
-    else if (count && *count <= (varies ? kMostStatedSymbols : kMaxTrackedElements))
+    else if (count && *count <= (varies ? kMaxStatedSymbols : kMaxTrackedElements))
       list_elements(input, entries, *count, tensor);
     else if (const std::optional<RangeEnds> range = to_range(entries[0]))
       tensor.range = ends_of(*range, {input, 0, true});
@@ -317,7 +317,7 @@ class Binder {
     for (int index = 0; index < count; ++index)
       elements.push_back(element(entries[entries.size() == 1 ? 0 : index], {input, index, true}, tensor));
     tensor.from_data = false;
-    if (count <= kMaxTrackedElements && settle(*tensor.shape)) {
+    if (count <= kMaxTrackedElements && fix_sizes(*tensor.shape)) {
       tensor.values = std::move(elements);
     } else if (count > 0) {
       ElementRange& range = tensor.range = {elements[0], elements[0], true};
@@ -326,7 +326,7 @@ class Binder {
   }
 
   /// Makes numbers of the sizes, if each can have one value only.
-  bool settle(Shape& shape) const {
+  bool fix_sizes(Shape& shape) const {
     Shape numbers;
     for (const Expr size : shape) {
       const std::optional<int64_t> number = facts_.scope.bounds(size).constant();
@@ -416,14 +416,14 @@ void bind_inputs(const Model& model, const Premises& stated, Facts& facts) {
   if (facts.tensors.size() < model.values.size()) facts.tensors.resize(model.values.size());
   facts.outputs = wanted_outputs(model, premises);
 
-  const Inheritance inheritance(model, premises, facts);
-  const Premises merged = inheritance.with_defaults();
+  const StoredPremises stored(model, premises, facts);
+  const Premises merged = stored.with_defaults();
   try {
     Binder binder(model, merged, facts);
     binder.run();
     if (!only_types)
       for (const SymbolRange& range : premises.ranges) binder.symbols().at(range.symbol);
-    inheritance.impose(binder.symbols());
+    stored.impose(binder.symbols());
   } catch (const Overflow&) {
     throw InputError("a size or a value of an input does not fit in 64 bits");
   } catch (const DivisionByZero&) {

@@ -35,9 +35,9 @@ Json stated_values(const Tensor& tensor) {
   return Json::array({format("{}..{}", low ? to_string(*low) : "", high ? to_string(*high) : "")});
 }
 
-class Encoder {
+class ConditionEncoder {
  public:
-  Encoder(const Model& rewritten, const Model& original, const Facts& facts)
+  ConditionEncoder(const Model& rewritten, const Model& original, const Facts& facts)
       : rewritten_(rewritten), original_(original), facts_(facts) {}
 
   Json encode(GivenInputs inputs) {
@@ -97,11 +97,11 @@ class Encoder {
 
   void add_remark(const char* list, NodeId node, const std::string& text) {
     // A few say all that a verdict needs, and the metadata should stay small.
-    constexpr size_t kMostRemarks = 8;
+    constexpr size_t kMaxRemarks = 8;
     // A node that stays will speak for itself, at the sizes of each later analysis.
     if (node && rewritten_.nodes.has(node) && rewritten_[node].graph) return;
     Json& remarks = json_[list];
-    if (remarks.size() == kMostRemarks) return;
+    if (remarks.size() == kMaxRemarks) return;
     const Json remark = credit(original_, node, text);
     if (std::find(remarks.begin(), remarks.end(), remark) == remarks.end()) remarks.push_back(remark);
   }
@@ -125,12 +125,12 @@ SymbolRange decode_range(const Json& json) {
   return range;
 }
 
-Promise decode(const Json& json) {
+StoredConditions decode(const Json& json) {
   if (const int64_t version = json.at("format"); version != kFormat)
     throw InputError(
         format("the model's metadata entry '{}' has format {}; this version reads format {}", kKey, version, kFormat));
   using Texts = std::vector<std::string>;
-  Promise promise;
+  StoredConditions promise;
   for (const Json& input : json.at("inputs")) {
     promise.premises.shapes.push_back({input.at("name"), input.at("shape").get<Texts>()});
     if (!input.at("values").empty())
@@ -162,16 +162,16 @@ std::optional<Json> same_promise(const Model& model, const Json& promise) {
 
 std::string fingerprint_text(const Model& model) { return format("{:016x}", fingerprint(model)); }
 
-void store_promise(Model& rewritten, const Model& original, const Facts& facts) {
-  store_promise(rewritten, original, facts, facts.given);
+void store_conditions(Model& rewritten, const Model& original, const Facts& facts) {
+  store_conditions(rewritten, original, facts, facts.given);
 }
 
-void store_promise(Model& rewritten, const Model& original, const Facts& facts, GivenInputs inputs) {
-  Json promise = Encoder(rewritten, original, facts).encode(inputs);
+void store_conditions(Model& rewritten, const Model& original, const Facts& facts, GivenInputs inputs) {
+  Json promise = ConditionEncoder(rewritten, original, facts).encode(inputs);
   if (std::optional<Json> earlier = same_promise(original, promise)) promise = std::move(*earlier);
   promise["graph"] = fingerprint_text(rewritten);
   std::string text = promise.dump(-1, ' ', false, Json::error_handler_t::replace);
-  erase_promise(rewritten);
+  erase_stored_conditions(rewritten);
   rewritten.metadata.push_back({std::string(kKey), std::move(text)});
 }
 
@@ -183,11 +183,11 @@ void renew_fingerprint(Model& model) {
   entry->value = promise.dump();
 }
 
-void erase_promise(Model& model) {
+void erase_stored_conditions(Model& model) {
   std::erase_if(model.metadata, [](const MetadataEntry& entry) { return entry.key == kKey; });
 }
 
-std::optional<Promise> read_promise(const Model& model) {
+std::optional<StoredConditions> read_stored_conditions(const Model& model) {
   const auto entry = std::ranges::find(model.metadata, kKey, &MetadataEntry::key);
   if (entry == model.metadata.end()) return std::nullopt;
   try {

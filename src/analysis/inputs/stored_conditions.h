@@ -20,7 +20,7 @@ struct StoredRequirement {
 };
 
 /// Expressions are over the symbols of `premises.shapes` and `premises.values`.
-struct Promise {
+struct StoredConditions {
   Premises premises;
   std::vector<StoredRequirement> requirements;
   std::vector<std::string> unchecked;
@@ -35,13 +35,13 @@ std::string fingerprint_text(const Model& model);
 
 /// Replaces any earlier promise in `rewritten`, whose graph must not change afterwards. The facts are the original's,
 /// for a rewrite. The two models share their ids.
-void store_promise(Model& rewritten, const Model& original, const Facts& facts);
+void store_conditions(Model& rewritten, const Model& original, const Facts& facts);
 /// The same for a model whose inputs are not `facts.given`, but these rearrangements of them.
-void store_promise(Model& rewritten, const Model& original, const Facts& facts, GivenInputs inputs);
+void store_conditions(Model& rewritten, const Model& original, const Facts& facts, GivenInputs inputs);
 /// For an edit of our own that changes no result: the promise, if there is one, now speaks of the edited graph.
 void renew_fingerprint(Model& model);
-void erase_promise(Model& model);
+void erase_stored_conditions(Model& model);
 /// Throws an InputError if it is malformed, or of a newer format.
-std::optional<Promise> read_promise(const Model& model);
+std::optional<StoredConditions> read_stored_conditions(const Model& model);
 
 }  // namespace sw

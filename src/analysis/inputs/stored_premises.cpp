@@ -136,30 +136,30 @@ void require(Facts& facts, Cond condition, std::string_view reason) {
 }  // namespace
 
 bool has_stale_promise(const Model& model) {
-  std::optional<Promise> promise = read_promise(model);
+  std::optional<StoredConditions> promise = read_stored_conditions(model);
   if (!promise) return false;
   return !fit_to_inputs(model, promise->premises) || (promise->graph && promise->graph != fingerprint_text(model));
 }
 
-Inheritance::Inheritance(const Model& model, const Premises& premises, Facts& facts)
-    : model_(model), premises_(premises), facts_(facts), promise_(read_promise(model)) {
-  if (promise_ && !fit_to_inputs(model, promise_->premises)) promise_.reset();
+StoredPremises::StoredPremises(const Model& model, const Premises& premises, Facts& facts)
+    : model_(model), premises_(premises), facts_(facts), stored_(read_stored_conditions(model)) {
+  if (stored_ && !fit_to_inputs(model, stored_->premises)) stored_.reset();
 }
 
-Premises Inheritance::with_defaults() const {
+Premises StoredPremises::with_defaults() const {
   Premises merged = premises_;
-  if (!promise_) return merged;
+  if (!stored_) return merged;
   // Of two statements about one thing, the later counts.
-  prepend(merged.shapes, promise_->premises.shapes);
-  prepend(merged.values, promise_->premises.values);
-  prepend(merged.ranges, promise_->premises.ranges);
-  merged.namesakes = promise_->premises.namesakes;
+  prepend(merged.shapes, stored_->premises.shapes);
+  prepend(merged.values, stored_->premises.values);
+  prepend(merged.ranges, stored_->premises.ranges);
+  merged.namesakes = stored_->premises.namesakes;
   return merged;
 }
 
-void Inheritance::impose(InputSymbols& symbols) const {
-  if (!promise_) return;
-  const Premises& stored = promise_->premises;
+void StoredPremises::impose(InputSymbols& symbols) const {
+  if (!stored_) return;
+  const Premises& stored = stored_->premises;
   const Translation translation(model_, stored, facts_);
   for (const Cond agreement : translation.agreements()) require(facts_, agreement, kRewrittenFor);
   for (const SymbolRange& range : stored.ranges)
@@ -172,11 +172,11 @@ void Inheritance::impose(InputSymbols& symbols) const {
     else
       require(facts_, translation.condition(text), kRewrittenFor);
   }
-  for (const StoredRequirement& original : promise_->requirements)
+  for (const StoredRequirement& original : stored_->requirements)
     require(facts_, translation.condition(original.condition), as_text(original.reason));
-  for (const std::string& text : promise_->unchecked) facts_.unchecked.push_back({{}, as_text(text)});
-  for (const std::string& text : promise_->data_conditions) facts_.data_conditions.push_back({{}, as_text(text)});
-  for (const std::string& text : promise_->assumptions)
+  for (const std::string& text : stored_->unchecked) facts_.unchecked.push_back({{}, as_text(text)});
+  for (const std::string& text : stored_->data_conditions) facts_.data_conditions.push_back({{}, as_text(text)});
+  for (const std::string& text : stored_->assumptions)
     if (std::ranges::find(facts_.assumptions, text) == facts_.assumptions.end())
       facts_.assumptions.push_back(as_text(text));
 }

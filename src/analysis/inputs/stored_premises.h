@@ -16,10 +16,10 @@ namespace sw {
 /// promise without a fingerprint only the inputs can be compared.
 bool has_stale_promise(const Model& model);
 
-class Inheritance {
+class StoredPremises {
  public:
   /// Ignores a promise that does not fit the model's inputs.
-  Inheritance(const Model& model, const Premises& premises, Facts& facts);
+  StoredPremises(const Model& model, const Premises& premises, Facts& facts);
 
   Premises with_defaults() const;
   /// Call it once the inputs are bound.
@@ -29,7 +29,7 @@ class Inheritance {
   const Model& model_;
   const Premises& premises_;
   Facts& facts_;
-  std::optional<Promise> promise_;
+  std::optional<StoredConditions> stored_;
 };
 
 }  // namespace sw

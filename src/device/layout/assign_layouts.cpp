@@ -15,7 +15,7 @@ struct IoLayout {
   Layout layout;
 };
 
-IoLayout parse_io_layout(const Workload& work, std::string_view text) {
+IoLayout parse_io_layout(const DeviceGraph& work, std::string_view text) {
   const size_t colon = text.rfind(':');
   if (colon == std::string_view::npos) throw InputError(format("--io-layout {} is not NAME:LAYOUT", quote(text)));
   const Model& model = work.model();
@@ -28,17 +28,17 @@ IoLayout parse_io_layout(const Workload& work, std::string_view text) {
 }
 
 /// What the axes of an input or output are taken to be, where no operator says.
-AxisLetters customary_names(const Workload& work, ValueId value) {
+AxisLetters customary_names(const DeviceGraph& work, ValueId value) {
   const Tensor& tensor = work.facts()[value];
-  if (!tensor.ranked() || tensor.rank() > AxisLetters::kMost) return {};
+  if (!tensor.ranked() || tensor.rank() > AxisLetters::kMaxAxes) return {};
   const bool is_onnx = work.model().dialect == Dialect::Onnx;
-  if (tensor.rank() == AxisLetters::kMost) return AxisLetters(is_onnx ? "NCDHW" : "NDHWC");
+  if (tensor.rank() == AxisLetters::kMaxAxes) return AxisLetters(is_onnx ? "NCDHW" : "NDHWC");
   return AxisLetters(is_onnx ? "NCHW" : "NHWC").present_at(tensor.rank());
 }
 
 class Assigner {
  public:
-  Assigner(const Workload& work, Obstacle obstacle, Assignment& result)
+  Assigner(const DeviceGraph& work, Obstacle obstacle, Assignment& result)
       : work_(work), obstacle_(obstacle), result_(result) {}
 
   void run(std::span<const std::string> io_layouts) {
@@ -56,7 +56,7 @@ class Assigner {
         neutral.push_back(id);
     }
     if (uses_device_layouts_) choose(neutral);
-    result_.settle(work_);
+    result_.derive_conversions(work_);
   }
 
  private:
@@ -133,7 +133,7 @@ class Assigner {
     }
   }
 
-  const Workload& work_;
+  const DeviceGraph& work_;
   Obstacle obstacle_;
   Assignment& result_;
   HashSet<ValueId> refused_;
@@ -142,7 +142,7 @@ class Assigner {
 
 }  // namespace
 
-void assign_layouts(const Workload& work, std::span<const std::string> io_layouts, Obstacle obstacle,
+void assign_layouts(const DeviceGraph& work, std::span<const std::string> io_layouts, Obstacle obstacle,
                     Assignment& result) {
   Assigner(work, obstacle, result).run(io_layouts);
 }

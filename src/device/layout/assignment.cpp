@@ -4,7 +4,7 @@
 
 namespace sw {
 
-Assignment::Assignment(const Workload& work)
+Assignment::Assignment(const DeviceGraph& work)
     : main_(work.model().main), written_(work.model().values.size()), first_port_(work.model().nodes.size()) {
   uint32_t ports = 0;
   for (const NodeId id : work.nodes()) {
@@ -43,7 +43,7 @@ std::string_view Assignment::layout_name(ValueId value, const Placement& placeme
   return placement.is_plain() ? to_string(origins[value]) : to_string(placement.layout);
 }
 
-void Assignment::settle(const Workload& work) {
+void Assignment::derive_conversions(const DeviceGraph& work) {
   const Model& model = work.model();
   HashMap<ValueId, SmallVector<Placement, 1>> wanted;
   IdVector<ValueId, bool> is_used_as_written(model.values.size(), false);
@@ -77,7 +77,7 @@ void Assignment::settle(const Workload& work) {
   }
 }
 
-std::vector<ValueId> results_of(const Workload& work, GraphId graph) {
+std::vector<ValueId> results_of(const DeviceGraph& work, GraphId graph) {
   std::vector<ValueId> results = work.model()[graph].outputs;
   if (graph == work.model().main)
     results.insert(results.end(), work.facts().outputs.begin(), work.facts().outputs.end());

@@ -29,7 +29,7 @@ struct Refusal {
 class Assignment {
  public:
   /// Every tensor in its origin layout.
-  explicit Assignment(const Workload& work);
+  explicit Assignment(const DeviceGraph& work);
 
   /// As its producer writes it, or as the file or the caller supplies it.
   Placement& written(ValueId value) { return written_[value]; }
@@ -47,7 +47,7 @@ class Assignment {
   std::string_view layout_name(ValueId value, const Placement& placement) const;
 
   /// Derives the conversions and the named copies from the placements.
-  void settle(const Workload& work);
+  void derive_conversions(const DeviceGraph& work);
 
   OriginLayouts origins;
   std::map<ValueId, Placement> boundary;  ///< What the user fixed for the main graph's inputs and outputs.
@@ -64,14 +64,14 @@ class Assignment {
 };
 
 /// The values that a graph hands back. For the main graph they include those that the user wants.
-std::vector<ValueId> results_of(const Workload& work, GraphId graph);
+std::vector<ValueId> results_of(const DeviceGraph& work, GraphId graph);
 
 /// Says why a tensor must not take a placement, if there is a reason.
 using Obstacle = FunctionRef<std::optional<std::string>(ValueId, const Placement&)>;
 
 /// Operators get the layouts that the target states, and neutral ones those that convert the fewest bytes.
 /// Each of `io_layouts` is `NAME:LAYOUT`; one that does not fit is an InputError.
-void assign_layouts(const Workload& work, std::span<const std::string> io_layouts, Obstacle obstacle,
+void assign_layouts(const DeviceGraph& work, std::span<const std::string> io_layouts, Obstacle obstacle,
                     Assignment& result);
 
 }  // namespace sw

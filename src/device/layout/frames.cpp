@@ -10,14 +10,14 @@ namespace sw {
 namespace {
 
 /// How many loops and branches are open where a node's results go. Branches inside a loop are not counted.
-struct Depth {
+struct FrameDepth {
   int loops = 0;
   int branches = 0;
 
   bool is_inside() const { return loops > 0 || branches > 0; }
 };
 
-Depth depth_after(Role role, Depth depth) {
+FrameDepth depth_after(Role role, FrameDepth depth) {
   if (role == Role::Enter) ++depth.loops;
   if (role == Role::Exit && depth.loops > 0) --depth.loops;
   if (role == Role::Switch && depth.loops == 0) ++depth.branches;
@@ -27,11 +27,11 @@ Depth depth_after(Role role, Depth depth) {
 
 }  // namespace
 
-std::vector<DataflowGroup> dataflow_groups(const Workload& work) {
+std::vector<DataflowGroup> dataflow_groups(const DeviceGraph& work) {
   const Model& model = work.model();
   if (model.dialect != Dialect::TensorFlow) return {};
   const std::vector<NodeId>& nodes = model[model.main].nodes;
-  IdVector<NodeId, Depth> depths(model.nodes.size());
+  IdVector<NodeId, FrameDepth> depths(model.nodes.size());
   IdVector<NodeId, bool> is_member(model.nodes.size(), false);
   DisjointSets<NodeId> sets(model.nodes.size());
   HashMap<std::string_view, NodeId> by_frame;
@@ -39,7 +39,7 @@ std::vector<DataflowGroup> dataflow_groups(const Workload& work) {
 
   for (const NodeId id : nodes) {
     const Node& node = model[id];
-    Depth before;
+    FrameDepth before;
     for (const NodeId earlier : work.predecessors(id)) {
       if (!depths[earlier].is_inside()) continue;
       before = {std::max(before.loops, depths[earlier].loops), std::max(before.branches, depths[earlier].branches)};

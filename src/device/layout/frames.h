@@ -13,6 +13,6 @@ struct DataflowGroup {
 };
 
 /// The outermost ones, of the main graph: from each Enter to its Exit, and from each Switch to its Merge.
-std::vector<DataflowGroup> dataflow_groups(const Workload& work);
+std::vector<DataflowGroup> dataflow_groups(const DeviceGraph& work);
 
 }  // namespace sw

@@ -8,7 +8,7 @@ namespace {
 
 class ShapeEraser {
  public:
-  explicit ShapeEraser(const Workload& work) : work_(work), model_(work.model()) {}
+  explicit ShapeEraser(const DeviceGraph& work) : work_(work), model_(work.model()) {}
 
   Model run() {
     for (const ValueId value : model_.values.ids())
@@ -16,7 +16,7 @@ class ShapeEraser {
     for (const ValueId input : model_[model_.main].inputs) name_sizes(input);
     for (const ValueId output : model_[model_.main].outputs)
       if (!work_.is_graph_input(output)) name_sizes(output);
-    erase_promise(model_);
+    erase_stored_conditions(model_);
     return std::move(model_);
   }
 
@@ -41,14 +41,14 @@ class ShapeEraser {
     model_[value].declared = model_.storage.keep(Annotation{.dtype = dtype, .shape = std::move(shape)});
   }
 
-  const Workload& work_;
+  const DeviceGraph& work_;
   Model model_;
   HashSet<std::string> taken_;
 };
 
 }  // namespace
 
-KernelSurvey survey_kernels(const Workload& work) {
+KernelSurvey survey_kernels(const DeviceGraph& work) {
   const Model& model = work.model();
   KernelSurvey survey;
   IdVector<NodeId, bool> is_idle(model.nodes.size(), false);
@@ -62,6 +62,6 @@ KernelSurvey survey_kernels(const Workload& work) {
   return survey;
 }
 
-Model without_shapes(const Workload& work) { return ShapeEraser(work).run(); }
+Model without_shapes(const DeviceGraph& work) { return ShapeEraser(work).run(); }
 
 }  // namespace sw

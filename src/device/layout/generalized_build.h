@@ -12,9 +12,9 @@ struct KernelSurvey {
   std::vector<NodeId> blocking;  ///< Those of them that have no kernel for dynamic shapes.
 };
 
-KernelSurvey survey_kernels(const Workload& work);
+KernelSurvey survey_kernels(const DeviceGraph& work);
 
 /// The model without inner shapes, and with a fresh symbol for each size of its inputs and outputs.
-Model without_shapes(const Workload& work);
+Model without_shapes(const DeviceGraph& work);
 
 }  // namespace sw

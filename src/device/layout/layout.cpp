@@ -36,7 +36,7 @@ constexpr auto kMatrixAxes = std::to_array<std::pair<std::string_view, std::stri
 }  // namespace
 
 AxisLetters::AxisLetters(std::string_view letters) : count_(static_cast<uint8_t>(letters.size())) {
-  assert(letters.size() <= kMost);
+  assert(letters.size() <= kMaxAxes);
   std::ranges::copy(letters, letters_.begin());
 }
 

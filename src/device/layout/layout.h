@@ -15,7 +15,7 @@ namespace sw {
 /// Distinct letters of `NCDHW`, one for each axis of a tensor. With none, the layout is `ND`.
 class AxisLetters {
  public:
-  static constexpr int kMost = 5;
+  static constexpr int kMaxAxes = 5;
 
   AxisLetters() = default;
   explicit AxisLetters(std::string_view letters);
@@ -36,7 +36,7 @@ class AxisLetters {
   bool operator==(const AxisLetters&) const = default;
 
  private:
-  std::array<char, kMost> letters_{};
+  std::array<char, kMaxAxes> letters_{};
   uint8_t count_ = 0;
 };
 

@@ -9,7 +9,7 @@ namespace sw {
 namespace {
 
 /// A single element broadcasts to any layout, and so stays as it is.
-bool is_single(const Workload& work, ValueId value) { return !value || work.facts()[value].static_count() == 1; }
+bool is_single(const DeviceGraph& work, ValueId value) { return !value || work.facts()[value].static_count() == 1; }
 
 /// An operand of lower rank has the last of the names.
 std::optional<Placement> at_rank(const Placement& placement, int rank) {
@@ -49,7 +49,7 @@ bool maps_zeros_to_zero(std::string_view op) {
 }
 
 /// The value of a single element, if it is a known and finite number.
-std::optional<double> known_number(const Workload& work, ValueId value) {
+std::optional<double> known_number(const DeviceGraph& work, ValueId value) {
   const Tensor& tensor = work.facts()[value];
   if (tensor.static_count() != 1) return std::nullopt;
   if (const std::optional<Ints> integers = tensor.constant_values()) return static_cast<double>(integers->front());
@@ -57,7 +57,7 @@ std::optional<double> known_number(const Workload& work, ValueId value) {
   return reals && std::isfinite(reals->front()) ? std::optional(reals->front()) : std::nullopt;
 }
 
-bool clip_allows_zero(const Workload& work, const Node& node) {
+bool clip_allows_zero(const DeviceGraph& work, const Node& node) {
   const auto limit = [&](size_t port, std::string_view name) -> std::optional<double> {
     if (port < node.inputs.size() && node.inputs[port]) return known_number(work, node.inputs[port]);
     return attribute_or(node, name, 0.0F);
@@ -67,7 +67,7 @@ bool clip_allows_zero(const Workload& work, const Node& node) {
 
 }  // namespace
 
-bool may_be_neutral(const Workload& work, NodeId id) {
+bool may_be_neutral(const DeviceGraph& work, NodeId id) {
   if (!work.has(id, Trait::Elementwise) || !work.computes(id)) return false;
   const Node& node = work.model()[id];
   const auto is_ranked = [&](ValueId value) { return !value || work.facts()[value].ranked(); };
@@ -76,7 +76,7 @@ bool may_be_neutral(const Workload& work, NodeId id) {
          std::ranges::count_if(node.outputs, is_present) == 1 && std::ranges::all_of(node.inputs, is_ranked);
 }
 
-std::optional<NeutralUse> follow(const Workload& work, NodeId id, const Placement& neighbour) {
+std::optional<NeutralUse> follow(const DeviceGraph& work, NodeId id, const Placement& neighbour) {
   const Node& node = work.model()[id];
   NeutralUse use{.inputs = SmallVector<Placement, 2>(node.inputs.size())};
   if (neighbour.is_plain()) return use;
@@ -102,7 +102,7 @@ std::optional<NeutralUse> follow(const Workload& work, NodeId id, const Placemen
   return use;
 }
 
-bool keeps_padding_zero(const Workload& work, NodeId id) {
+bool keeps_padding_zero(const DeviceGraph& work, NodeId id) {
   const Node& node = work.model()[id];
   if (node.op == "Clip" || node.op == "ClipByValue") return clip_allows_zero(work, node);
   if ((node.op == "Div" || node.op == "RealDiv") && node.inputs.size() == 2 && node.inputs[1])

@@ -12,16 +12,16 @@ namespace {
 using Placements = SmallVector<Placement, 2>;
 using Vertex = FlowNetwork::Vertex;
 
-constexpr double kMostCost = 0x1p40;
-constexpr size_t kMostPlacements = 8;
-constexpr int kMostRounds = 3;
+constexpr double kMaxCost = 0x1p40;
+constexpr size_t kMaxPlacements = 8;
+constexpr int kMaxRounds = 3;
 
 void add_once(Placements& list, const Placement& placement) {
   if (std::ranges::find(list, placement) == list.end()) list.push_back(placement);
 }
 
 /// A neutral node's use of a tensor, as it is and as it would be after a move.
-struct Use {
+struct TensorUse {
   ValueId value;
   Vertex node;
   Placement now;
@@ -30,7 +30,7 @@ struct Use {
 
 class Chooser {
  public:
-  Chooser(const Workload& work, Assignment& assignment, Permission permits)
+  Chooser(const DeviceGraph& work, Assignment& assignment, Permission permits)
       : work_(work), model_(work.model()), assignment_(assignment), permits_(permits) {}
 
   void run(std::span<const NodeId> neutral) {
@@ -50,7 +50,7 @@ class Chooser {
     auto [entry, is_new] = costs_.try_emplace(view, 0);
     if (!is_new) return entry->second;
     const double bytes = nominal_bytes(view->shape, view->dtype, work_.scope());
-    return entry.value() = static_cast<int64_t>(std::clamp(bytes, 1.0, kMostCost));
+    return entry.value() = static_cast<int64_t>(std::clamp(bytes, 1.0, kMaxCost));
   }
 
   std::optional<NeutralUse> use_under(NodeId id, const Placement& placement) const {
@@ -112,7 +112,7 @@ class Chooser {
     Placements candidates{Placement()};
     const auto offer = [&](ValueId value) {
       for (const Placement& placement : fixed_[value])
-        if (candidates.size() < kMostPlacements) add_once(candidates, placement);
+        if (candidates.size() < kMaxPlacements) add_once(candidates, placement);
     };
     for (const NodeId id : region) {
       offer(output_of(id));
@@ -120,7 +120,7 @@ class Chooser {
         if (has_cost(input)) offer(input);
     }
     if (candidates.size() == 1) return;
-    for (int round = 0; round < kMostRounds; ++round) {
+    for (int round = 0; round < kMaxRounds; ++round) {
       bool has_moved = false;
       for (const Placement& placement : candidates) has_moved |= expand(region, placement);
       if (!has_moved) break;
@@ -130,7 +130,7 @@ class Chooser {
   /// Moves to `placement` the fewest nodes that save the most. A node on the source's side of the cut moves.
   bool expand(const std::vector<NodeId>& region, const Placement& placement) {
     FlowNetwork network;
-    std::vector<Use> uses;
+    std::vector<TensorUse> uses;
     std::vector<std::pair<NodeId, Vertex>> movable;
     for (const NodeId id : region) {
       const Vertex vertex = network.add_vertex();
@@ -146,9 +146,10 @@ class Chooser {
     }
     if (movable.empty()) return false;
 
-    std::ranges::sort(uses, {}, &Use::value);
+    std::ranges::sort(uses, {}, &TensorUse::value);
     for (auto first = uses.begin(); first != uses.end();) {
-      const auto last = std::find_if(first, uses.end(), [&](const Use& use) { return use.value != first->value; });
+      const auto last =
+          std::find_if(first, uses.end(), [&](const TensorUse& use) { return use.value != first->value; });
       add_costs(network, {first, last});
       first = last;
     }
@@ -159,27 +160,27 @@ class Chooser {
   }
 
   /// For each placement of one tensor: its cost is paid if any of its present users stays, or any future one moves.
-  void add_costs(FlowNetwork& network, std::span<const Use> uses) {
+  void add_costs(FlowNetwork& network, std::span<const TensorUse> uses) {
     const ValueId value = uses.front().value;
     Placements placements;
-    for (const Use& use : uses) {
+    for (const TensorUse& use : uses) {
       add_once(placements, use.now);
       add_once(placements, use.moved);
     }
     for (const Placement& placement : placements) {
-      const bool is_held = std::ranges::find(uses, placement, &Use::now) != uses.end();
-      const bool is_offered = std::ranges::find(uses, placement, &Use::moved) != uses.end();
+      const bool is_held = std::ranges::find(uses, placement, &TensorUse::now) != uses.end();
+      const bool is_offered = std::ranges::find(uses, placement, &TensorUse::moved) != uses.end();
       if ((is_held && is_offered) || std::ranges::find(fixed_[value], placement) != fixed_[value].end()) continue;
       const Vertex copy = network.add_vertex();
       network.add_edge(is_held ? FlowNetwork::kSource : copy, is_held ? copy : FlowNetwork::kSink, cost(value));
-      for (const Use& use : uses) {
+      for (const TensorUse& use : uses) {
         if (use.now == placement) network.add_edge(copy, use.node, FlowNetwork::kUnlimited);
         if (use.moved == placement) network.add_edge(use.node, copy, FlowNetwork::kUnlimited);
       }
     }
   }
 
-  const Workload& work_;
+  const DeviceGraph& work_;
   const Model& model_;
   Assignment& assignment_;
   Permission permits_;
@@ -189,7 +190,7 @@ class Chooser {
 
 }  // namespace
 
-void choose_for_neutral_nodes(const Workload& work, std::span<const NodeId> neutral, Assignment& assignment,
+void choose_for_neutral_nodes(const DeviceGraph& work, std::span<const NodeId> neutral, Assignment& assignment,
                               Permission permits) {
   Chooser(work, assignment, permits).run(neutral);
 }

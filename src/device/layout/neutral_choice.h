@@ -14,7 +14,7 @@ namespace sw {
 using Permission = FunctionRef<bool(ValueId, const Placement&)>;
 
 /// `neutral` is in the workload's order, and `assignment` holds the placements of all other nodes.
-void choose_for_neutral_nodes(const Workload& work, std::span<const NodeId> neutral, Assignment& assignment,
+void choose_for_neutral_nodes(const DeviceGraph& work, std::span<const NodeId> neutral, Assignment& assignment,
                               Permission permits);
 
 }  // namespace sw

@@ -104,7 +104,7 @@ bool has_channels_last(const Model& model, const Node& node) {
   return !attribute_or<std::string_view>(node, "data_format", "NHWC").starts_with("NC");
 }
 
-std::optional<int> rank_of(const Workload& work, ValueId value) {
+std::optional<int> rank_of(const DeviceGraph& work, ValueId value) {
   return value && work.facts()[value].ranked() ? std::optional(work.facts()[value].rank()) : std::nullopt;
 }
 
@@ -115,7 +115,7 @@ struct Transposition {
   Ints order;
 };
 
-std::optional<Ints> transposed_order(const Workload& work, const Node& node) {
+std::optional<Ints> transposed_order(const DeviceGraph& work, const Node& node) {
   const std::optional<int> rank = rank_of(work, node.inputs.front());
   if (!rank || rank != rank_of(work, node.outputs.front())) return std::nullopt;
   Ints reversed;
@@ -128,7 +128,7 @@ std::optional<Ints> transposed_order(const Workload& work, const Node& node) {
 
 class Spreader {
  public:
-  Spreader(const Workload& work, OriginLayouts stated)
+  Spreader(const DeviceGraph& work, OriginLayouts stated)
       : work_(work), own_(std::move(stated)), shared_(own_.size()), sets_(own_.size()) {}
 
   OriginLayouts run() {
@@ -193,7 +193,7 @@ class Spreader {
     }
   }
 
-  const Workload& work_;
+  const DeviceGraph& work_;
   OriginLayouts own_;
   OriginLayouts shared_;  ///< By the representative of each set.
   DisjointSets<ValueId> sets_;
@@ -203,7 +203,7 @@ class Spreader {
 
 }  // namespace
 
-AxisLetters fixed_origin(const Workload& work, NodeId id, Side side, int port) {
+AxisLetters fixed_origin(const DeviceGraph& work, NodeId id, Side side, int port) {
   const Model& model = work.model();
   const Node& node = model[id];
   const LayoutRole role = role_at(model, node, side, port);
@@ -211,15 +211,15 @@ AxisLetters fixed_origin(const Workload& work, NodeId id, Side side, int port) {
   const std::optional<int> rank = rank_of(work, side == Side::Input ? node.inputs[port] : node.outputs[port]);
   // A dense layer's BiasAdd has a `data_format` too, and says nothing of images by it.
   const int least_rank = node.op == "BiasAdd" ? 4 : 2;
-  if (!rank || *rank < least_rank || *rank > AxisLetters::kMost) return {};
+  if (!rank || *rank < least_rank || *rank > AxisLetters::kMaxAxes) return {};
 
-  const std::string_view space = std::string_view("DHW").substr(AxisLetters::kMost - *rank);
+  const std::string_view space = std::string_view("DHW").substr(AxisLetters::kMaxAxes - *rank);
   if (role == LayoutRole::Filter && model.dialect == Dialect::TensorFlow) return AxisLetters(format("{}CN", space));
   const bool is_last = role == LayoutRole::Image ? has_channels_last(model, node) : role != LayoutRole::Filter;
   return AxisLetters(is_last ? format("N{}C", space) : format("NC{}", space));
 }
 
-int32_t filter_groups(const Workload& work, NodeId id, int port) {
+int32_t filter_groups(const DeviceGraph& work, NodeId id, int port) {
   const Node& node = work.model()[id];
   const LayoutRole role = role_at(work.model(), node, Side::Input, port);
   if (role != LayoutRole::Filter && role != LayoutRole::LastFilter) return 1;
@@ -235,7 +235,7 @@ int32_t filter_groups(const Workload& work, NodeId id, int port) {
   return static_cast<int32_t>(std::clamp<int64_t>(groups, 1, INT32_MAX));
 }
 
-OriginLayouts origin_layouts(const Workload& work, OriginLayouts stated) {
+OriginLayouts origin_layouts(const DeviceGraph& work, OriginLayouts stated) {
   return Spreader(work, std::move(stated)).run();
 }
 

@@ -10,13 +10,13 @@ namespace sw {
 enum class Side : uint8_t { Input, Output };
 
 /// The names that an operator gives to the axes at one of its ports. Empty if it gives none.
-AxisLetters fixed_origin(const Workload& work, NodeId node, Side side, int port);
+AxisLetters fixed_origin(const DeviceGraph& work, NodeId node, Side side, int port);
 /// The number of groups, if this input is a convolution's filter, and else 1.
-int32_t filter_groups(const Workload& work, NodeId node, int port);
+int32_t filter_groups(const DeviceGraph& work, NodeId node, int port);
 
 using OriginLayouts = IdVector<ValueId, AxisLetters>;
 
 /// Spreads, in both directions, the names that operators fix and those that `stated` already has.
-OriginLayouts origin_layouts(const Workload& work, OriginLayouts stated);
+OriginLayouts origin_layouts(const DeviceGraph& work, OriginLayouts stated);
 
 }  // namespace sw

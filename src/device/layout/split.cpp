@@ -12,7 +12,7 @@ namespace {
 
 /// Taking in the nodes between two dynamic ones can bring more dynamic clusters into touch. Stopping early leaves
 /// those apart, which is still a valid split.
-constexpr int kMostAbsorptions = 8;
+constexpr int kMaxAbsorptions = 8;
 
 bool varies(const Tensor& tensor) {
   if (!tensor.reached) return false;
@@ -20,7 +20,7 @@ bool varies(const Tensor& tensor) {
   return !tensor.contents || !tensor.contents->items || std::ranges::any_of(*tensor.contents->items, varies);
 }
 
-IdVector<NodeId, DynamicCause> dynamic_causes(const Workload& work) {
+IdVector<NodeId, DynamicCause> dynamic_causes(const DeviceGraph& work) {
   const Model& model = work.model();
   IdVector<NodeId, DynamicCause> causes(model.nodes.size());
   for (const NodeId id : work.nodes()) {
@@ -64,7 +64,7 @@ class Successors {
 
 class Splitter {
  public:
-  explicit Splitter(const Workload& work)
+  explicit Splitter(const DeviceGraph& work)
       : count_(work.model().nodes.size()), causes_(dynamic_causes(work)), sets_(count_), is_dynamic_(count_, false) {
     const Model& model = work.model();
     const auto takes_part = [&](NodeId id) { return work.computes(id) || model[id].outputs.empty(); };
@@ -80,7 +80,7 @@ class Splitter {
   }
 
   std::vector<Cluster> run() {
-    for (int round = 0; round < kMostAbsorptions; ++round) {
+    for (int round = 0; round < kMaxAbsorptions; ++round) {
       for (const auto& [from, to] : edges_)
         if (is_dynamic(from) && is_dynamic(to)) merge(from, to);
       if (!merge_cycles()) break;
@@ -191,6 +191,6 @@ class Splitter {
 
 }  // namespace
 
-std::vector<Cluster> split(const Workload& work) { return Splitter(work).run(); }
+std::vector<Cluster> split(const DeviceGraph& work) { return Splitter(work).run(); }
 
 }  // namespace sw

@@ -22,6 +22,6 @@ struct Cluster {
 };
 
 /// In the order of their first nodes. Nodes that only supply inputs, weights or variables are in no cluster.
-std::vector<Cluster> split(const Workload& work);
+std::vector<Cluster> split(const DeviceGraph& work);
 
 }  // namespace sw

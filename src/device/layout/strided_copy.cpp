@@ -34,7 +34,7 @@ CopyAxes normalize(CopyAxes axes) {
 }
 
 template <class Element>
-class Copier {
+class BoxCopier {
  public:
   static void copy(const std::byte* from, std::byte* to, CopyAxes axes) {
     const CopyAxis inner = axes.back();
@@ -145,11 +145,11 @@ void strided_copy(const std::byte* from, std::byte* to, CopyAxes axes, int eleme
   if (std::ranges::count(axes, 0, &CopyAxis::count) > 0) return;
   axes = normalize(std::move(axes));
   switch (element_bytes) {
-    case 1: return Copier<uint8_t>::copy(from, to, axes);
-    case 2: return Copier<uint16_t>::copy(from, to, axes);
-    case 4: return Copier<uint32_t>::copy(from, to, axes);
-    case 8: return Copier<uint64_t>::copy(from, to, axes);
-    default: return Copier<Wide>::copy(from, to, axes);
+    case 1: return BoxCopier<uint8_t>::copy(from, to, axes);
+    case 2: return BoxCopier<uint16_t>::copy(from, to, axes);
+    case 4: return BoxCopier<uint32_t>::copy(from, to, axes);
+    case 8: return BoxCopier<uint64_t>::copy(from, to, axes);
+    default: return BoxCopier<Wide>::copy(from, to, axes);
   }
 }
 

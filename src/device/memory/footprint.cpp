@@ -48,7 +48,7 @@ std::optional<SymbolId> first_unbounded(Exprs sizes, Scope& scope) {
   return oldest;
 }
 
-std::string way_to_bound(const Workload& work, SymbolId id) {
+std::string way_to_bound(const DeviceGraph& work, SymbolId id) {
   const Symbol& symbol = work.scope().symbol(id);
   if (symbol.kind == SymbolKind::Input) {
     const int64_t low = work.scope().bounds(work.scope().expr(id)).low().value_or(0);

@@ -12,7 +12,7 @@ namespace sw {
 
 class Footprints {
  public:
-  explicit Footprints(const Workload& work) : work_(work), arrays_(work) {}
+  explicit Footprints(const DeviceGraph& work) : work_(work), arrays_(work) {}
 
   /// Before the target's rounding. Without a bound it throws a JobError that names the option to add, and past int64
   /// Overflow. Ask in the order of the graph: a tensor may be bounded through those that it is made from.
@@ -31,7 +31,7 @@ class Footprints {
   std::optional<int64_t> elements(ValueId value);
   [[noreturn]] void refuse(ValueId value) const;
 
-  const Workload& work_;
+  const DeviceGraph& work_;
   TensorArrays arrays_;
   HashMap<ValueId, int64_t> inherited_;   ///< Element counts below what the shapes allow.
   HashMap<ValueId, int64_t> containers_;  ///< Bytes.

@@ -19,9 +19,9 @@ struct Event {
   Tick tick = 0;
 };
 
-class Tracer {
+class LivenessBuilder {
  public:
-  Tracer(const Workload& work, const Assignment& assignment, std::vector<NodeId> order, Buffers buffers)
+  LivenessBuilder(const DeviceGraph& work, const Assignment& assignment, std::vector<NodeId> order, Buffers buffers)
       : work_(work),
         model_(work.model()),
         assignment_(assignment),
@@ -249,7 +249,7 @@ class Tracer {
     live.pop_back();
   }
 
-  const Workload& work_;
+  const DeviceGraph& work_;
   const Model& model_;
   const Assignment& assignment_;
   Lifetimes result_;
@@ -262,14 +262,14 @@ class Tracer {
 
 }  // namespace
 
-BufferId buffer_of(const Workload& work, const Assignment& assignment, ValueId value, const Placement& placement) {
+BufferId buffer_of(const DeviceGraph& work, const Assignment& assignment, ValueId value, const Placement& placement) {
   if (placement == assignment.written(value)) return BufferId(value.index());
   const std::span<const Conversion> conversions = assignment.conversions_of(value);
   const Conversion& conversion = *std::ranges::find(conversions, placement, &Conversion::to);
   return BufferId(work.model().values.size() + (&conversion - assignment.conversions.data()));
 }
 
-const Placement& placement_of(const Workload& work, const Assignment& assignment, BufferId buffer) {
+const Placement& placement_of(const DeviceGraph& work, const Assignment& assignment, BufferId buffer) {
   const size_t values = work.model().values.size();
   return buffer.index() < values ? assignment.written(ValueId(buffer.index()))
                                  : assignment.conversions[buffer.index() - values].to;
@@ -279,9 +279,9 @@ size_t Lifetimes::step_of(Tick tick) const { return std::ranges::lower_bound(ste
 
 Tick Lifetimes::peak() const { return static_cast<Tick>(std::ranges::max_element(live) - live.begin()); }
 
-Lifetimes trace_lifetimes(const Workload& work, const Assignment& assignment, std::vector<NodeId> order,
+Lifetimes trace_lifetimes(const DeviceGraph& work, const Assignment& assignment, std::vector<NodeId> order,
                           Buffers buffers) {
-  return Tracer(work, assignment, std::move(order), std::move(buffers)).run();
+  return LivenessBuilder(work, assignment, std::move(order), std::move(buffers)).run();
 }
 
 }  // namespace sw

@@ -30,8 +30,8 @@ struct Buffer {
 
 using Buffers = IdVector<BufferId, Buffer>;
 
-BufferId buffer_of(const Workload& work, const Assignment& assignment, ValueId value, const Placement& placement);
-const Placement& placement_of(const Workload& work, const Assignment& assignment, BufferId buffer);
+BufferId buffer_of(const DeviceGraph& work, const Assignment& assignment, ValueId value, const Placement& placement);
+const Placement& placement_of(const DeviceGraph& work, const Assignment& assignment, BufferId buffer);
 
 /// The bytes that one or more buffers share. Both ticks are included.
 struct Block {
@@ -54,7 +54,7 @@ struct Lifetimes {
 };
 
 /// `buffers` has each buffer's value, bytes and `is_listed`. Throws Overflow.
-Lifetimes trace_lifetimes(const Workload& work, const Assignment& assignment, std::vector<NodeId> order,
+Lifetimes trace_lifetimes(const DeviceGraph& work, const Assignment& assignment, std::vector<NodeId> order,
                           Buffers buffers);
 
 }  // namespace sw

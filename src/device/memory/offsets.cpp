@@ -12,10 +12,10 @@ namespace sw {
 namespace {
 
 /// Placing blocks by priority takes time for each pair that is live together. These keep that linear.
-constexpr size_t kMostPairs = size_t{1} << 22U;
-constexpr size_t kMostPairsPerBlock = 8;
+constexpr size_t kMaxPairs = size_t{1} << 22U;
+constexpr size_t kMaxPairsPerBlock = 8;
 constexpr size_t kRepairSteps = size_t{1} << 22U;
-constexpr int kMostRepairs = 64;
+constexpr int kMaxRepairs = 64;
 
 /// A best-fit allocator whose top grows as needed.
 class Heap {
@@ -95,7 +95,7 @@ class Conflicts {
       ends[i] = std::ranges::upper_bound(blocks, blocks[i].last, {}, &Block::first) - blocks.begin();
       pairs += ends[i] - i - 1;
     }
-    if (pairs > kMostPairs + kMostPairsPerBlock * blocks.size()) return std::nullopt;
+    if (pairs > kMaxPairs + kMaxPairsPerBlock * blocks.size()) return std::nullopt;
 
     Conflicts conflicts;
     std::vector<size_t>& first = conflicts.first_;
@@ -155,7 +155,7 @@ Arena lay_out_arena(std::span<const Block> blocks, int64_t lower_bound) {
   for (const Block& block : blocks) priority.push_back(static_cast<double>(block.bytes));
   std::vector<uint32_t> order(blocks.size());
   std::iota(order.begin(), order.end(), 0);
-  const size_t repairs = std::min<size_t>(kMostRepairs, kRepairSteps / (conflicts->size() + blocks.size()));
+  const size_t repairs = std::min<size_t>(kMaxRepairs, kRepairSteps / (conflicts->size() + blocks.size()));
   for (size_t round = 0; round <= repairs && best.bytes > lower_bound; ++round) {
     std::ranges::sort(order, {}, [&](uint32_t i) { return std::pair(-priority[i], i); });
     Arena arena = by_priority(blocks, *conflicts, order);

@@ -9,14 +9,14 @@
 namespace sw {
 namespace {
 
-constexpr size_t kMostSums = 20000;
-constexpr size_t kMostOperands = 4;
-constexpr size_t kMostVariedSymbols = 6;
+constexpr size_t kMaxSums = 20000;
+constexpr size_t kMaxOperands = 4;
+constexpr size_t kMaxVariedSymbols = 6;
 /// Proofs about products of rounded sizes are slow, and seldom succeed.
 constexpr uint32_t kHeaviestProof = 60;
-constexpr int kMostProofs = 200;
+constexpr int kMaxProofs = 200;
 /// Sums of more distinct sizes than this are no help to a reader.
-constexpr size_t kMostSizes = 256;
+constexpr size_t kMaxSizes = 256;
 
 /// A multiset of sizes, which builds their sum only when asked.
 class LiveSizes {
@@ -43,7 +43,7 @@ class LiveSizes {
 
 class PeakFinder {
  public:
-  PeakFinder(const Workload& work, const Assignment& assignment, const Lifetimes& lifetimes)
+  PeakFinder(const DeviceGraph& work, const Assignment& assignment, const Lifetimes& lifetimes)
       : work_(work), assignment_(assignment), lifetimes_(lifetimes) {}
 
   PeakFormula run() {
@@ -98,7 +98,7 @@ class PeakFinder {
   }
 
   void consider(Tick tick, bool is_peak) {
-    if (live_.distinct() > kMostSizes || (++sums_ > kMostSums && (has_peak_ || !is_peak))) {
+    if (live_.distinct() > kMaxSizes || (++sums_ > kMaxSums && (has_peak_ || !is_peak))) {
       result_.holds_everywhere = false;
       return;
     }
@@ -111,7 +111,7 @@ class PeakFinder {
     std::vector<SymbolId> symbols;
     for (const Candidate& candidate : candidates_)
       for (const SymbolId symbol : candidate.bytes.symbols())
-        if (symbols.size() < kMostVariedSymbols && std::ranges::count(symbols, symbol) == 0) symbols.push_back(symbol);
+        if (symbols.size() < kMaxVariedSymbols && std::ranges::count(symbols, symbol) == 0) symbols.push_back(symbol);
     return symbols;
   }
 
@@ -123,7 +123,7 @@ class PeakFinder {
     };
     const auto at_corner = [&](const Candidate& candidate) { return evaluate(candidate.bytes, corner); };
     const Candidate winner = std::ranges::max(candidates_, {}, at_corner);
-    if (kept_.size() == kMostOperands || at_corner(winner) <= evaluate(result_.bytes, corner)) return;
+    if (kept_.size() == kMaxOperands || at_corner(winner) <= evaluate(result_.bytes, corner)) return;
     kept_.push_back(winner.bytes);
     result_.bytes = max(result_.bytes, winner.bytes);
   }
@@ -132,13 +132,13 @@ class PeakFinder {
     const auto plainly_covers = [&](Expr other) { return (other - bytes).constant() >= 0; };
     const auto provably_covers = [&](Expr other) {
       const Expr excess = other - bytes;
-      return excess.weight() <= kHeaviestProof && ++proofs_ <= kMostProofs && work_.scope().provably(ge(excess, 0));
+      return excess.weight() <= kHeaviestProof && ++proofs_ <= kMaxProofs && work_.scope().provably(ge(excess, 0));
     };
     return std::ranges::any_of(kept_, plainly_covers) || std::ranges::any_of(kept_, provably_covers) ||
            (kept_.size() > 1 && provably_covers(result_.bytes));
   }
 
-  const Workload& work_;
+  const DeviceGraph& work_;
   const Assignment& assignment_;
   const Lifetimes& lifetimes_;
   HashMap<const DeviceView*, Expr> sizes_;
@@ -154,7 +154,7 @@ class PeakFinder {
 
 }  // namespace
 
-PeakFormula peak_formula(const Workload& work, const Assignment& assignment, const Lifetimes& lifetimes) {
+PeakFormula peak_formula(const DeviceGraph& work, const Assignment& assignment, const Lifetimes& lifetimes) {
   try {
     return PeakFinder(work, assignment, lifetimes).run();
   } catch (const Overflow&) {

@@ -11,6 +11,6 @@ struct PeakFormula {
   bool holds_everywhere = true;
 };
 
-PeakFormula peak_formula(const Workload& work, const Assignment& assignment, const Lifetimes& lifetimes);
+PeakFormula peak_formula(const DeviceGraph& work, const Assignment& assignment, const Lifetimes& lifetimes);
 
 }  // namespace sw

@@ -10,7 +10,7 @@ namespace sw {
 namespace {
 
 /// Each node as late as possible: just before the first that needs it. Nodes with effects keep their order.
-std::vector<NodeId> order_on_demand(const Workload& work) {
+std::vector<NodeId> order_on_demand(const DeviceGraph& work) {
   const Model& model = work.model();
   const std::vector<NodeId>& nodes = model[model.main].nodes;
   IdVector<NodeId, bool> is_needed(model.nodes.size(), false);
@@ -40,7 +40,7 @@ std::vector<NodeId> order_on_demand(const Workload& work) {
 
 class Planner {
  public:
-  Planner(const Workload& work, const Assignment& assignment)
+  Planner(const DeviceGraph& work, const Assignment& assignment)
       : work_(work), model_(work.model()), assignment_(assignment), footprints_(work) {}
 
   Plan run() {
@@ -114,7 +114,7 @@ class Planner {
 
   const MemoryRules& rules() const { return work_.target().memory; }
 
-  const Workload& work_;
+  const DeviceGraph& work_;
   const Model& model_;
   const Assignment& assignment_;
   Footprints footprints_;
@@ -122,6 +122,6 @@ class Planner {
 
 }  // namespace
 
-Plan make_plan(const Workload& work, const Assignment& assignment) { return Planner(work, assignment).run(); }
+Plan make_plan(const DeviceGraph& work, const Assignment& assignment) { return Planner(work, assignment).run(); }
 
 }  // namespace sw

@@ -23,6 +23,6 @@ struct Plan {
 };
 
 /// Throws a JobError if some size has no bound, and Overflow if the bytes add up to more than int64 holds.
-Plan make_plan(const Workload& work, const Assignment& assignment);
+Plan make_plan(const DeviceGraph& work, const Assignment& assignment);
 
 }  // namespace sw

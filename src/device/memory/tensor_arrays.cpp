@@ -10,7 +10,7 @@ constexpr size_t kWrittenIndex = 1;
 constexpr size_t kWrittenValue = 2;
 constexpr size_t kSplitValue = 1;
 
-Bounds scalar_bounds(const Workload& work, ValueId value) {
+Bounds scalar_bounds(const DeviceGraph& work, ValueId value) {
   const Tensor& tensor = work.facts()[value];
   return tensor.values.size() == 1 ? work.scope().bounds(tensor.values.front()) : Bounds();
 }
@@ -28,7 +28,7 @@ bool is_array_handle(const Model& model, ValueId value) {
          model[producer].op == "TensorArrayV3";
 }
 
-TensorArrays::TensorArrays(const Workload& work) : work_(work) {
+TensorArrays::TensorArrays(const DeviceGraph& work) : work_(work) {
   const Model& model = work.model();
   if (model.dialect != Dialect::TensorFlow) return;
   HashMap<ValueId, ValueId> handles;

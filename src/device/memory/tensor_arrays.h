@@ -15,13 +15,13 @@ bool is_array_handle(const Model& model, ValueId value);
 
 class TensorArrays {
  public:
-  explicit TensorArrays(const Workload& work);
+  explicit TensorArrays(const DeviceGraph& work);
 
   /// Of all the items together. Absent if their number or size has no bound.
   std::optional<int64_t> most_bytes(ValueId handle) const;
 
  private:
-  const Workload& work_;
+  const DeviceGraph& work_;
   HashMap<ValueId, std::vector<NodeId>> writers_;
 };
 

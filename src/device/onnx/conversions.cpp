@@ -188,7 +188,7 @@ ValueId shape_of(FunctionBody& body, ValueId data, const DeviceView& view) {
 
 }  // namespace
 
-std::optional<std::string> onnx_obstacle(const Workload& work, ValueId value, const Placement& placement) {
+std::optional<std::string> onnx_obstacle(const DeviceGraph& work, ValueId value, const Placement& placement) {
   const DeviceView& view = *work.view(value, placement);
   const DType dtype = work.facts()[value].dtype;
   const int64_t opset = work.model().opset();

@@ -14,7 +14,7 @@
 namespace sw {
 
 /// Why the model's opset cannot convert the tensor to and from this placement, if it cannot.
-std::optional<std::string> onnx_obstacle(const Workload& work, ValueId value, const Placement& placement);
+std::optional<std::string> onnx_obstacle(const DeviceGraph& work, ValueId value, const Placement& placement);
 
 /// `pack(origin) -> device[, sizes]` and `unpack(device[, sizes]) -> origin`.
 struct Converter {

@@ -27,7 +27,7 @@ using Carriers = SmallVector<ValueId, 2>;
 
 class DeviceWriter {
  public:
-  DeviceWriter(const Workload& work, const Assignment& assignment)
+  DeviceWriter(const DeviceGraph& work, const Assignment& assignment)
       : work_(work), original_(work.model()), assignment_(assignment), model_(original_) {}
 
   Model write(Annotations origin_types) {
@@ -231,7 +231,7 @@ class DeviceWriter {
     model_.ir_version = std::max(model_.ir_version, kLocalFunctions);
   }
 
-  const Workload& work_;
+  const DeviceGraph& work_;
   const Model& original_;
   const Assignment& assignment_;
   Model model_;
@@ -242,7 +242,7 @@ class DeviceWriter {
 
 }  // namespace
 
-Model device_model(const Workload& work, const Assignment& assignment, Annotations origin_types) {
+Model device_model(const DeviceGraph& work, const Assignment& assignment, Annotations origin_types) {
   return DeviceWriter(work, assignment).write(std::move(origin_types));
 }
 

@@ -10,6 +10,6 @@
 namespace sw {
 
 /// The assignment must respect `onnx_obstacle`, and `origin_types` annotates the workload's model.
-Model device_model(const Workload& work, const Assignment& assignment, Annotations origin_types);
+Model device_model(const DeviceGraph& work, const Assignment& assignment, Annotations origin_types);
 
 }  // namespace sw

@@ -20,7 +20,7 @@ struct Parts {
 };
 
 /// A graph being read, and the names that it defines.
-struct Scope {
+struct NameScope {
   struct OpenInput {
     NodeId node;
     uint32_t index;
@@ -28,7 +28,7 @@ struct Scope {
   };
 
   GraphId graph;
-  Scope* outer;
+  NameScope* outer;
   int depth;
   NameTable<ValueId, Value> names;
   std::vector<OpenInput> open_inputs;
@@ -65,7 +65,7 @@ class Reader {
   }
 
  private:
-  GraphId read_graph(std::string_view message, Scope* outer) {
+  GraphId read_graph(std::string_view message, NameScope* outer) {
     Graph graph{.owner = outer != nullptr ? outer->reader : NodeId(), .source = message};
     Parts parts;
     FarFields fields(message, model_);
@@ -82,7 +82,7 @@ class Reader {
         default: break;
       }
     }
-    Scope scope = open_scope(std::move(graph), parts, outer);
+    NameScope scope = open_scope(std::move(graph), parts, outer);
     for (const std::string_view input : parts.inputs) declare(add_input(scope, name_of(input)), input);
     for (const FarField& initializer : parts.initializers) read_initializer(scope, initializer);
     read_nodes(scope, parts.nodes);
@@ -111,7 +111,7 @@ class Reader {
       }
     }
     check_entries(function.attributes.size(), "attributes");
-    Scope scope = open_scope({.name = function.name, .source = message}, parts, nullptr);
+    NameScope scope = open_scope({.name = function.name, .source = message}, parts, nullptr);
     for (const std::string_view input : parts.inputs) add_input(scope, input);
     read_nodes(scope, parts.nodes);
     for (const std::string_view output : parts.outputs) add_output(scope, output);
@@ -126,7 +126,7 @@ class Reader {
     return attribute;
   }
 
-  Scope open_scope(Graph graph, const Parts& parts, Scope* outer) {
+  NameScope open_scope(Graph graph, const Parts& parts, NameScope* outer) {
     const int depth = outer != nullptr ? outer->depth + 1 : 0;
     check_nesting(depth, "subgraphs");
     const size_t names = parts.nodes.size() + parts.inputs.size() + parts.initializers.size();
@@ -138,7 +138,7 @@ class Reader {
     return {model_.graphs.add(std::move(graph)), outer, depth, {model_.values, names}};
   }
 
-  GraphId close_scope(Scope& scope, const Parts& parts) {
+  GraphId close_scope(NameScope& scope, const Parts& parts) {
     for (const std::string_view info : parts.value_infos)
       if (const ValueId value = scope.names.find(name_of(info))) declare(value, info);
     if (!scope.sorted) unsorted_.push_back(scope.graph);
@@ -153,20 +153,20 @@ class Reader {
     if (model_[value].declared == nullptr) model_[value].declared = type;
   }
 
-  ValueId define(Scope& scope, Value value) {
+  ValueId define(NameScope& scope, Value value) {
     value.graph = scope.graph;
     const ValueId id = model_.values.add(value);
     if (!scope.names.add(id)) refuse("tensor {} is defined twice", quote(value.name));
     return id;
   }
 
-  ValueId add_input(Scope& scope, std::string_view name) {
+  ValueId add_input(NameScope& scope, std::string_view name) {
     const ValueId value = define(scope, {.name = name});
     model_[scope.graph].inputs.push_back(value);
     return value;
   }
 
-  ValueId add_output(Scope& scope, std::string_view name) {
+  ValueId add_output(NameScope& scope, std::string_view name) {
     const ValueId value = resolve(scope, name);
     if (!value) refuse("nothing produces the output {} of graph {}", quote(name), quote(model_[scope.graph].name));
     model_[scope.graph].outputs.push_back(value);
@@ -174,7 +174,7 @@ class Reader {
   }
 
   /// Of two initializers with one name the later counts, as in ONNX Runtime.
-  void read_initializer(Scope& scope, const FarField& field) {
+  void read_initializer(NameScope& scope, const FarField& field) {
     NamedConstant tensor = field.key == graph_proto::kInitializer ? read_tensor(field, files_)
                                                                   : read_sparse_tensor(field.data, files_, budget_);
     ValueId value = scope.names.find(tensor.name);
@@ -183,7 +183,7 @@ class Reader {
     model_[value].initializer = model_.storage.keep(std::move(tensor.constant));
   }
 
-  void read_nodes(Scope& scope, const std::vector<std::string_view>& messages) {
+  void read_nodes(NameScope& scope, const std::vector<std::string_view>& messages) {
     for (const std::string_view message : messages) read_node(scope, message);
     for (const auto& [node, index, name] : scope.open_inputs) {
       scope.reader = node;
@@ -197,7 +197,7 @@ class Reader {
     scope.reader = {};
   }
 
-  void read_node(Scope& scope, std::string_view message) {
+  void read_node(NameScope& scope, std::string_view message) {
     std::vector<NodeId>& order = model_[scope.graph].nodes;
     const NodeId id = model_.nodes.add({});
     Node& node = model_[id];
@@ -229,7 +229,7 @@ class Reader {
     if (!node.subgraphs().empty()) scope.owners.push_back(id);
   }
 
-  ValueId read_input(Scope& scope, NodeId node, std::string_view name) {
+  ValueId read_input(NameScope& scope, NodeId node, std::string_view name) {
     if (name.empty()) return {};
     const ValueId value = scope.names.find(name);
     if (value && model_[value].producer != node) return value;
@@ -237,14 +237,14 @@ class Reader {
     return {};
   }
 
-  ValueId read_output(Scope& scope, NodeId node, std::string_view name) {
+  ValueId read_output(NameScope& scope, NodeId node, std::string_view name) {
     if (name.empty()) return {};
     return define(scope, {.name = name, .producer = node, .port = static_cast<uint32_t>(model_[node].outputs.size())});
   }
 
   /// The innermost value of this name. Notes a producer that comes too late for its reader.
-  ValueId resolve(Scope& innermost, std::string_view name) {
-    for (Scope* scope = &innermost; scope != nullptr; scope = scope->outer) {
+  ValueId resolve(NameScope& innermost, std::string_view name) {
+    for (NameScope* scope = &innermost; scope != nullptr; scope = scope->outer) {
       const ValueId value = scope->names.find(name);
       if (!value) continue;
       const NodeId producer = model_[value].producer;
@@ -255,7 +255,7 @@ class Reader {
   }
 
   /// A list of graphs becomes one attribute per graph, all with the same name and source.
-  void read_subgraphs(Scope& scope, NodeId owner) {
+  void read_subgraphs(NameScope& scope, NodeId owner) {
     scope.reader = owner;
     std::vector<Attribute> attributes;
     for (Attribute& attribute : std::exchange(model_[owner].attributes, {})) {

@@ -49,9 +49,9 @@ struct OldGraph {
   }
 };
 
-class Writer {
+class OnnxWriter {
  public:
-  Writer(const Model& model, const Annotations& annotations, TensorWriter& tensors, Encoder& out)
+  OnnxWriter(const Model& model, const Annotations& annotations, TensorWriter& tensors, Encoder& out)
       : model_(model), annotations_(annotations), tensors_(tensors), out_(out), infos_(out) {}
 
   void write_model() {
@@ -234,7 +234,7 @@ class Writer {
 
 Encoder encode_with(const Model& model, const Annotations& annotations, TensorWriter& tensors) {
   Encoder out;
-  Writer(model, annotations, tensors, out).write_model();
+  OnnxWriter(model, annotations, tensors, out).write_model();
   return out;
 }
 

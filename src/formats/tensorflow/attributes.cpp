@@ -42,7 +42,7 @@ AttributeValue read_list(std::string_view list, Storage& storage) {
   return integers;
 }
 
-struct ValueWriter {
+struct AttrValueWriter {
   Encoder& out;
 
   void operator()(int64_t value) const { out.integer(attr_value::kInt, value); }
@@ -116,7 +116,7 @@ void write_attribute(Encoder& out, Key key, const Attribute& attribute) {
   if (!attribute.source.empty()) return out.borrow(key, attribute.source);
   out.message(key, [&] {
     out.text(wire::kEntryKey, attribute.name);
-    out.message(wire::kEntryValue, [&] { std::visit(ValueWriter{out}, attribute.value); });
+    out.message(wire::kEntryValue, [&] { std::visit(AttrValueWriter{out}, attribute.value); });
   });
 }
 

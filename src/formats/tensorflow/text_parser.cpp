@@ -20,9 +20,9 @@ void append_utf8(std::string& text, uint32_t code) {
   for (unsigned i = trailing; i-- > 0;) text += static_cast<char>(0x80U | ((code >> (6 * i)) & 0x3FU));
 }
 
-class Parser {
+class TextParser {
  public:
-  explicit Parser(std::string_view text) : text_(text), at_(text.starts_with("\xEF\xBB\xBF") ? 3 : 0) {}
+  explicit TextParser(std::string_view text) : text_(text), at_(text.starts_with("\xEF\xBB\xBF") ? 3 : 0) {}
 
   std::string parse(const TypeSchema& type) {
     Encoder out;
@@ -206,7 +206,7 @@ class Parser {
 }  // namespace
 
 std::string text_to_binary(std::string_view text, std::string_view type) {
-  return Parser(text).parse(type_schema(type));
+  return TextParser(text).parse(type_schema(type));
 }
 
 }  // namespace sw::tensorflow

@@ -11,13 +11,13 @@ namespace {
 
 enum class Kind : uint8_t { Message, Partial, Enum };
 
-struct Row {
+struct SchemaRow {
   std::string_view name;
   std::string_view fields;  ///< Each `name=number:type`.
   Kind kind = Kind::Message;
 };
 
-constexpr auto kRows = std::to_array<Row>({
+constexpr auto kRows = std::to_array<SchemaRow>({
     {"GraphDef", "node=1:NodeDef library=2:Library version=3:int versions=4:VersionDef debug_info=5:GraphDebugInfo"},
     {"NodeDef",
      "name=1:bytes op=2:bytes input=3:bytes device=4:bytes attr=5:AttrEntry experimental_debug_info=6:NodeDebugInfo "
@@ -108,7 +108,7 @@ constexpr auto kRows = std::to_array<Row>({
 constexpr std::array<std::string_view, 8> kScalars = {"", "int", "uint", "bool", "float", "double", "fixed64", "bytes"};
 
 size_t row_of(std::string_view name) {
-  return static_cast<size_t>(std::ranges::find(kRows, name, &Row::name) - kRows.begin());
+  return static_cast<size_t>(std::ranges::find(kRows, name, &SchemaRow::name) - kRows.begin());
 }
 
 FieldSchema parse_field(std::string_view word, const std::vector<TypeSchema>& types) {
@@ -129,7 +129,7 @@ FieldSchema parse_field(std::string_view word, const std::vector<TypeSchema>& ty
 std::vector<TypeSchema> parse_rows() {
   std::vector<TypeSchema> types;
   types.reserve(kRows.size());
-  for (const Row& row : kRows) types.push_back({row.name, {}, row.kind == Kind::Enum, row.kind == Kind::Partial});
+  for (const SchemaRow& row : kRows) types.push_back({row.name, {}, row.kind == Kind::Enum, row.kind == Kind::Partial});
   for (size_t i = 0; i < kRows.size(); ++i)
     for (const std::string_view word : words(kRows[i].fields)) types[i].fields.push_back(parse_field(word, types));
   return types;

@@ -11,9 +11,9 @@ namespace {
 
 constexpr std::string_view kOutputShapes = "_output_shapes";
 
-class Writer {
+class GraphDefWriter {
  public:
-  Writer(const Model& model, const Annotations& annotations, const Surroundings& surroundings, Encoder& out)
+  GraphDefWriter(const Model& model, const Annotations& annotations, const Surroundings& surroundings, Encoder& out)
       : model_(model), annotations_(annotations), surroundings_(surroundings), out_(out) {
     const Graph& graph = model[model.main];
     inputs_.insert(graph.inputs.begin(), graph.inputs.end());
@@ -153,7 +153,7 @@ Encoder encode(const Model& model, const Annotations& annotations) {
 }
 
 void write_graph(Encoder& out, const Model& model, const Annotations& annotations, const Surroundings& surroundings) {
-  Writer(model, annotations, surroundings, out).write_graph();
+  GraphDefWriter(model, annotations, surroundings, out).write_graph();
 }
 
 }  // namespace sw::tensorflow

@@ -165,7 +165,7 @@ Tensors apply_signatures(Op& op, std::span<const Signature> signatures) {
     if (input && !input->ranked() && std::ranges::count_if(signatures, fitting) > 1)
       return {op.unranked(DType::Unknown)};
   }
-  op.assume(format("{} behaves as its rule says", signature.op));
+  op.note_assumption(format("{} behaves as its rule says", signature.op));
   try {
     return Match(op, signature).apply();
   } catch (const InputError& error) {

@@ -16,9 +16,9 @@ bool is_word_character(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' || c == '.';
 }
 
-class Parser {
+class RuleParser {
  public:
-  explicit Parser(std::string_view text) : text_(text) {}
+  explicit RuleParser(std::string_view text) : text_(text) {}
 
   std::vector<Signature> file() {
     if (accept_word("format") && integer() != kFormat)
@@ -104,7 +104,7 @@ class Parser {
   }
 
   template <class Item>
-  std::vector<Item> list(std::string_view closer, Item (Parser::*item)()) {
+  std::vector<Item> list(std::string_view closer, Item (RuleParser::*item)()) {
     std::vector<Item> items;
     while (!accept(closer)) {
       items.push_back((this->*item)());
@@ -122,7 +122,7 @@ class Parser {
 
   Pattern pattern() {
     expect("[");
-    return list("]", &Parser::entry);
+    return list("]", &RuleParser::entry);
   }
 
   AttributePattern attribute() {
@@ -163,12 +163,12 @@ class Parser {
     result.op = word("the name of an operator");
     if (accept("::")) result.domain = std::exchange(result.op, word("the name of an operator"));
     if (result.domain == "ai.onnx") result.domain.clear();
-    if (accept("<")) result.attributes = list(">", &Parser::attribute);
+    if (accept("<")) result.attributes = list(">", &RuleParser::attribute);
     expect("(");
-    result.inputs = list(")", &Parser::input);
+    result.inputs = list(")", &RuleParser::input);
     expect("->");
     if (accept("(")) {
-      result.outputs = list(")", &Parser::output);
+      result.outputs = list(")", &RuleParser::output);
     } else {
       do result.outputs.push_back(output());
       while (accept(","));
@@ -187,7 +187,7 @@ std::vector<Signature> parse_signatures(std::string_view text, std::string_view 
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   if (text.find('\0') != text.npos) throw InputError(format("{} is not UTF-8 text", quote(source)));
-  Parser parser(text);
+  RuleParser parser(text);
   try {
     return parser.file();
   } catch (const InputError& error) {

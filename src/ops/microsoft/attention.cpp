@@ -55,7 +55,7 @@ Tensors projected_attention(Op& op, const Projected& node) {
   op.require_equal(weights[1], 2 * key_size + value_size, "the weights must project to queries, keys and values");
   const Expr heads = head_count(op);
   const Heads keys{input[0], heads, input[1], floor_div(key_size, heads)};
-  presume(op, divisible(key_size, heads) && divisible(value_size, heads), "the heads divide the hidden size");
+  unchecked_unless(op, divisible(key_size, heads) && divisible(value_size, heads), "the heads divide the hidden size");
   presume_filled(op, {input[0], input[1], input[2], key_size});
 
   const auto cache = [&](Expr length) { return Shape{2, keys.batch, heads, length, keys.width}; };
@@ -183,8 +183,8 @@ Tensors group_query_attention(Op& op) {
              "after the prompt, only a batch of 1 can take several tokens at once");
   presume_count(op, &op.input(5), queries.batch, "the vector of lengths");
   if (!op.input(6).from_data)
-    presume(op, le(queries.length, total) && le(total, past + queries.length),
-            "the past and the new tokens make up the total");
+    unchecked_unless(op, le(queries.length, total) && le(total, past + queries.length),
+                     "the past and the new tokens make up the total");
   presume_elements(op, op.input(5), queries.length - 1, total - 1, "the lengths less one");
   if (op.optional_input(7) || op.optional_input(8)) require_grouped_rotary(op, queries.width, total);
   presume_shape(op, op.optional_input(9), {queries.batch, queries.length}, "the matrix of positions");
@@ -208,11 +208,12 @@ void check_rotated_part(Op& op, const Tensor& x, Expr pairs) {
   const int64_t partial = op.integer("rotary_embedding_dim", 0);
   if (partial == 0) {
     const Cond fits = x.rank() == 3 ? divisible(x.size(-1), max(2 * pairs, 1)) : eq(x.size(-1), 2 * pairs);
-    return presume(op, ge(pairs, 1) && fits, "a head has two elements for each column of the tables");
+    return unchecked_unless(op, ge(pairs, 1) && fits, "a head has two elements for each column of the tables");
   }
   const Expr width = floor_div(x.size(-1), x.rank() == 3 ? head_count(op) : 1);
-  presume(op, eq(2 * pairs, partial) && le(partial, width) && ge(x.size(1), 1), "the rotated part fits each head");
-  if (x.rank() == 3) presume(op, divisible(x.size(-1), head_count(op)), "the heads divide the hidden size");
+  unchecked_unless(op, eq(2 * pairs, partial) && le(partial, width) && ge(x.size(1), 1),
+                   "the rotated part fits each head");
+  if (x.rank() == 3) unchecked_unless(op, divisible(x.size(-1), head_count(op)), "the heads divide the hidden size");
 }
 
 Tensor rotary_embedding(Op& op) {

@@ -8,7 +8,7 @@ namespace {
 
 using namespace rules;
 
-struct Search {
+struct DecodingSizes {
   Expr batch;
   Expr max_length;
   Expr steps;
@@ -22,7 +22,7 @@ Expr positive_input(Op& op, int index, std::string_view what) {
 }
 
 /// Input 0 is the prompt of a decoder, or else what an encoder reads.
-Search decode_search(Op& op) {
+DecodingSizes decode_search(Op& op) {
   op.unchecked("the models inside a search are not analysed");
   const Tensor& prompt = op.input(0);
   const bool has_encoder = op.raw_attribute("encoder") && op.integer("model_type", 0) != 0;
@@ -34,7 +34,7 @@ Search decode_search(Op& op) {
 }
 
 Tensors beam_search(Op& op) {
-  const Search search = decode_search(op);
+  const DecodingSizes search = decode_search(op);
   const Expr beams = positive_input(op, 3, "num_beams");
   const Expr returned = positive_input(op, 4, "num_return_sequences");
   op.require_of(returned, beams, le(returned, beams), "no more sequences can be returned than there are beams");
@@ -46,7 +46,7 @@ Tensors beam_search(Op& op) {
 }
 
 Tensor single_search(Op& op) {
-  const Search search = decode_search(op);
+  const DecodingSizes search = decode_search(op);
   return {DType::Int32, {search.batch, search.max_length}};
 }
 

@@ -30,7 +30,7 @@ Tensors skip_layer_norm(Op& op) {
   if (skip.ranked()) {
     Shape expected{x.size(-2), x.size(-1)};
     if (x.rank() == 3 && skip.rank() == 3) {
-      presume(op, one_of(skip.size(0), {1, x.size(0)}), "the skip broadcasts over the batch");
+      unchecked_unless(op, one_of(skip.size(0), {1, x.size(0)}), "the skip broadcasts over the batch");
       expected.insert(expected.begin(), skip.size(0));
     }
     op.require_shape(&skip, expected, "the skip");

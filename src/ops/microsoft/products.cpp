@@ -39,7 +39,7 @@ void check_column_parameter(Op& op, const Tensor* parameter, const Tensor& produ
   if (!parameter || parameter->static_count() == 1) return;
   if (!product.ranked() || product.rank() == 0 || !parameter->ranked() || parameter->rank() != 1)
     return op.unchecked("the form of a scale or zero point is not known to run");
-  presume(op, one_of(parameter->size(0), {1, product.size(-1)}), "each column has its scale and zero point");
+  unchecked_unless(op, one_of(parameter->size(0), {1, product.size(-1)}), "each column has its scale and zero point");
 }
 
 /// Inputs `scale` and `zero_point` dequantize the second matrix, and `bias` is added to each row.
@@ -146,7 +146,7 @@ Tensor inverse(Op& op) {
   const Tensor& x = op.input(0);
   if (!x.ranked()) return op.unranked(x.dtype);
   op.expect(x.rank() >= 2, "the input must have rank 2 or more, not {}", x.rank());
-  presume(op, eq(x.size(-2), x.size(-1)), "the matrices are square");
+  unchecked_unless(op, eq(x.size(-2), x.size(-1)), "the matrices are square");
   return x.like();
 }
 

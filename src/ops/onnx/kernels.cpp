@@ -14,7 +14,7 @@
 namespace sw {
 namespace {
 
-using kernels::Reduction;
+using kernels::Accumulation;
 
 /// A list that newer versions take as an input, and older ones as an attribute.
 std::optional<Ints> list(const Evaluation& e, size_t input, std::string_view attribute) {
@@ -105,7 +105,7 @@ void pad(Evaluation& e) {
   kernels::pad(e, before, &value);
 }
 
-template <Reduction kReduction>
+template <Accumulation kReduction>
 void reduce(Evaluation& e) {
   Ints axes = list(e, 1, "axes").value_or(Ints());
   if (axes.empty() && e.integer("noop_with_empty_axes", 0) == 0) axes = first_axes(e.input(0).shape.size());
@@ -194,11 +194,11 @@ void add_movement(OpTable::Domain& onnx) {
 }
 
 void add_reductions(OpTable::Domain& onnx) {
-  onnx.set_kernel("ReduceSum", reduce<Reduction::Sum>);
-  onnx.set_kernel("ReduceProd", reduce<Reduction::Product>);
-  onnx.set_kernel("ReduceMean", reduce<Reduction::Mean>);
-  onnx.set_kernel("ReduceMin", reduce<Reduction::Min>);
-  onnx.set_kernel("ReduceMax", reduce<Reduction::Max>);
+  onnx.set_kernel("ReduceSum", reduce<Accumulation::Sum>);
+  onnx.set_kernel("ReduceProd", reduce<Accumulation::Product>);
+  onnx.set_kernel("ReduceMean", reduce<Accumulation::Mean>);
+  onnx.set_kernel("ReduceMin", reduce<Accumulation::Min>);
+  onnx.set_kernel("ReduceMax", reduce<Accumulation::Max>);
   onnx.set_kernel("CumSum", [](Evaluation& e) {
     kernels::cumulative_sum(e, e.axis(scalar(e, 1)), e.integer("exclusive", 0) != 0, e.integer("reverse", 0) != 0);
   });

@@ -218,7 +218,7 @@ void add_reductions(OpTable::Domain onnx) {
 
 Tensor matmul(Op& op, const Tensor& a, const Tensor& b, DType dtype, rules::Transposed transposed) {
   if (a.ranked() && b.ranked() && a.rank() == 1 && b.rank() == 1) {
-    rules::presume(op, eq(a.size(0), b.size(0)), "two vectors have one length");
+    rules::unchecked_unless(op, eq(a.size(0), b.size(0)), "two vectors have one length");
     return {dtype, Shape()};
   }
   // Unless it can fold the batch into the rows, ONNX Runtime does not broadcast 0 against 1.

@@ -16,13 +16,13 @@ int64_t length_of(const Op& op, std::string_view attribute) {
   return std::ssize(op.find<List>(attribute).value_or(List()));
 }
 
-struct Labels {
+struct ClassLabels {
   DType dtype;
   int64_t count;
 };
 
-/// Labels come in one of two attributes, by their type.
-Labels labels(const Op& op, std::string_view strings, std::string_view integers) {
+/// ClassLabels come in one of two attributes, by their type.
+ClassLabels labels(const Op& op, std::string_view strings, std::string_view integers) {
   if (const int64_t count = length_of<StringList>(op, strings)) return {DType::String, count};
   return {DType::Int64, length_of<IntList>(op, integers)};
 }
@@ -104,7 +104,7 @@ Tensor feature_vectorizer(Op& op) {
   const Expr rows = samples(op, op.input(0)).rows;
   presume_filled(op, {rows});
   for (const Tensor* input : op.inputs(1))
-    presume(op, eq(samples(op, *input).rows, rows), "the inputs have the same number of rows");
+    unchecked_unless(op, eq(samples(op, *input).rows, rows), "the inputs have the same number of rows");
   const Expr width = std::accumulate(widths.begin(), widths.end(), Expr());
   op.require(ge(width, 0), "inputdimensions must not be negative");
   return {DType::Float32, {rows, width}};
@@ -137,12 +137,12 @@ Tensor zip_map(Op& op) {
 /// The rows of the input of a model whose `attribute` holds `sets` sets of coefficients.
 Expr weighted_rows(Op& op, std::string_view attribute, int64_t sets) {
   const Samples x = samples(op, op.input(0));
-  presume(op, eq(x.features * sets, length_of<FloatList>(op, attribute)), "each feature has its coefficient");
+  unchecked_unless(op, eq(x.features * sets, length_of<FloatList>(op, attribute)), "each feature has its coefficient");
   return x.rows;
 }
 
 Tensors linear_classifier(Op& op) {
-  const Labels classes = labels(op, "classlabels_strings", "classlabels_ints");
+  const ClassLabels classes = labels(op, "classlabels_strings", "classlabels_ints");
   const int64_t planes = length_of<FloatList>(op, "intercepts");
   const Expr rows = weighted_rows(op, "coefficients", planes);
   // One plane parts two classes.
@@ -156,7 +156,7 @@ Tensor linear_regressor(Op& op) {
 }
 
 Tensors svm_classifier(Op& op) {
-  const Labels classes = labels(op, "classlabels_strings", "classlabels_ints");
+  const ClassLabels classes = labels(op, "classlabels_strings", "classlabels_ints");
   const IntList per_class = op.integers("vectors_per_class");
   const int64_t vectors = std::accumulate(per_class.begin(), per_class.end(), int64_t{0}, checked_add);
   const Expr rows =
@@ -187,7 +187,7 @@ Expr forest_rows(Op& op) {
 }
 
 Tensors tree_classifier(Op& op) {
-  const Labels classes = labels(op, "classlabels_strings", "classlabels_int64s");
+  const ClassLabels classes = labels(op, "classlabels_strings", "classlabels_int64s");
   const Expr rows = forest_rows(op);
   return {{classes.dtype, {rows}}, {DType::Float32, {rows, classes.count}}};
 }

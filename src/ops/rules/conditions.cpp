@@ -26,7 +26,7 @@ std::optional<Cond> elements_within(Context& cx, const Tensor& tensor, Expr low,
 
 }  // namespace
 
-void presume(Context& cx, Cond condition, std::string_view what) {
+void unchecked_unless(Context& cx, Cond condition, std::string_view what) {
   const Truth truth = cx.decide(condition);
   if (truth == Truth::True) return;
   const std::string reason = format("the runtime presumes, and does not check, that {}", what);
@@ -41,13 +41,14 @@ void presume_shape(Context& cx, const Tensor* tensor, const Shape& shape, std::s
   Cond same(tensor->sizes().size() == shape.size());
   for (int axis = 0; axis < tensor->rank() && !same.is_false(); ++axis)
     same = same && eq(tensor->size(axis), shape[axis]);
-  presume(cx, same, claim);
+  unchecked_unless(cx, same, claim);
 }
 
 void presume_count(Context& cx, const Tensor* tensor, Expr count, std::string_view what) {
   if (!tensor) return;
   if (!tensor->ranked()) return cx.unchecked(format("the rank of {} is unknown", what));
-  if (tensor->count() != count) presume(cx, eq(tensor->count(), count), format("{} has {} elements", what, count));
+  if (tensor->count() != count)
+    unchecked_unless(cx, eq(tensor->count(), count), format("{} has {} elements", what, count));
 }
 
 void presume_filled(Context& cx, const Shape& sizes) {
@@ -74,7 +75,7 @@ void require_elements(Context& cx, const Tensor& tensor, Expr low, Expr high, st
 
 void presume_elements(Context& cx, const Tensor& tensor, Expr low, Expr high, std::string_view what) {
   if (const auto within = elements_within(cx, tensor, low, high, what))
-    presume(cx, *within, format("{} lie within {}..{}", what, low, high));
+    unchecked_unless(cx, *within, format("{} lie within {}..{}", what, low, high));
 }
 
 Expr require_quotient(Context& cx, Expr total, Expr parts, std::string_view what) {

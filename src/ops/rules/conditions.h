@@ -1,7 +1,7 @@
 // Conditions that many operators share, in the three strengths that a runtime gives them.
 //
 // A kernel that checks a condition makes it a requirement. One that relies on it unchecked may read
-// out of bounds, crash or succeed, so we can only *presume* it: the node is checked where the
+// out of bounds, crash or succeed, so we can only *unchecked_unless* it: the node is checked where the
 // condition is provable, and unchecked elsewhere.
 #pragma once
 
@@ -12,7 +12,7 @@
 
 namespace sw::rules {
 
-void presume(Context& cx, Cond condition, std::string_view what);
+void unchecked_unless(Context& cx, Cond condition, std::string_view what);
 /// Presumes that a tensor, if present, has this shape.
 void presume_shape(Context& cx, const Tensor* tensor, const Shape& shape, std::string_view what);
 void presume_count(Context& cx, const Tensor* tensor, Expr count, std::string_view what);

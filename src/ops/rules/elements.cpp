@@ -24,7 +24,7 @@ bool fits_or_is_assumed_to(Context& cx, const Bounds& bounds, DType dtype) {
   // What starts out near the type's limit, as a size added to a sentinel does, will not fit for long.
   const bool has_room = bounds.lower() <= highest(dtype) / 2 && bounds.upper() >= lowest(dtype) / 2;
   if (bit_width(dtype) < 32 || !low_is_fine || !high_is_fine || !has_room) return false;
-  if (bit_width(dtype) < 64) cx.assume(format("unbounded sizes fit {}", dtype));
+  if (bit_width(dtype) < 64) cx.note_assumption(format("unbounded sizes fit {}", dtype));
   return true;
 }
 

@@ -17,7 +17,7 @@ Expr from_front(Context& cx, Expr end, Expr size) {
   if (const std::optional<int64_t> c = end.constant(); c && (*c >= kFar || *c <= -kFar)) {
     const Wide distance = *c < 0 ? -Wide{*c} : *c;
     const Wide most = cx.bounds(size).upper();
-    if (most >= Bounds::kInfinity && distance < (Wide{1} << 62U)) cx.assume("unbounded sizes fit int32");
+    if (most >= Bounds::kInfinity && distance < (Wide{1} << 62U)) cx.note_assumption("unbounded sizes fit int32");
     if (most < distance || most >= Bounds::kInfinity) return *c < 0 ? Expr(-1) : size;
   }
   const Truth negative = cx.decide(lt(end, 0));
@@ -215,7 +215,8 @@ Tensor gather_nd(Context& cx, const Tensor& x, const Tensor& indices, int64_t ba
 
   Shape shape(indices.sizes().span().first(indices.rank() - 1));
   for (int batch = 0; batch < batch_axes; ++batch)
-    presume(cx, eq(sizes[batch], shape[batch]) && ge(sizes[batch], 1), "the batch axes agree, and are not empty");
+    unchecked_unless(cx, eq(sizes[batch], shape[batch]) && ge(sizes[batch], 1),
+                     "the batch axes agree, and are not empty");
   shape.append(sizes.subspan(batch_axes + *count));
   return drawn_from(cx, x, shape, Keeps::Some);
 }

@@ -30,9 +30,9 @@ Subscripts parse_subscripts(Context& cx, std::string_view text) {
 }
 
 /// The sizes that an equation's operands give to its labels.
-class Binding {
+class LabelSizes {
  public:
-  Binding(Context& cx, Labels labels) : cx_(cx), labels_(labels) {}
+  LabelSizes(Context& cx, Labels labels) : cx_(cx), labels_(labels) {}
 
   void add(const Subscripts& subscripts, const Tensor& operand) {
     const auto named = static_cast<int>(subscripts.labels.size());
@@ -120,7 +120,7 @@ Tensor einsum(Context& cx, std::string_view equation, std::span<const Tensor* co
   cx.expect(std::ranges::count(operands, ',') + 1 == std::ssize(inputs),
             "the equation must have one term for each input");
 
-  Binding binding(cx, labels);
+  LabelSizes binding(cx, labels);
   for (const Tensor* input : inputs) {
     const std::string_view term = operands.substr(0, operands.find(','));
     operands.remove_prefix(std::min(term.size() + 1, operands.size()));

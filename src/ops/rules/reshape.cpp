@@ -69,7 +69,7 @@ class Reshaper {
       cx_.unchecked("an input's rank is unknown");
       return shape_;
     }
-    for (const int axis : doubtful) settle_zero(axis, target[axis]);
+    for (const int axis : doubtful) resolve_zero(axis, target[axis]);
     require_same_count();
     return shape_;
   }
@@ -100,7 +100,7 @@ class Reshaper {
   }
 
   /// Where `t` is 0 the input's size is copied. Mostly that either fails, or copies a 0.
-  void settle_zero(int axis, Expr t) {
+  void resolve_zero(int axis, Expr t) {
     Cond needed;
     {
       const Scope::Trial trial(cx_.scope());

@@ -48,7 +48,7 @@ Window window_of_filter(Context& cx, const Sliding& sliding, const Shape& filter
 void require_bias(Context& cx, const Tensor* bias, Expr channels) {
   if (!bias) return;
   if (!bias->ranked()) return cx.unchecked("an input's rank is unknown");
-  presume(cx, ge(bias->count(), channels), "the bias has an element for each output channel");
+  unchecked_unless(cx, ge(bias->count(), channels), "the bias has an element for each output channel");
 }
 
 }  // namespace

@@ -24,7 +24,7 @@ Tensor placeholder_default(Op& op) {
     fed.from_data = true;
     return fed;
   }
-  op.assume("placeholders with a default keep it");
+  op.note_assumption("placeholders with a default keep it");
   return op.input(0);
 }
 

@@ -162,7 +162,7 @@ ListState array_to_read(Op& op) {
 Tensors new_array(Op& op) {
   ListState array = ListState::empty(count_input(op, 0), PartialShape::of_attribute(op, "element_shape"),
                                      type_attribute(op, "dtype"));
-  op.assume("a TensorArray is used with the flow of its latest write");
+  op.note_assumption("a TensorArray is used with the flow of its latest write");
   array.grows = op.flag("dynamic_size") ? 1 : 0;
   return {Tensor(DType::Resource, Shape{2}), array.carried_by(DType::Float32)};
 }

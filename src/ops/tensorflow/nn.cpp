@@ -57,12 +57,12 @@ Tensor move_depth(Op& op) {
 }
 
 /// The blocks of SpaceToBatch and BatchToSpace, and the amounts padded or cropped around each axis.
-struct Blocks {
+struct SpatialBlocks {
   Exprs sizes;
   Exprs margins;
 };
 
-std::optional<Blocks> blocks_of(Op& op) {
+std::optional<SpatialBlocks> blocks_of(Op& op) {
   const std::optional<int64_t> square = op.find<int64_t>("block_size");
   const Tensor& margins = op.input(square ? 1 : 2);
   const std::optional<Exprs> sizes = square ? Exprs(2, *square) : vector_input(op, 1, "the block");
@@ -70,7 +70,7 @@ std::optional<Blocks> blocks_of(Op& op) {
   if (!sizes || !amounts || !has_rank_at_least(op, op.input(0), static_cast<int>(sizes->size()) + 1))
     return std::nullopt;
   op.require_shape(&margins, {std::ssize(*sizes), 2}, "the margins");
-  Blocks blocks{*sizes};
+  SpatialBlocks blocks{*sizes};
   for (const Expr amount : *amounts) op.require(ge(amount, 0), "the margins must not be negative");
   for (size_t axis = 0; axis < sizes->size(); ++axis) {
     op.require(ge((*sizes)[axis], 1), "a block must not be empty");
@@ -80,7 +80,7 @@ std::optional<Blocks> blocks_of(Op& op) {
 }
 
 Tensor space_to_batch(Op& op) {
-  const std::optional<Blocks> blocks = blocks_of(op);
+  const std::optional<SpatialBlocks> blocks = blocks_of(op);
   if (!blocks) return op.unchecked(resized(op, op.input(0)), "the blocks are unknown");
   Shape shape = op.input(0).sizes();
   shape[0] *= product(blocks->sizes);
@@ -94,7 +94,7 @@ Tensor space_to_batch(Op& op) {
 }
 
 Tensor batch_to_space(Op& op) {
-  const std::optional<Blocks> blocks = blocks_of(op);
+  const std::optional<SpatialBlocks> blocks = blocks_of(op);
   if (!blocks) return op.unchecked(resized(op, op.input(0)), "the blocks are unknown");
   Shape shape = op.input(0).sizes();
   const Expr places = product(blocks->sizes);

@@ -37,7 +37,8 @@ Tensor variable_handle(Op& op) {
 /// A resource variable can be given any shape, but TensorFlow itself takes the declared one for granted.
 Tensors assign_variable(Op& op) {
   const PartialShape declared = PartialShape::of_handle(op, op.input(0));
-  if (!declared.surely_holds(op, op.input(1))) op.assume("a resource variable keeps the shape that it declares");
+  if (!declared.surely_holds(op, op.input(1)))
+    op.note_assumption("a resource variable keeps the shape that it declares");
   return {};
 }
 
@@ -101,7 +102,7 @@ void References::visit(Sweep& sweep, NodeId id) const {
     Tensor& reference = sweep.facts().tensors[input];
     reference = reference.like();  // Each reader may see other elements.
     reference.from_data = true;
-    settle(cx, reference);
+    normalize(cx, reference);
   }
   sweep.visit(id);
   if (!(is_variable(node) || reshapes(node)) || keeps_shape(node, variables_.at(node.outputs[0]))) return;

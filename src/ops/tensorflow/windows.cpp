@@ -11,9 +11,9 @@ namespace sw::tensorflow {
 namespace {
 
 /// The order of an image's axes, and of the lists that have an entry for each.
-class Layout {
+class ImageAxes {
  public:
-  Layout(const Op& op, int spatial_axes) : axes_(spatial_axes), channels_first_(channels_first(op)) {}
+  ImageAxes(const Op& op, int spatial_axes) : axes_(spatial_axes), channels_first_(channels_first(op)) {}
 
   int axes() const { return axes_; }
   int first_spatial() const { return channels_first_ ? 2 : 1; }
@@ -42,7 +42,7 @@ class Layout {
   bool channels_first_;
 };
 
-rules::Sliding sliding_of(Op& op, const Layout& layout, IntList strides) {
+rules::Sliding sliding_of(Op& op, const ImageAxes& layout, IntList strides) {
   const std::string_view padding = op.attr<std::string_view>("padding");
   const std::string_view dilations = op.raw_attribute("rates") ? "rates" : "dilations";
   rules::Sliding sliding{.strides = layout.spatial(op, strides, "strides"),
@@ -65,14 +65,14 @@ Shape filter_sizes(Op& op, const Tensor& filter, int axes) {
   return joined({sizes[axes + 1], sizes[axes]}, part(sizes, 0, axes));
 }
 
-Tensor convolve(Op& op, const Layout& layout, const Tensor& x, const Shape& filter, Expr groups) {
+Tensor convolve(Op& op, const ImageAxes& layout, const Tensor& x, const Shape& filter, Expr groups) {
   const rules::Sliding sliding = sliding_of(op, layout, op.integers("strides"));
   const DType dtype = op.common_type(op.input(0), op.input(1));
   return rules::convolution(op, x, {dtype, filter}, nullptr, sliding, groups, dtype);
 }
 
 /// The input may have a multiple of the filter's channels, which makes that many groups.
-Tensor grouped_convolution(Op& op, const Layout& layout, const Tensor& x) {
+Tensor grouped_convolution(Op& op, const ImageAxes& layout, const Tensor& x) {
   const Shape filter = filter_sizes(op, op.input(1), layout.axes());
   op.require(ge(product(filter), 1), "the filter must not be empty");
   op.require_of(x.size(1), filter[1], divisible(x.size(1), filter[1]),
@@ -88,12 +88,12 @@ Tensor grouped_convolution(Op& op, const Layout& layout, const Tensor& x) {
 
 template <int kAxes>
 Tensor convolution(Op& op) {
-  const Layout layout(op, kAxes);
+  const ImageAxes layout(op, kAxes);
   return layout.from_rule(grouped_convolution(op, layout, layout.image(op, op.input(0))));
 }
 
 Tensor depthwise_convolution(Op& op) {
-  const Layout layout(op, 2);
+  const ImageAxes layout(op, 2);
   const Tensor x = layout.image(op, op.input(0));
   Shape filter = filter_sizes(op, op.input(1), 2);
   const Expr channels = op.require_equal(x.size(1), filter[1], "the filter must have the input's channels");
@@ -105,7 +105,7 @@ Tensor depthwise_convolution(Op& op) {
 /// A transposed convolution is given its result's shape, which must convolve to its input's.
 template <int kAxes>
 Tensor transposed_convolution(Op& op) {
-  const Layout layout(op, kAxes);
+  const ImageAxes layout(op, kAxes);
   const Tensor x = layout.image(op, op.input(2));
   Shape shape;
   if (op.input(0).static_count() == kAxes)  // The spatial sizes alone.
@@ -125,14 +125,14 @@ Tensor transposed_convolution(Op& op) {
   return layout.from_rule(result);
 }
 
-Tensor slide(Op& op, const Layout& layout, IntList kernel, IntList strides) {
+Tensor slide(Op& op, const ImageAxes& layout, IntList kernel, IntList strides) {
   rules::Sliding sliding = sliding_of(op, layout, strides);
   sliding.kernel = layout.spatial(op, kernel, "ksize");
   return rules::pool(op, layout.image(op, op.input(0)), sliding);
 }
 
 Tensor pool_with(Op& op, int axes, IntList kernel, IntList strides) {
-  const Layout layout(op, axes);
+  const ImageAxes layout(op, axes);
   op.expect(std::ssize(kernel) == axes + 2, "'ksize' must have {} entries", axes + 2);
   Tensor pooled = slide(op, layout, kernel, strides);
   if (const int64_t depth = kernel[layout.channel()]; depth != 1) {
@@ -160,7 +160,7 @@ Tensors pool_with_places(Op& op) {
 }
 
 Tensor patches(Op& op) {
-  const Layout layout(op, 2);
+  const ImageAxes layout(op, 2);
   const IntList kernel = op.attr<IntList>("ksizes");
   Tensor windows = slide(op, layout, kernel, op.integers("strides"));
   for (const int64_t size : kernel) (*windows.shape)[1] *= size;
@@ -168,7 +168,7 @@ Tensor patches(Op& op) {
 }
 
 Tensor dilation(Op& op) {
-  const Layout layout(op, 2);
+  const ImageAxes layout(op, 2);
   const Tensor x = layout.image(op, op.input(0));
   const Shape filter = op.sizes(op.input(1), 3, "the filter");
   const Expr channels = op.require_equal(x.size(1), filter[2], "the filter must have the input's channels");

@@ -12,13 +12,14 @@
 namespace sw {
 namespace {
 
-std::string describe(const Factors& factors) {
+std::string describe(const AxisFactors& factors) {
   return format("[{}]", join(factors, ", ", [](const Exprs& axis) { return join(axis, " x "); }));
 }
 
-class Tracer {
+class AxisFollower {
  public:
-  Tracer(const Model& model, const OpTable& table, const Premises& premises, const Choices& choices, AxisTrace& trace)
+  AxisFollower(const Model& model, const OpTable& table, const Premises& premises, const Choices& choices,
+               AxisTrace& trace)
       : model_(model),
         table_(table),
         choices_(choices),
@@ -61,14 +62,14 @@ class Tracer {
            std::ranges::any_of(facts_[value].sizes(), [&](Expr size) { return freed_.varies(size); });
   }
 
-  Factors factors_of(ValueId value) const {
+  AxisFactors factors_of(ValueId value) const {
     if (const auto found = merged_.find(value); found != merged_.end()) return found->second;
-    Factors factors;
+    AxisFactors factors;
     for (const Expr size : facts_[value].sizes()) factors.push_back({size});
     return factors;
   }
 
-  void record(ValueId value, Factors factors) {
+  void record(ValueId value, AxisFactors factors) {
     if (std::ranges::any_of(factors, [](const Exprs& axis) { return axis.size() > 1; }))
       merged_[value] = std::move(factors);
   }
@@ -125,7 +126,7 @@ class Tracer {
     return entries;
   }
 
-  std::vector<Factors> reshapings(NodeId node, const Exprs& target) const {
+  std::vector<AxisFactors> reshapings(NodeId node, const Exprs& target) const {
     const ValueId data = model_[node].inputs[0];
     Shape exported;
     for (const Expr entry : target) exported.push_back(freed_.frozen(entry));
@@ -150,17 +151,17 @@ class Tracer {
   void visit_reshape(NodeId node) {
     const ValueId data = model_[node].inputs[0];
     const Exprs target = stated_target(node);
-    const std::vector<Factors> found = reshapings(node, target);
+    const std::vector<AxisFactors> found = reshapings(node, target);
     if (found.empty() && follows_sizes(node, target)) return sweep_.visit(node);
     if (found.empty())
       throw Frozen{node, format("cuts {} into {}, which leaves no one axis for what is to vary",
                                 describe(factors_of(data)), to_string(target))};
     if (found.size() > 1) {
       Fork& fork = trace_.forks.emplace_back(Fork{node, {}});
-      for (const Factors& factors : found) fork.shapes.push_back(describe(factors));
+      for (const AxisFactors& factors : found) fork.shapes.push_back(describe(factors));
     }
     const auto choice = choices_.find(node);
-    const Factors& factors = found[choice == choices_.end() ? 0 : std::min(choice->second, found.size() - 1)];
+    const AxisFactors& factors = found[choice == choices_.end() ? 0 : std::min(choice->second, found.size() - 1)];
     const Shape shape = shape_of(factors);
     if (!gives(target, shape)) trace_.repairs.push_back({InputRepair::Kind::Target, {node, 1}, shape});
     sweep_.visit(node, [&](Op& op) { return Tensors{op.input(0).reshaped(shape)}; });
@@ -195,7 +196,7 @@ class Tracer {
       const auto is_lost = [&](ValueId v) { return v && facts_[v].reached && !facts_[v].ranked(); };
       if (std::ranges::any_of(node.outputs, is_lost)) throw Frozen{id, "gives a result whose axes cannot be followed"};
       if (index == 0 && is(id, Trait::View) && node.outputs.size() == 1) return follow_view(id);
-      const Factors factors = factors_of(node.inputs[index]);
+      const AxisFactors factors = factors_of(node.inputs[index]);
       for (int axis = 0; axis < std::ssize(factors); ++axis)
         if (freed_.varies(product(factors[axis]))) follow_axis(id, view, {index, axis}, factors[axis]);
     }
@@ -204,7 +205,7 @@ class Tracer {
   void follow_nested(NodeId node) {
     if (!is_varying_reshape(node)) return follow(node);
     const Exprs target = stated_target(node);
-    const std::vector<Factors> found = reshapings(node, target);
+    const std::vector<AxisFactors> found = reshapings(node, target);
     if (found.empty() ? !follows_sizes(node, target) : found.size() > 1 || !gives(target, shape_of(found[0])))
       throw Frozen{node, "has a frozen target inside a subgraph, where none is repaired"};
     if (!found.empty()) record(model_[node].outputs[0], found[0]);
@@ -216,7 +217,7 @@ class Tracer {
     const Shape& shape = facts_[result].sizes();
     Shape exported;
     for (const Expr size : shape) exported.push_back(freed_.frozen(size));
-    const std::vector<Factors> found = placements(freed_, factors_of(model_[node].inputs[0]), exported, shape);
+    const std::vector<AxisFactors> found = placements(freed_, factors_of(model_[node].inputs[0]), exported, shape);
     if (!found.empty()) record(result, found[0]);
   }
 
@@ -298,7 +299,7 @@ class Tracer {
   }
 
   void inherit(NodeId node, ValueId output, int axis, const Exprs& factors) {
-    Factors all = factors_of(output);
+    AxisFactors all = factors_of(output);
     if (all[axis].size() > 1 && all[axis] != factors)
       throw Frozen{node,
                    format("would pair an axis of {} with one of {}", join(all[axis], " x "), join(factors, " x "))};
@@ -308,7 +309,7 @@ class Tracer {
 
   void deliver(ValueId output) {
     if (!facts_[output].ranked()) return;
-    const Factors factors = factors_of(output);
+    const AxisFactors factors = factors_of(output);
     Expr before = 1;
     for (const Exprs& axis : factors) {
       // Merged into the outermost place, the items still follow one another whole.
@@ -331,7 +332,7 @@ class Tracer {
   std::unique_ptr<Matcher> match_;
   FreedSizes freed_;
   FrozenOperands operands_;
-  HashMap<ValueId, Factors> merged_;  ///< For the values that have an axis of several factors.
+  HashMap<ValueId, AxisFactors> merged_;  ///< For the values that have an axis of several factors.
 };
 
 }  // namespace
@@ -339,7 +340,7 @@ class Tracer {
 AxisTrace trace_axes(const Model& model, const OpTable& table, const Premises& premises, const Choices& choices) {
   AxisTrace trace;
   bind_inputs(model, premises, trace.facts);
-  Tracer(model, table, premises, choices, trace).run();
+  AxisFollower(model, table, premises, choices, trace).run();
   return trace;
 }
 

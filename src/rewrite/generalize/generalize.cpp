@@ -16,7 +16,7 @@ namespace sw {
 namespace {
 
 /// The nodes that all traces together may visit: a few seconds' worth.
-constexpr int64_t kMostVisits = 4'000'000;
+constexpr int64_t kMaxVisits = 4'000'000;
 /// The traces of one search, beyond one for each fork. A wrong choice shows within a few forks.
 constexpr size_t kSpareTraces = 32;
 
@@ -36,16 +36,16 @@ std::vector<bool> ancestors(const Model& model, NodeId node) {
 }
 
 /// Looks for choices under which the trace reaches the outputs.
-class Search {
+class ChoiceSearch {
  public:
-  Search(const Model& model, const OpTable& table, const Premises& premises)
+  ChoiceSearch(const Model& model, const OpTable& table, const Premises& premises)
       : model_(model), table_(table), premises_(premises) {}
 
   /// Keeps the choices of the first `settled` forks. If none works, gives the trace that got furthest.
   AxisTrace solve(Choices& choices, size_t settled) {
     AxisTrace best = trace(choices);
     bool has_next = best.failure && advance(best, choices, settled);
-    for (size_t tries = 0; has_next && tries < kSpareTraces + best.forks.size() && visits_ < kMostVisits; ++tries) {
+    for (size_t tries = 0; has_next && tries < kSpareTraces + best.forks.size() && visits_ < kMaxVisits; ++tries) {
       AxisTrace next = trace(choices);
       has_next = next.failure && advance(next, choices, settled);
       if (!next.failure || next.failure->node > best.failure->node) best = std::move(next);
@@ -59,7 +59,7 @@ class Search {
     for (size_t i = 0; i < solution.forks.size(); ++i) {
       const Fork& fork = solution.forks[i];
       const size_t chosen = taken.contains(fork.node) ? taken.at(fork.node) : 0;
-      for (size_t other = chosen + 1; other < fork.shapes.size() && visits_ < kMostVisits; ++other) {
+      for (size_t other = chosen + 1; other < fork.shapes.size() && visits_ < kMaxVisits; ++other) {
         Choices choices = before;
         choices[fork.node] = other;
         if (const AxisTrace rival = solve(choices, i + 1); !rival.failure && rival.outputs != solution.outputs)
@@ -184,7 +184,7 @@ Generalized generalize(const Model& original, const OpTable& table, const Premis
   if (original.dialect != Dialect::Onnx) throw JobError("only ONNX models can be generalized");
   Generalized result{.model = std::make_shared<Model>(original)};
   Model& model = *result.model;
-  erase_promise(model);
+  erase_stored_conditions(model);
   forget_declared_sizes(model);
   inline_functions(model, table);
   const auto refuse = [&](const Remark& why) {
@@ -193,7 +193,7 @@ Generalized generalize(const Model& original, const OpTable& table, const Premis
     return result;
   };
 
-  Search search(model, table, premises);
+  ChoiceSearch search(model, table, premises);
   Choices choices;
   const AxisTrace trace = search.solve(choices, 0);
   if (const std::optional<Remark> why = trace.failure ? trace.failure : search.ambiguity(trace, choices))

@@ -9,7 +9,7 @@ namespace sw {
 namespace {
 
 /// Only a tensor with very many axes of size 1 has more.
-constexpr size_t kMostPlacements = 64;
+constexpr size_t kMaxPlacements = 64;
 
 struct Equation {
   ValueId input;
@@ -34,7 +34,7 @@ std::vector<Equation> equations(const Model& model, const Facts& facts) {
 
 /// A placement in the making.
 struct Partial {
-  Factors axes;
+  AxisFactors axes;
   Exprs filled;  ///< For each axis, the exported size of the factors that it has so far.
   size_t last = 0;
 };
@@ -52,7 +52,7 @@ class Placer {
                                  [&](SymbolId s) { return freed_.exported().contains(s) && entry.mentions(s); });
     };
     const bool is_named = std::ranges::any_of(target_, names_factor);
-    for (size_t axis = partial.last; axis < exported_.size() && results.size() < kMostPlacements; ++axis) {
+    for (size_t axis = partial.last; axis < exported_.size() && results.size() < kMaxPlacements; ++axis) {
       if (is_named && !names_factor(target_[axis])) continue;
       const std::optional<Expr> outer =
           exact_quotient(before, product(exported_.span().first(axis)) * partial.filled[axis]);
@@ -65,7 +65,7 @@ class Placer {
     }
   }
 
-  Factors finish(Partial partial) const {
+  AxisFactors finish(Partial partial) const {
     for (size_t axis = 0; axis < exported_.size(); ++axis) {
       const Expr rest = *exact_quotient(exported_[axis], partial.filled[axis]);
       if (rest != 1 || partial.axes[axis].empty()) partial.axes[axis].push_back(rest);
@@ -73,12 +73,12 @@ class Placer {
     return std::move(partial.axes);
   }
 
-  static int64_t merged_axes(const Factors& factors) {
+  static int64_t merged_axes(const AxisFactors& factors) {
     return std::ranges::count_if(factors, [](const Exprs& axis) { return axis.size() > 1; });
   }
 
   /// Whether the model gives this shape as it is.
-  bool needs_no_repair(const Factors& factors) const {
+  bool needs_no_repair(const AxisFactors& factors) const {
     for (size_t axis = 0; axis < factors.size(); ++axis)
       if (target_[axis] != -1 && target_[axis] != product(factors[axis])) return false;
     return true;
@@ -124,17 +124,17 @@ Expr FreedSizes::frozen(Expr size) const {
   });
 }
 
-Shape shape_of(const Factors& factors) {
+Shape shape_of(const AxisFactors& factors) {
   Shape shape;
   for (const Exprs& axis : factors) shape.push_back(product(axis));
   return shape;
 }
 
-std::vector<Factors> placements(const FreedSizes& freed, const Factors& from, const Shape& exported,
-                                const Exprs& target) {
+std::vector<AxisFactors> placements(const FreedSizes& freed, const AxisFactors& from, const Shape& exported,
+                                    const Exprs& target) {
   if (product(exported) == 0 || product(exported) != freed.frozen(product(shape_of(from)))) return {};
   const Placer placer(freed, exported, target);
-  std::vector<Partial> partials{{Factors(exported.size()), Exprs(exported.size(), 1)}};
+  std::vector<Partial> partials{{AxisFactors(exported.size()), Exprs(exported.size(), 1)}};
   Expr before = 1;
   for (const Exprs& axis : from) {
     for (const Expr factor : axis) {
@@ -144,17 +144,17 @@ std::vector<Factors> placements(const FreedSizes& freed, const Factors& from, co
     }
   }
 
-  std::vector<Factors> found;
+  std::vector<AxisFactors> found;
   found.reserve(partials.size());
   for (Partial& partial : partials) found.push_back(placer.finish(std::move(partial)));
   if (found.empty()) return found;
   const int64_t fewest = Placer::merged_axes(std::ranges::min(found, {}, Placer::merged_axes));
-  std::erase_if(found, [&](const Factors& factors) { return Placer::merged_axes(factors) > fewest; });
+  std::erase_if(found, [&](const AxisFactors& factors) { return Placer::merged_axes(factors) > fewest; });
   // A factor that joins another axis is more often its outer part, which the later axis offers.
   if (fewest > 0) std::ranges::reverse(found);
   // A -1 that was 1 may have been meant for any size that was 1. It settles the matter only in the outermost place.
   if (fewest == 0 && placer.needs_no_repair(found.front())) found.resize(1);
-  if (fewest > 0) std::ranges::stable_partition(found, [&](const Factors& f) { return placer.needs_no_repair(f); });
+  if (fewest > 0) std::ranges::stable_partition(found, [&](const AxisFactors& f) { return placer.needs_no_repair(f); });
   return found;
 }
 

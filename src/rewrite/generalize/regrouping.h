@@ -30,14 +30,14 @@ class FreedSizes {
 };
 
 /// For each axis, the factors that make it up, outermost first.
-using Factors = std::vector<Exprs>;
+using AxisFactors = std::vector<Exprs>;
 
 /// The ways to regroup `from` into a shape that was `exported`, likeliest first. Those that leave a factor
 /// an axis of its own exclude those that do not. `target` has what the model itself says of each axis:
 /// an expression, which is binding if it varies, or -1.
-std::vector<Factors> placements(const FreedSizes& freed, const Factors& from, const Shape& exported,
-                                const Exprs& target);
+std::vector<AxisFactors> placements(const FreedSizes& freed, const AxisFactors& from, const Shape& exported,
+                                    const Exprs& target);
 
-Shape shape_of(const Factors& factors);
+Shape shape_of(const AxisFactors& factors);
 
 }  // namespace sw

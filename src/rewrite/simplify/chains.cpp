@@ -7,7 +7,7 @@ namespace sw {
 namespace {
 
 /// Each merge copies the operands, so a long chain would cost the square of its length.
-constexpr size_t kMostMergedOperands = 64;
+constexpr size_t kMaxMergedOperands = 64;
 
 ValueId merge_transposes(Workspace& w, NodeId node, NodeId inner) {
   const std::optional<Ints> first = w.match->permutation(inner);
@@ -112,8 +112,8 @@ ValueId merge_concats(Workspace& w, NodeId node) {
     else
       parts.push_back(part);
   }
-  return parts.size() > outer->count && parts.size() <= kMostMergedOperands ? w.build->concat(parts, outer->axis)
-                                                                            : ValueId();
+  return parts.size() > outer->count && parts.size() <= kMaxMergedOperands ? w.build->concat(parts, outer->axis)
+                                                                           : ValueId();
 }
 
 /// Whether the operands still broadcast to the node's shape, with `x` as operand number `index`.

@@ -7,11 +7,11 @@ namespace sw {
 namespace {
 
 /// Looking further would read weights for nothing.
-constexpr int64_t kMostNeutralElements = 4096;
+constexpr int64_t kMaxNeutralElements = 4096;
 
 /// Whether every element is exactly `number`, so that -0.0 is not 0.0.
 bool is_filled_with(const Tensor& fact, double number) {
-  if (!fact.constant || fact.constant->count() > kMostNeutralElements) return false;
+  if (!fact.constant || fact.constant->count() > kMaxNeutralElements) return false;
   if (const std::optional<Ints> integers = fact.constant->integers())
     return std::ranges::all_of(*integers, [&](int64_t x) { return static_cast<double>(x) == number; });
   const std::optional<std::vector<double>> reals = fact.constant->reals();

@@ -8,13 +8,13 @@ namespace sw {
 namespace {
 
 /// Each insertion copies the list.
-constexpr size_t kMostItems = 256;
+constexpr size_t kMaxItems = 256;
 
 using Items = std::vector<ValueId>;
 
 std::optional<Items> items_of(const Workspace& w, ValueId sequence) {
   const NodeId list = w.producer(sequence, Form::SequenceOf);
-  if (!list || w.model[list].inputs.size() >= kMostItems) return std::nullopt;
+  if (!list || w.model[list].inputs.size() >= kMaxItems) return std::nullopt;
   return Items(w.model[list].inputs.begin(), w.model[list].inputs.end());
 }
 
@@ -44,7 +44,7 @@ bool is_only_taken_apart(const Workspace& w, ValueId sequence) {
 ValueId split_into_items(Workspace& w, NodeId node) {
   const std::optional<SequenceAxis> along = w.match->sequence_axis(node);
   const Contents* contents = w.facts[w.output(node)].contents.get();
-  if (!along || !contents || !contents->items || contents->items->empty() || contents->items->size() >= kMostItems ||
+  if (!along || !contents || !contents->items || contents->items->empty() || contents->items->size() >= kMaxItems ||
       !is_only_taken_apart(w, w.output(node)))
     return {};
 

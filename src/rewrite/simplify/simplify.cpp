@@ -38,7 +38,7 @@ constexpr std::array kNodePasses{
 };
 
 /// Real models take two or three. Stopping early loses nothing but nodes.
-constexpr int kMostRounds = 16;
+constexpr int kMaxRounds = 16;
 
 std::vector<bool> read_inputs(const Model& model) {
   std::vector<bool> is_read(model.values.size());
@@ -124,14 +124,14 @@ Rewritten simplify(const Model& original, const OpTable& table, const Premises& 
   Model& model = *result.model;
   if (!premises.outputs.empty()) model[model.main].outputs = facts.outputs;
   release_declared_inputs(model, facts);
-  store_promise(model, original, facts);
+  store_conditions(model, original, facts);
 
   FoldBudget budget(original, settings.fold_limit);
   Simplifier simplifier(table, premises, settings, budget);
   simplifier.run_round(model, facts);
   for (int round = 1;; ++round) {
     result.facts = analyse(model, table, premises);
-    if (result.facts.failed() || round == kMostRounds || !simplifier.run_round(model, result.facts)) break;
+    if (result.facts.failed() || round == kMaxRounds || !simplifier.run_round(model, result.facts)) break;
   }
   // What the last round built on trial is gone again, but has taken ids.
   while (result.facts.tensors.size() < model.values.size()) result.facts.tensors.add(Tensor::unreached());
@@ -141,7 +141,7 @@ Rewritten simplify(const Model& original, const OpTable& table, const Premises& 
   }
 
   // Again, now that it is known which nodes are gone and can no longer speak for themselves.
-  store_promise(model, original, facts);
+  store_conditions(model, original, facts);
 
   warn_of_unread_inputs(original, result);
   for (Finding& note : budget.notes()) result.findings.push_back(std::move(note));

@@ -63,9 +63,9 @@ std::shared_ptr<Model> emptied(const Model& original, std::span<const Gear> gear
   return model;
 }
 
-class Joiner {
+class GearJoiner {
  public:
-  Joiner(Model& model, const Facts& facts, std::span<const Gear> gears)
+  GearJoiner(Model& model, const Facts& facts, std::span<const Gear> gears)
       : model_(model), gears_(gears), rewriter_(model), facts_(facts), build_(make_builder(rewriter_, facts_)) {
     const Model& first = *gears[0].model;
     for (const ValueId output : first[first.main].outputs)
@@ -202,9 +202,9 @@ class Joiner {
 std::shared_ptr<Model> join_gears(const Model& original, const Facts& facts, std::span<const Gear> gears) {
   if (original.dialect != Dialect::Onnx) throw InputError("--single-file writes ONNX models only");
   const std::shared_ptr<Model> model = emptied(original, gears);
-  Joiner(*model, facts, gears).run(selectors(facts, gears));
+  GearJoiner(*model, facts, gears).run(selectors(facts, gears));
   release_declared_inputs(*model, facts);
-  store_promise(*model, original, facts);
+  store_conditions(*model, original, facts);
   return model;
 }
 

@@ -33,7 +33,7 @@ class WriteVerifierTest : public testing::Test {
   /// Empty if the model may be written.
   std::string objection_to(const Model& written) const {
     try {
-      verify(pose(shapewright::Model(std::make_shared<const Model>(original)), {}), written);
+      verify(make_problem(shapewright::Model(std::make_shared<const Model>(original)), {}), written);
     } catch (const JobError& error) {
       return error.what();
     }

@@ -15,8 +15,9 @@ void check_mask(Op& op, const Tensor& mask, const Heads& queries, Expr keys) {
   if (!mask.ranked()) return op.unchecked("the rank of the mask is unknown");
   op.expect(1 <= mask.rank() && mask.rank() <= 4, "the mask must have rank 1 to 4, not {}", mask.rank());
   require_for_runtime(op, eq(mask.size(-1), keys), "the mask must have a column for each key");
-  if (mask.rank() >= 2) presume(op, eq(mask.size(-2), queries.length), "the mask has a row for each query");
-  if (mask.rank() >= 3) presume(op, one_of(mask.size(-3), {1, queries.count}), "the mask broadcasts over the heads");
+  if (mask.rank() >= 2) unchecked_unless(op, eq(mask.size(-2), queries.length), "the mask has a row for each query");
+  if (mask.rank() >= 3)
+    unchecked_unless(op, one_of(mask.size(-3), {1, queries.count}), "the mask broadcasts over the heads");
   if (mask.rank() == 4) op.require(one_of(mask.size(0), {1, queries.batch}), "the mask must broadcast over the batch");
 }
 
@@ -37,8 +38,8 @@ Operands heads_packed(Op& op) {
   const Heads queries = Heads::packed(op, op.input(0), op.attr<int64_t>("q_num_heads"), "the queries");
   const Shape keys = op.sizes(op.input(1), 3, "the keys");
   const Heads values = Heads::packed(op, op.input(2), shared, "the values");
-  presume(op, eq(keys[2], shared * queries.width), "queries and keys have one head size");
-  presume(op, eq(keys[1], values.length), "keys and values have one length");
+  unchecked_unless(op, eq(keys[2], shared * queries.width), "queries and keys have one head size");
+  unchecked_unless(op, eq(keys[1], values.length), "keys and values have one length");
   return {queries, {keys[0], shared, keys[1], queries.width}, values.with_length(keys[1])};
 }
 
@@ -92,7 +93,7 @@ Tensor rotary_embedding(Op& op) {
   const Expr width = floor_div(x.size(-1), heads);
   const int64_t partial = op.integer("rotary_embedding_dim", 0);
   const Expr pairs = floor_div(partial > 0 ? partial : width, 2);
-  presume(op, divisible(x.size(-1), heads) && le(partial, width), "the rotated part fits each head");
+  unchecked_unless(op, divisible(x.size(-1), heads) && le(partial, width), "the rotated part fits each head");
 
   if (const Tensor* positions = op.optional_input(3)) {
     const Shape table = rotary_table(op, op.input(1), op.input(2));

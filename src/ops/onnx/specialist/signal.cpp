@@ -70,7 +70,7 @@ Tensor stft(Op& op) {
   op.require(ge(frame, 0), "the frame length must not be negative");
   presume_filled(op, {frame});
   const Expr bins = op.flag("onesided", true) ? one_sided_bins(frame) : frame;
-  presume(op, ge(step, 1), "the frame step is positive");
+  unchecked_unless(op, ge(step, 1), "the frame step is positive");
   const Expr frames = op.provably(ge(step, 1)) ? floor_div(sizes[1] - frame, step) + 1 : op.unknown_size();
   return {signal.dtype, {sizes[0], frames, bins, 2}};
 }

@@ -89,11 +89,11 @@ Tensor col2im(Op& op) {
   for (int axis = 0; axis < axes; ++axis) {
     op.require(ge((*block)[axis], 1), "a block must not be empty");
     const Expr count = window_count((*image)[axis], sliding.window(op, axis, axes, (*block)[axis]), Rounding::Floor);
-    presume(op, ge(count, 1), "a block fits the image");
+    unchecked_unless(op, ge(count, 1), "a block fits the image");
     blocks *= count;
   }
-  presume(op, eq(columns[2], blocks), "the input has a column for each block");
-  presume(op, divisible(columns[1], product(*block)), "a column holds one block of each channel");
+  unchecked_unless(op, eq(columns[2], blocks), "the input has a column for each block");
+  unchecked_unless(op, divisible(columns[1], product(*block)), "a column holds one block of each channel");
   Shape shape{columns[0], floor_div(columns[1], product(*block))};
   shape.append(*image);
   return {type, shape};
