@@ -9,6 +9,7 @@
 #include "analysis/inputs/stored_premises.h"
 #include "api/custom_rules.h"
 #include "api/diagnose.h"
+#include "formats/provenance.h"
 #include "graph/value_names.h"
 #include "ops/custom/rules_file.h"
 #include "ops/tables.h"
@@ -66,6 +67,19 @@ void make_listed_weights_constant(Problem& problem) {
                                                 some_of(dropped, 3))});
 }
 
+/// Training would update weights that a rewrite has folded, and read tensors that it has removed.
+void drop_training(Problem& problem) {
+  Provenance provenance = provenance_of(*problem.model);
+  if (provenance.training.empty()) return;
+  provenance.training.clear();
+  const auto model = std::make_shared<Model>(*problem.model);
+  model->provenance = std::make_shared<const Provenance>(std::move(provenance));
+  problem.model = model;
+  problem.findings.push_back({.code = "training-dropped",
+                              .message = "the result is for inference, so the model's training_info is left out; "
+                                         "keep the original to train it"});
+}
+
 /// The first analysis finds which equally named axes the graph pairs. The second knows that from the first node on.
 std::shared_ptr<const Analysis> analyse_with_pairs(Problem problem) {
   problem.premises.paired.clear();
@@ -116,6 +130,7 @@ std::shared_ptr<const Analysis> for_writing(const std::shared_ptr<const Analysis
 
 Problem for_rewriting(Problem problem) {
   if (problem.premises.is_for_report()) make_listed_weights_constant(problem);
+  drop_training(problem);
   problem.premises.facts_for = FactsFor::Rewrite;
   return problem;
 }

@@ -33,6 +33,8 @@ struct Provenance {
   std::vector<std::string> data_locations;
   std::vector<std::string> missing_locations;  ///< Those of them that are not beside `path`.
   std::optional<SavedModelParts> saved_model;
+  /// ONNX's TrainingInfoProtos. Their graphs read and update the model's tensors by name.
+  std::vector<std::string_view> training;
 
   /// `found_at` is empty if the file is missing.
   void add_data_file(const std::string& location, const std::string& found_at);

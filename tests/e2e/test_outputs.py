@@ -9,11 +9,13 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+import onnx.parser
 import pytest
 from differential.command import BINARY, run
 from differential.runtime import open_session, run_session
 from differential.text_graph import build_model
 from onnx import numpy_helper
+from rewriting import operators
 
 LAYERS = """x: f32[n, 32]   first = f32[32, 32]   second = f32[32, 32]
             hidden = Relu(MatMul(Identity(x), first))   y = MatMul(hidden, second)"""
@@ -79,6 +81,35 @@ def test_weights_that_were_cut_away_are_not_copied(tmp_path: Path, out: Path) ->
     assert contents(out)["weights.bin"] == weights["first"].tobytes()
     expected = np.maximum(np.ones([2, 32]) @ weights["first"], 0)
     np.testing.assert_allclose(result_of(out / "head.onnx"), expected, atol=1e-4)
+
+
+def test_a_fused_weight_replaces_the_external_one(tmp_path: Path, out: Path) -> None:
+    model = build_model("""x: f32[n, 32]   first = f32[32, 2048]   gain = f32[2048]   second = f32[2048, 1]
+                           y = MatMul(Relu(Mul(Gemm(x, first), gain)), second)""")
+    path = tmp_path / "model.onnx"
+    onnx.save(model, path, save_as_external_data=True, location="weights.bin")
+    run("simplify", path, "-o", out / "model.onnx")
+    assert operators(out / "model.onnx") == ["Gemm", "MatMul", "Relu"]
+    np.testing.assert_allclose(result_of(out / "model.onnx"), result_of(path), rtol=1e-3)
+    assert sum(map(len, contents(out).values())) < 1.1 * (tmp_path / "weights.bin").stat().st_size
+
+
+def test_a_reshape_target_stays_out_of_external_data(tmp_path: Path, out: Path) -> None:
+    """The runtime refuses one that is external, and merging equal constants could make it so."""
+    model = onnx.parser.parse_model("""<ir_version: 10, opset_import: ["": 18]>
+        g (float[n,32] x) => (float[?,4] y) {
+            target = Constant<value = int64[2] {-1, 4}>()
+            rows = Reshape(x, target)
+            picked = Gather<axis = 1>(x, columns)
+            total = ReduceSum(picked)
+            y = Add(rows, total)
+        }""")
+    model.graph.initializer.append(numpy_helper.from_array(np.array([-1, 4]), "columns"))
+    path = tmp_path / "model.onnx"
+    onnx.save(model, path, save_as_external_data=True, location="weights.bin", size_threshold=0)
+    run("simplify", path, "-o", out / "model.onnx")
+    assert result_of(out / "model.onnx") == result_of(path)
+    assert list(contents(out)) == ["model.onnx"]
 
 
 def test_what_is_written_is_as_private_as_the_weights(tmp_path: Path, out: Path) -> None:

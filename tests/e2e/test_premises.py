@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+import onnx.parser
 import pytest
 from differential.command import report_of, run
 from differential.runtime import open_session, run_session
@@ -52,6 +53,18 @@ def inputs_of(path):
 
 def codes(report):
     return [diagnostic["code"] for diagnostic in report["diagnostics"]]
+
+
+@pytest.mark.parametrize("command", [*WRITERS, "specialize --gear n=1 --gear n=2 --single-file"])
+def test_training_info_stays_only_beside_the_graph_that_it_trains(command, save, out):
+    model = build_model(FROZEN + "x: f32[n, 4]  w = f32[4, 4]  gain = f32[4]  y = Mul(MatMul(x, w), gain)")
+    step = onnx.parser.parse_graph("step () => (float[4] next) { next = Add(gain, gain) }")
+    model.training_info.append(helper.make_training_info(step, [("gain", "next")], None, None))
+    original = save(model)
+    report = report_of(*command.split(), original, "-o", out)
+    assert_agree(original, out, {"x": noise(2, 4)})
+    assert list(onnx.load(out).training_info) == (list(model.training_info) if command == "infer" else [])
+    assert codes(report).count("training-dropped") == (command != "infer")
 
 
 # Inputs that have a default

@@ -119,6 +119,23 @@ def test_a_placeholder_keeps_its_default_unless_it_is_named(tmp_path):
     case.rewrite()
 
 
+@pytest.mark.parametrize("name", ["infer", "simplify", "specialize --gear a=2"])
+def test_a_placeholder_with_a_default_can_still_be_fed(tmp_path, name):
+    def build(x):
+        tiled = tf.tile(x, tf.placeholder_with_default([2], [1], "times"))
+        return tiled * tf.placeholder_with_default(1.0, [], "gain") / tf.cast(size(tiled), tf.float32)
+
+    case = Case(tmp_path, "a", build)
+    out = tmp_path / ("gears" if "--gear" in name else "out.pb")
+    command(*name.split(), case.path, *case.options(), "-o", out)
+    written = load(out / "gear-0.pb" if out.is_dir() else out)
+    with open_session(case.graph_def) as before, open_session(written) as after:
+        for more in [{}, {"times:0": [3], "gain:0": 5}]:
+            feeds = case.feeds({"a": 2}) | more
+            assert_same(after.run(case.outputs, feeds), before.run(case.outputs, feeds))
+            assert after.graph.get_tensor_by_name("y0:0").shape.is_compatible_with([6])
+
+
 @pytest.mark.parametrize("version", [1, 2])
 def test_each_gear_is_static_although_another_branch_would_not_fit_it(tmp_path, version):
     def build(x):

@@ -1,5 +1,6 @@
 """A SavedModel is written as one that TensorFlow loads, with its variables, tables and assets."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -93,6 +94,16 @@ def test_it_can_be_rewritten_in_place_twice(tmp_path: Path, saved: list[str]) ->
     for _ in range(2):
         command("simplify", *saved, "-o", tmp_path / "saved")
     assert_serves(tmp_path / "saved")
+
+
+@pytest.mark.parametrize("name", ["simplify", "specialize --gear n=2"])
+def test_the_stored_ranges_are_read_back(tmp_path: Path, saved: list[str], name: str) -> None:
+    command(*name.split(), *saved, "--dim", "n=2..5", "-o", tmp_path / "out")
+    written = tmp_path / "out" / ("gear-0" if "--gear" in name else "")
+    report = json.loads(command("infer", written, "--json", "-").stdout)
+    assert "stale-metadata" not in [diagnostic["code"] for diagnostic in report["diagnostics"]]
+    words = report["tensors"][saved[1].removeprefix("--input=").replace(":n", ":0")]
+    assert words["shape_range"] == [[2, 2 if "--gear" in name else 5]]
 
 
 def test_each_gear_is_a_saved_model(tmp_path: Path, saved: list[str]) -> None:

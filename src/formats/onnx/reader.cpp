@@ -40,7 +40,11 @@ struct NameScope {
 class Reader {
  public:
   Reader(Model& model, Provenance& provenance)
-      : model_(model), files_(provenance), types_(model.storage), attributes_(model.storage, types_, files_, budget_) {}
+      : model_(model),
+        provenance_(provenance),
+        files_(provenance),
+        types_(model.storage),
+        attributes_(model.storage, types_, files_, budget_) {}
 
   void read() {
     std::vector<std::string_view> graphs, functions;
@@ -49,6 +53,7 @@ class Reader {
         case model_proto::kIrVersion: model_.ir_version = field.integer; break;
         case model_proto::kGraph: graphs.push_back(field.data); break;
         case model_proto::kFunction: functions.push_back(field.data); break;
+        case model_proto::kTraining: provenance_.training.push_back(field.data); break;
         case model_proto::kMetadata:
           model_.metadata.push_back({std::string(wire::find(field.data, wire::kEntryKey).data),
                                      std::string(wire::find(field.data, wire::kEntryValue).data)});
@@ -271,6 +276,7 @@ class Reader {
   }
 
   Model& model_;
+  Provenance& provenance_;
   DataFiles files_;
   ExpansionBudget budget_;
   TypeReader types_;

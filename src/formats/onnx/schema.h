@@ -13,7 +13,7 @@ using wire::Key;
 
 namespace model_proto {
 inline constexpr Key kIrVersion = wire::varint(1), kGraph = wire::bytes(7), kOpsetImport = wire::bytes(8),
-                     kMetadata = wire::bytes(14), kFunction = wire::bytes(25);
+                     kMetadata = wire::bytes(14), kTraining = wire::bytes(20), kFunction = wire::bytes(25);
 }
 
 namespace opset_proto {

@@ -58,10 +58,11 @@ class OnnxWriter {
     using namespace model_proto;
     out_.reserve(model_.values.size() * 160);
     out_.integer(kIrVersion, model_.ir_version);
-    out_.copy_except(model_.source, {kIrVersion, kGraph, kOpsetImport, kMetadata, kFunction});
+    out_.copy_except(model_.source, {kIrVersion, kGraph, kOpsetImport, kMetadata, kTraining, kFunction});
     out_.message(kGraph, [&] { write_graph(model_.main); });
     write_opsets(out_, kOpsetImport, model_.opsets, model_.source);
     for (const auto& [key, value] : model_.metadata) out_.entry(kMetadata, key, value);
+    for (const std::string_view training : provenance_of(model_).training) out_.borrow(kTraining, training);
     for (const Function& function : model_.functions) out_.message(kFunction, [&] { write_function(function); });
   }
 
