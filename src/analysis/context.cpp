@@ -19,38 +19,40 @@ void remark(std::vector<Remark>& remarks, NodeId node, std::string_view text) {
 
 }  // namespace
 
-Context::Context(Sweep& sweep, NodeId node) : sweep_(sweep), scope_(sweep.facts().scope), node_(node) {}
+Context::Context(Sweep& sweep, NodeId node) : sweep_(sweep), facts_(sweep.facts()), node_(node) {}
+
+const Premises& Context::premises() const { return sweep_.premises(); }
+
+NodeId Context::blamed_node() const { return sweep_.blamed_node(node_); }
 
 void Context::demand(Cond condition, std::optional<std::pair<Expr, Expr>> sides, fmt::string_view reason,
                      fmt::format_args args) {
-  if (condition.weight() > kMaxElementWeight && has_unnamed_element(scope_, condition.symbols())) {
-    const bool on_data = sweep_.facts().kind_of(condition.symbols()) == SymbolKind::Data;
+  if (condition.weight() > kMaxElementWeight && has_unnamed_element(scope(), condition.symbols())) {
+    const bool on_data = facts_.kind_of(condition.symbols()) == SymbolKind::Data;
     return on_data ? data_condition(format_erased(reason, args)) : unchecked("its sizes could not be followed");
   }
-  if (!provably(condition)) require({condition, sweep_.blamed_node(node_), format_erased(reason, args), sides});
+  if (!provably(condition)) require({condition, blamed_node(), format_erased(reason, args), sides});
 }
 
 void Context::require(Requirement requirement) {
-  const Cond condition = scope_.simplify(requirement.condition);
+  const Cond condition = scope().simplify(requirement.condition);
   if (condition.is_true()) return;
   if (auto& sides = requirement.sides)
-    sides = {scope_.present(simplify(sides->first)), scope_.present(simplify(sides->second))};
-  requirement.condition = scope_.solve(condition);
-  if (requirement.condition.is_false() || !scope_.assume(requirement.condition))
+    sides = {scope().present(simplify(sides->first)), scope().present(simplify(sides->second))};
+  requirement.condition = scope().solve(condition);
+  if (requirement.condition.is_false() || !scope().assume(requirement.condition))
     throw Refuted(requirement.reason, requirement.sides);
-  if (!requirement.condition.is_true()) sweep_.facts().requirements.push_back(std::move(requirement));
+  if (!requirement.condition.is_true()) facts_.requirements.push_back(std::move(requirement));
 }
 
 Expr Context::simpler(Expr a, Expr b) const {
   a = simplify(a);
   b = simplify(b);
-  const auto cost = [&](Expr e) { return std::pair(sweep_.facts().kind_of(e.symbols()), e.weight()); };
+  const auto cost = [&](Expr e) { return std::pair(kind_of(e), e.weight()); };
   return cost(b) < cost(a) ? b : a;
 }
 
-void Context::unchecked(std::string_view reason) {
-  remark(sweep_.facts().unchecked, sweep_.blamed_node(node_), reason);
-}
+void Context::unchecked(std::string_view reason) { remark(facts_.unchecked, blamed_node(), reason); }
 
 Tensor Context::unchecked(Tensor result, std::string_view reason) {
   unchecked(reason);
@@ -59,17 +61,14 @@ Tensor Context::unchecked(Tensor result, std::string_view reason) {
 
 Tensor Context::unranked(DType dtype) { return unchecked(Tensor::unranked(dtype), "an input's rank is unknown"); }
 
-void Context::data_condition(std::string text) {
-  sweep_.facts().data_conditions.push_back({sweep_.blamed_node(node_), std::move(text)});
-}
+void Context::data_condition(std::string text) { facts_.data_conditions.push_back({blamed_node(), std::move(text)}); }
 
 void Context::warn(std::string_view code, std::string message) {
-  sweep_.facts().findings.push_back(
-      {Severity::Warning, std::string(code), sweep_.blamed_node(node_), std::move(message)});
+  facts_.findings.push_back({Severity::Warning, std::string(code), blamed_node(), std::move(message)});
 }
 
 void Context::note_assumption(std::string_view text) {
-  std::vector<std::string>& assumptions = sweep_.facts().assumptions;
+  std::vector<std::string>& assumptions = facts_.assumptions;
   if (std::find(assumptions.rbegin(), assumptions.rend(), text) == assumptions.rend()) assumptions.emplace_back(text);
 }
 
@@ -78,25 +77,25 @@ Expr Context::data_size(std::string_view name, std::optional<Expr> at_most, Expr
   std::optional<Expr>& shared = sweep_.shared_size(node_, data_sizes_++);
   if (shared) return *shared;
 
-  const auto has_data = [&](ValueId input) { return input && sweep_.facts()[input].from_data; };
+  const auto has_data = [&](ValueId input) { return input && facts_[input].from_data; };
   const bool from_data = std::ranges::any_of(sweep_.model()[node_].inputs.span(), has_data);
-  const Expr size =
-      scope_.declare_numbered({.name = std::string(name),
-                               .kind = from_data ? SymbolKind::Data : SymbolKind::Unknown,
-                               .declared = Bounds::at_least(std::max<Wide>(bounds(at_least).lower(), 0)),
-                               .at_most = at_most ? std::optional(scope_.present(simplify(*at_most))) : at_most,
-                               .origin = sweep_.blamed_node(node_).index()});
+  const Expr size = declare({.name = std::string(name),
+                             .kind = from_data ? SymbolKind::Data : SymbolKind::Unknown,
+                             .declared = Bounds::at_least(std::max<Wide>(bounds(at_least).lower(), 0)),
+                             .at_most = at_most ? std::optional(scope().present(simplify(*at_most))) : at_most});
   shared = size;
-  if (!at_least.is_constant()) scope_.assume(ge(size, at_least));
+  if (!at_least.is_constant()) scope().assume(ge(size, at_least));
   return size;
 }
 
 Expr Context::fresh(std::string_view name, SymbolKind kind, const Bounds& bounds) {
   if (const auto only = bounds.constant()) return *only;
-  return scope_.declare_numbered({.name = std::string(name),
-                                  .kind = kind,
-                                  .declared = bounds.is_empty() ? Bounds() : bounds,
-                                  .origin = sweep_.blamed_node(node_).index()});
+  return declare({.name = std::string(name), .kind = kind, .declared = bounds.is_empty() ? Bounds() : bounds});
+}
+
+Expr Context::declare(Symbol symbol) {
+  if (node_) symbol.origin = blamed_node().index();
+  return scope().declare_numbered(std::move(symbol));
 }
 
 Expr Context::unknown_size(const Bounds& bounds) { return fresh("unknown", SymbolKind::Unknown, bounds); }
@@ -176,7 +175,7 @@ ElementRange Context::range(const Tensor& tensor) const {
     for (const Expr value : values) hull = join(hull, bounds(value));
     // Unknown elements of one tensor share the upper end of the range that it had.
     const auto most = [&](Expr value) {
-      return value.symbol() ? scope_.symbol(*value.symbol()).at_most : std::nullopt;
+      return value.symbol() ? scope().symbol(*value.symbol()).at_most : std::nullopt;
     };
     const bool share_bound = std::ranges::all_of(values, [&](Expr value) { return most(value) == most(values[0]); });
     return {hull.low(), share_bound && most(values[0]) ? most(values[0]) : hull.high()};

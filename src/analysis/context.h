@@ -2,7 +2,8 @@
 // node at hand.
 //
 // A rule states every size condition of its operator through `require`, or calls `unchecked`. It
-// never picks a likely answer: what it cannot know is a fresh symbol or an unknown rank.
+// never picks a likely answer: what it cannot know is a fresh symbol or an unknown rank. It can change
+// no other node's facts: only control flow does that, through `Sweep::of`.
 #pragma once
 
 #include <optional>
@@ -20,6 +21,7 @@
 namespace sw {
 
 class Sweep;
+struct Premises;
 
 /// Thrown out of a rule when its node fails on every run that reaches it.
 struct Refuted : std::runtime_error {
@@ -34,16 +36,21 @@ class Context {
  public:
   Context(Sweep& sweep, NodeId node);
 
-  Sweep& sweep() const { return sweep_; }
-  Scope& scope() const { return scope_; }
+  const Facts& facts() const { return facts_; }
+  const Premises& premises() const;
+  Scope& scope() const { return facts_.scope; }
   NodeId node_id() const { return node_; }
+  /// The node that answers for what this one requires and declares: itself, or in a function body the outermost call.
+  NodeId blamed_node() const;
 
-  Truth decide(Cond c) const { return scope_.decide(c); }
-  bool provably(Cond c) const { return scope_.provably(c); }
-  bool possibly(Cond c) const { return scope_.possibly(c); }
-  bool provably_equal(Expr a, Expr b) const { return a == b || scope_.provably_equal(a, b); }
-  Bounds bounds(Expr e) const { return scope_.bounds(e); }
-  Expr simplify(Expr e) const { return e.is_constant() ? e : scope_.simplify(e); }
+  Truth decide(Cond c) const { return facts_.scope.decide(c); }
+  bool provably(Cond c) const { return facts_.scope.provably(c); }
+  bool possibly(Cond c) const { return facts_.scope.possibly(c); }
+  bool provably_equal(Expr a, Expr b) const { return a == b || facts_.scope.provably_equal(a, b); }
+  Bounds bounds(Expr e) const { return facts_.scope.bounds(e); }
+  /// The least certain kind among the symbols of an expression.
+  SymbolKind kind_of(Expr e) const { return facts_.kind_of(e.symbols()); }
+  Expr simplify(Expr e) const { return e.is_constant() ? e : facts_.scope.simplify(e); }
 
   /// Proved: nothing is kept. Refuted: the node fails. Open: it is recorded, and known from then on.
   template <class... Args>
@@ -93,6 +100,8 @@ class Context {
   Shape unknown_shape(int rank);
   /// A new symbol of any kind, numbered after `name`.
   Expr fresh(std::string_view name, SymbolKind kind, const Bounds& bounds);
+  /// The same, for a symbol with more to it than bounds. This fills in its origin.
+  Expr declare(Symbol symbol);
 
   /// An axis in `-rank..rank-1`, as one in `0..rank-1`.
   int normalize_axis(int64_t axis, int rank) const;
@@ -112,12 +121,15 @@ class Context {
   ElementRange range(const Tensor& tensor) const;
 
  private:
+  friend class Op;
+  friend class Sweep;
+
   void demand(Cond condition, std::optional<std::pair<Expr, Expr>> sides, fmt::string_view reason,
               fmt::format_args args);
   Expr simpler(Expr a, Expr b) const;
 
   Sweep& sweep_;
-  Scope& scope_;
+  Facts& facts_;
   NodeId node_;
   int data_sizes_ = 0;
 };

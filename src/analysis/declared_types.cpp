@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "analysis/sweep.h"
 #include "support/error.h"
 #include "symbolic/parse.h"
 
@@ -37,7 +36,7 @@ void adopt_declared_type(Context& cx, const Annotation& declared, Tensor& tensor
   if (!tensor.ranked()) tensor.shape = cx.unknown_shape(rank);
   if (tensor.rank() != rank) return;
 
-  const Facts& facts = cx.sweep().facts();
+  const Facts& facts = cx.facts();
   for (int axis = 0; axis < rank; ++axis) {
     Expr& size = (*tensor.shape)[axis];
     if (facts.kind_of(size.symbols()) != SymbolKind::Unknown) continue;

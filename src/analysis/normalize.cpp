@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "analysis/sweep.h"
 #include "symbolic/nodes.h"
 
 namespace sw {
@@ -25,15 +24,14 @@ bool is_large(const Scope& scope, Expr e) {
 Expr name_if_large(Context& cx, Expr e, bool is_value) {
   if (!is_large(cx.scope(), e)) return e;
 
-  const SymbolKind kind = cx.sweep().facts().kind_of(e.symbols());
+  const SymbolKind kind = cx.kind_of(e);
   const bool is_definable = kind == SymbolKind::Input;
   const Bounds bounds = meet(cx.bounds(e), is_value ? Bounds() : Bounds::at_least(0));
-  return cx.scope().declare_numbered({.name = is_value ? "value" : "size",
-                                      .kind = is_definable ? SymbolKind::Defined : kind,
-                                      .declared = bounds.is_empty() ? Bounds() : bounds,
-                                      .definition = is_definable ? std::optional(cx.scope().present(e)) : std::nullopt,
-                                      .origin = cx.sweep().blamed_node(cx.node_id()).index(),
-                                      .is_element = is_value && !is_definable});
+  return cx.declare({.name = is_value ? "value" : "size",
+                     .kind = is_definable ? SymbolKind::Defined : kind,
+                     .declared = bounds.is_empty() ? Bounds() : bounds,
+                     .definition = is_definable ? std::optional(cx.scope().present(e)) : std::nullopt,
+                     .is_element = is_value && !is_definable});
 }
 
 void normalize_elements(Context& cx, Tensor& tensor) {
@@ -62,7 +60,7 @@ void normalize_elements(Context& cx, Tensor& tensor) {
   tensor.range = {};
   for (Expr& value : tensor.values) value = name_if_large(cx, value, true);
   if (tensor.from_data) {
-    const auto is_of_inputs = [&](Expr e) { return cx.sweep().facts().kind_of(e.symbols()) == SymbolKind::Input; };
+    const auto is_of_inputs = [&](Expr e) { return cx.kind_of(e) == SymbolKind::Input; };
     tensor.from_data = !std::ranges::all_of(tensor.values, is_of_inputs);
   }
 }
@@ -88,13 +86,11 @@ Expr unknown_element(Context& cx, const Tensor& tensor) {
   const Bounds narrowed =
       meet(bounds, Bounds::between(range.low ? cx.bounds(*range.low).lower() : -Bounds::kInfinity,
                                    range.high ? cx.bounds(*range.high).upper() : Bounds::kInfinity));
-  const NodeId node = cx.node_id() ? cx.sweep().blamed_node(cx.node_id()) : NodeId();
-  return cx.scope().declare_numbered(
+  return cx.declare(
       {.name = "element",
        .kind = tensor.from_data ? SymbolKind::Data : SymbolKind::Unknown,
        .declared = narrowed.is_empty() ? bounds : narrowed,
        .at_most = range.high && !range.high->is_constant() && !narrowed.is_empty() ? range.high : std::nullopt,
-       .origin = node ? std::optional(node.index()) : std::nullopt,
        .is_element = true});
 }
 

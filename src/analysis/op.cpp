@@ -29,12 +29,12 @@ bool is_empty_list(const AttributeValue& value) {
 Op::Op(Sweep& sweep, NodeId node, int64_t version)
     : Context(sweep, node), node_(sweep.model()[node]), version_(version) {}
 
-const Model& Op::model() const { return sweep().model(); }
+const Model& Op::model() const { return sweep_.model(); }
 
 const Tensor* Op::optional_input(int index) const {
   if (index < 0 || index >= input_count()) return nullptr;
   const ValueId value = node_.inputs[index];
-  return value && !sweep().is_omitted(value) ? &sweep().facts()[value] : nullptr;
+  return value && !sweep_.is_omitted(value) ? &facts()[value] : nullptr;
 }
 
 const Tensor& Op::input(int index) const {
@@ -49,7 +49,7 @@ TensorRefs Op::inputs(int first, std::optional<int> count) const {
   return tensors;
 }
 
-const AttributeValue* Op::raw_attribute(std::string_view name) const { return sweep().attribute(node_, name); }
+const AttributeValue* Op::raw_attribute(std::string_view name) const { return sweep_.attribute(node_, name); }
 
 template <class T>
 std::optional<T> Op::find(std::string_view name) const {

@@ -20,6 +20,9 @@ class Sweep {
   Sweep& operator=(const Sweep&) = delete;
   ~Sweep();
 
+  /// The sweep in which a rule runs. For the rules of control flow, which run subgraphs and take trials back.
+  static Sweep& of(Context& cx) { return cx.sweep_; }
+
   const Model& model() const { return model_; }
   const OpTable& table() const { return table_; }
   const Premises& premises() const { return premises_; }

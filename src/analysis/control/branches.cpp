@@ -14,15 +14,15 @@ struct Outcome {
 };
 
 Outcome run_guarded(Context& cx, Cond guard, FunctionRef<void()> body) {
-  LedgerMark mark(cx.sweep().facts());
+  LedgerMark mark(Sweep::of(cx).facts());
   const Scope::Trial trial(cx.scope());
   if (!cx.scope().assume(guard)) return {.feasible = false};
 
   std::optional<Requirement> failure;
   try {
-    cx.sweep().isolated(body);
+    Sweep::of(cx).isolated(body);
   } catch (const Refuted& why) {
-    failure = {Cond(false), cx.sweep().blamed_node(cx.node_id()), why.what(), why.sides};
+    failure = {Cond(false), cx.blamed_node(), why.what(), why.sides};
   }
   if (const Finding* error = mark.error()) failure = {Cond(false), error->node, error->message, error->sides};
   if (!failure) return {.requirements = mark.take_requirements()};
@@ -93,7 +93,7 @@ bool suppose(Context& cx, Cond guard, FunctionRef<void()> body) {
 
 Tensors branch(Context& cx, std::span<const Cond> guards, FunctionRef<Tensors(int)> run, FunctionRef<void(int)> skip) {
   const auto count = static_cast<int>(guards.size());
-  std::map<NodeId, int>& decided = cx.sweep().facts().decided;
+  std::map<NodeId, int>& decided = Sweep::of(cx).facts().decided;
   decided.erase(cx.node_id());
   const auto take = [&](int taken) {
     for (int i = 0; i < count; ++i)

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "analysis/sweep.h"
 #include "symbolic/nodes.h"
 
 namespace sw {
@@ -97,12 +96,11 @@ Expr Carried::open_symbol(const Slot& slot, Expr trips) {
   if (low) bounds = meet(bounds, Bounds::at_least(cx_.bounds(*low).lower()));
 
   const bool on_data = slot.follows_data || mentions_data(trips) || (is_value && pattern_.from_data);
-  const Expr symbol = cx_.scope().declare_numbered({.name = "carried",
-                                                    .kind = on_data ? SymbolKind::Data : SymbolKind::Unknown,
-                                                    .declared = bounds,
-                                                    .at_most = high ? std::optional(cx_.scope().present(*high)) : high,
-                                                    .origin = cx_.sweep().blamed_node(cx_.node_id()).index(),
-                                                    .is_element = is_value && slot.form == Form::Bounded});
+  const Expr symbol = cx_.declare({.name = "carried",
+                                   .kind = on_data ? SymbolKind::Data : SymbolKind::Unknown,
+                                   .declared = bounds,
+                                   .at_most = high ? std::optional(cx_.scope().present(*high)) : high,
+                                   .is_element = is_value && slot.form == Form::Bounded});
   if (low) cx_.scope().assume(ge(symbol, *low));
   return symbol;
 }

@@ -3,7 +3,6 @@
 
 #include "analysis/control/branches.h"
 #include "analysis/normalize.h"
-#include "analysis/sweep.h"
 
 namespace sw {
 namespace {
@@ -41,7 +40,7 @@ class Joiner {
  private:
   static int ranks(const Tensor& t) { return t.either ? t.either->count : t.ranked() ? 1 : 0; }
   bool is_local(Expr e) const { return !e.is_constant() && e.symbols().back() >= first_local_; }
-  SymbolKind kind_of(std::span<const SymbolId> symbols) const { return cx_.sweep().facts().kind_of(symbols); }
+  SymbolKind kind_of(std::span<const SymbolId> symbols) const { return cx_.facts().kind_of(symbols); }
 
   /// An upper bound that mentions nothing of the branches.
   std::optional<Expr> outer_bound(Expr e) const {
@@ -70,13 +69,12 @@ class Joiner {
     const std::optional<Expr> most_a = outer_bound(a);
     const std::optional<Expr> most_b = outer_bound(b);
     const SymbolKind kind = std::max({kind_of(condition_.symbols()), kind_of(a.symbols()), kind_of(b.symbols())});
-    const Expr hull = cx_.scope().declare_numbered(
+    const Expr hull = cx_.declare(
         {.name = "branch",
          .kind = kind == SymbolKind::Input ? SymbolKind::Unknown : kind,
          .declared = meet(join(cx_.bounds(a), cx_.bounds(b)), Bounds::at_least(0)),
-         .at_most =
-             most_a && most_b ? std::optional(cx_.scope().present(cx_.simplify(max(*most_a, *most_b)))) : std::nullopt,
-         .origin = cx_.sweep().blamed_node(cx_.node_id()).index()});
+         .at_most = most_a && most_b ? std::optional(cx_.scope().present(cx_.simplify(max(*most_a, *most_b))))
+                                     : std::nullopt});
     hulls_.push_back({{a, b}, hull});
     return hull;
   }

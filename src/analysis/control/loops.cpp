@@ -19,7 +19,7 @@ constexpr int64_t kMaxUnrolled = 32;
 
 class LoopSolver {
  public:
-  LoopSolver(Context& cx, const Loop& loop) : cx_(cx), loop_(loop), facts_(cx.sweep().facts()) {
+  LoopSolver(Context& cx, const Loop& loop) : cx_(cx), loop_(loop), facts_(Sweep::of(cx).facts()) {
     // Exporters write the largest integer for "no limit".
     if (loop.limit && *loop.limit != std::numeric_limits<int64_t>::max()) most_ = max(*loop.limit, 0);
     enter_ = cx.scope().simplify(loop.enter && (most_ ? ge(*most_, 1) : Cond(true)));
@@ -30,7 +30,7 @@ class LoopSolver {
     start();
     for (int rounds = 1;; ++rounds) {
       LedgerMark mark(facts_);
-      const bool is_last = rounds >= kMaxRounds || cx_.sweep().is_exhausted();
+      const bool is_last = rounds >= kMaxRounds || Sweep::of(cx_).is_exhausted();
       if (is_last) std::ranges::for_each(carried_, &Carried::give_up);
       const Round round = run_round(mark);
       if (round.failure) {
@@ -83,7 +83,7 @@ class LoopSolver {
       cx_.expect(cx_.scope().assume(enter_ && (most_ ? lt(index_, *most_) : Cond(true))), "the loop makes no trip");
       Tensors entering;
       for (Carried& value : carried_) entering.push_back(value.enter());
-      cx_.sweep().isolated([&] { round.trip = loop_.body(index_, std::move(entering)); });
+      Sweep::of(cx_).isolated([&] { round.trip = loop_.body(index_, std::move(entering)); });
       cx_.expect(round.trip.carried.size() == carried_.size(), "the body must return each carried value");
       if (!mark.error()) {
         for (size_t i = 0; i < carried_.size(); ++i)
@@ -92,7 +92,7 @@ class LoopSolver {
       }
       round.trip.again = cx_.scope().simplify(round.trip.again);
     } catch (const Refuted& why) {
-      round.failure = {!enter_, cx_.sweep().blamed_node(cx_.node_id()), why.what(), why.sides};
+      round.failure = {!enter_, cx_.blamed_node(), why.what(), why.sides};
     }
     // Every round covers the first trip, so a body that fails in one can never be entered.
     if (const Finding* error = mark.error()) round.failure = {!enter_, error->node, error->message, error->sides};
@@ -109,9 +109,9 @@ class LoopSolver {
   std::optional<LoopResult> run_each_trip(const LedgerMark& mark) try {
     const Scope::Trial trial(cx_.scope());
     Trip trip{.carried = loop_.carried};
-    for (int64_t done = 0; done < kMaxUnrolled && !cx_.sweep().is_exhausted();) {
+    for (int64_t done = 0; done < kMaxUnrolled && !Sweep::of(cx_).is_exhausted();) {
       const Tensors before = std::move(trip.emitted);
-      cx_.sweep().isolated([&] { trip = loop_.body(done++, std::move(trip.carried)); });
+      Sweep::of(cx_).isolated([&] { trip = loop_.body(done++, std::move(trip.carried)); });
       if (mark.error() ||
           !std::ranges::equal(before, std::span(trip.emitted).first(before.size()), {}, &Tensor::shape, &Tensor::shape))
         break;
@@ -188,12 +188,11 @@ class LoopSolver {
     if (counted_ && most_ && exits_early_ == SymbolKind::Input && !enter_is_data)
       return cx_.simplify(select(enter_, *most_, 0));
     const bool is_data = exits_early_ == SymbolKind::Data || (enter_is_data && exits_early_ == SymbolKind::Input);
-    const Expr trips = cx_.scope().declare_numbered(
+    const Expr trips = cx_.declare(
         {.name = "trips",
          .kind = is_data ? SymbolKind::Data : SymbolKind::Unknown,
          .declared = Bounds::at_least(enter_.is_true() ? 1 : 0),
-         .at_most = most_ ? std::optional(cx_.scope().present(cx_.simplify(max(*most_, 0)))) : std::nullopt,
-         .origin = cx_.sweep().blamed_node(cx_.node_id()).index()});
+         .at_most = most_ ? std::optional(cx_.scope().present(cx_.simplify(max(*most_, 0)))) : std::nullopt});
     if (!enter_.is_true()) cx_.scope().assume((enter_ && ge(trips, 1)) || (!enter_ && eq(trips, 0)));
     return trips;
   }

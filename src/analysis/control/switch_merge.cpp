@@ -36,12 +36,9 @@ struct Run {
 };
 
 Cond unknown_choice(Context& cx) {
-  return eq(cx.scope().declare_numbered({.name = "choice",
-                                         .kind = SymbolKind::Data,
-                                         .declared = Bounds::between(0, 1),
-                                         .origin = cx.sweep().blamed_node(cx.node_id()).index(),
-                                         .is_element = true}),
-            1);
+  return eq(
+      cx.declare({.name = "choice", .kind = SymbolKind::Data, .declared = Bounds::between(0, 1), .is_element = true}),
+      1);
 }
 
 /// Inside a branch, sizes are simplified by its guard. A view takes its input's spelling back, so that

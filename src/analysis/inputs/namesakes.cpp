@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/sweep.h"
+#include "analysis/inputs/premises.h"
 #include "support/hash_map.h"
 
 namespace sw {
@@ -23,9 +23,9 @@ bool equates_namesakes(const Facts& facts, Cond condition) {
 }  // namespace
 
 void tie_namesakes(Context& cx, Expr a, Expr b) {
-  if (cx.sweep().premises().is_for_report() || a == b || a.is_constant() || b.is_constant()) return;
+  if (cx.premises().is_for_report() || a == b || a.is_constant() || b.is_constant()) return;
   const Cond equal = eq(cx.simplify(a), cx.simplify(b));
-  if (equates_namesakes(cx.sweep().facts(), equal) && cx.scope().possibly(equal))
+  if (equates_namesakes(cx.facts(), equal) && cx.scope().possibly(equal))
     cx.require_of(a, b, equal, "it pairs two axes of one name, so they are taken to be equal");
 }
 

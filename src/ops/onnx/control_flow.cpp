@@ -31,8 +31,8 @@ Tensors if_(Op& op) {
   const Cond condition = truth(op, op.input(0));
   const std::array bodies{op.attr<GraphId>("then_branch"), op.attr<GraphId>("else_branch")};
   return branch(
-      op, std::array{condition, !condition}, [&](int i) { return op.sweep().run(bodies[i], {}); },
-      [&](int i) { op.sweep().skip(bodies[i]); });
+      op, std::array{condition, !condition}, [&](int i) { return Sweep::of(op).run(bodies[i], {}); },
+      [&](int i) { Sweep::of(op).skip(bodies[i]); });
 }
 
 Tensor stacked(Op& op, const Tensor& emitted, Expr trips, int64_t axis) {
@@ -82,14 +82,14 @@ Tensors loop(Op& op) {
   };
   const auto run_body = [&](Expr index, Tensors carried) {
     carried.insert(carried.begin(), {parameter(0, DType::Int64, index), parameter(1, DType::Bool, 1)});
-    const Tensors outputs = op.sweep().run(body, std::move(carried));
+    const Tensors outputs = Sweep::of(op).run(body, std::move(carried));
     op.expect(!outputs.empty(), "the body must return a condition");
     return trip_of(op, truth(op, outputs[0]), outputs, 1, initial.size());
   };
   LoopResult result =
       solve_loop(op, {enter ? truth(op, *enter) : Cond(true),
                       limit ? std::optional(op.element(*limit, "the trip count")) : std::nullopt, initial, run_body});
-  if (!result.emitted) op.sweep().skip(body);
+  if (!result.emitted) Sweep::of(op).skip(body);
 
   const std::vector<ValueId>& returned = op.model()[body].outputs;
   for (size_t i = 1 + initial.size(), k = 0; i < returned.size(); ++i, ++k)
@@ -129,7 +129,7 @@ Tensors scan(Op& op, Tensors inputs) {
 
   const auto run_body = [&](Expr /*index*/, Tensors carried) {
     carried.insert(carried.end(), slices.begin(), slices.end());
-    Trip trip = trip_of(op, Cond(true), op.sweep().run(body, std::move(carried)), 0, states.size());
+    Trip trip = trip_of(op, Cond(true), Sweep::of(op).run(body, std::move(carried)), 0, states.size());
     // A state must keep its shape, but ONNX Runtime does not notice a change on the last trip.
     for (size_t i = 0; i < states.size(); ++i)
       if (states[i].ranked()) rules::presume_shape(op, &trip.carried[i], states[i].sizes(), "a state");
@@ -175,7 +175,7 @@ Tensors sequence_map(Op& op) {
       arguments.push_back(input->contents ? rules::sequence_at(op, *input, index) : *input);
       arguments.back().from_data = input->from_data;
     }
-    const Tensors outputs = op.sweep().run(body, std::move(arguments));
+    const Tensors outputs = Sweep::of(op).run(body, std::move(arguments));
     op.expect(outputs.size() == results.size(), "the body must return an item for each output");
     for (size_t i = 0; i < results.size(); ++i) {
       results[i] = rules::sequence_insert(op, results[i], outputs[i], std::nullopt);
@@ -185,7 +185,7 @@ Tensors sequence_map(Op& op) {
   };
   const Tensors empty(static_cast<size_t>(op.output_count()), rules::make_sequence(op, DType::Unknown, {}));
   const LoopResult result = solve_loop(op, {Cond(true), length, empty, run_body});
-  if (!result.emitted) op.sweep().skip(body);
+  if (!result.emitted) Sweep::of(op).skip(body);
   return result.carried;
 }
 

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <limits>
 
-#include "analysis/sweep.h"
 #include "graph/axes.h"
 #include "ops/onnx/decoding.h"
 #include "ops/onnx/matcher.h"
@@ -31,7 +30,7 @@ TensorRefs coordinates(const Op& op) {
   if (concat.op != "Concat" || !concat.domain.empty() || indices.size(-1) != std::ssize(concat.inputs)) return {};
   TensorRefs parts;
   for (const ValueId input : concat.inputs) {
-    const Tensor& part = op.sweep().facts()[input];
+    const Tensor& part = op.facts()[input];
     if (!part.ranked() || part.rank() != indices.rank() || part.size(-1) != 1) return {};
     parts.push_back(&part);
   }

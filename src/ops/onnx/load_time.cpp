@@ -37,10 +37,10 @@ void wrap_rules(const OpTable& from, OpTable& to, std::string_view domain, std::
 /// Inference visits each subgraph, whatever the condition or the trip count.
 Tensors visiting_subgraphs(Op& op, const Rule& rule) {
   for (const GraphId graph : op.node().subgraphs()) {
-    if (op.sweep().is_exhausted()) break;
+    if (Sweep::of(op).is_exhausted()) break;
     const auto is_fed = [&](ValueId input) { return !op.model()[input].initializer; };
     const Scope::Trial trial(op.scope());
-    op.sweep().run(graph, Tensors(std::ranges::count_if(op.model()[graph].inputs, is_fed)));
+    Sweep::of(op).run(graph, Tensors(std::ranges::count_if(op.model()[graph].inputs, is_fed)));
   }
   return rule(op);
 }

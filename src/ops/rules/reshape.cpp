@@ -1,7 +1,6 @@
 // Reshape: resolving 0 and -1, and requiring that the element count stays.
 #include <algorithm>
 
-#include "analysis/sweep.h"
 #include "ops/rules/elements.h"
 #include "ops/rules/reshaping.h"
 
@@ -84,7 +83,7 @@ class Reshaper {
 
   /// For a target that may be -1, or may not.
   Expr size_for(Expr t) {
-    const bool is_data = cx_.sweep().facts().kind_of(t.symbols()) == SymbolKind::Data;
+    const bool is_data = cx_.kind_of(t) == SymbolKind::Data;
     if (is_data)
       cx_.data_condition("the target shape has as many elements as the input");
     else

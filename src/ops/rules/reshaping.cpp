@@ -4,7 +4,6 @@
 #include <array>
 
 #include "analysis/control/branches.h"
-#include "analysis/sweep.h"
 #include "ops/rules/elements.h"
 
 namespace sw::rules {
@@ -33,7 +32,7 @@ Expr stored_size(Context& cx, Expr size, DType dtype) {
 
 /// A shape is data where some size in it is.
 Tensor as_query(Context& cx, const Tensor& x, Tensor result) {
-  const auto is_data = [&](Expr e) { return cx.sweep().facts().kind_of(e.symbols()) == SymbolKind::Data; };
+  const auto is_data = [&](Expr e) { return cx.kind_of(e) == SymbolKind::Data; };
   result.from_data = std::ranges::any_of(result.values, is_data);
   if (!x.ranked()) result.range.low = 0;
   return result;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "analysis/sweep.h"
 #include "ops/rules/assembling.h"
 #include "ops/rules/elements.h"
 
@@ -62,7 +61,7 @@ Tensor sequence_at(Context& cx, const Tensor& sequence, Expr position) {
 
   const Contents summary = summarized(contents, cx.scope());
   if (!summary.axes) return Tensor::unranked(summary.dtype);
-  const bool from_data = cx.sweep().facts().kind_of(place.symbols()) == SymbolKind::Data;
+  const bool from_data = cx.kind_of(place) == SymbolKind::Data;
   Shape shape;
   for (const ItemAxis& axis : *summary.axes) shape.push_back(item_size(cx, axis, place, from_data));
   return {summary.dtype, shape};

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <array>
 
-#include "analysis/sweep.h"
+#include "analysis/inputs/premises.h"
 #include "ops/rules/assembling.h"
 #include "ops/rules/elements.h"
 #include "ops/rules/elementwise.h"
@@ -19,7 +19,7 @@ Tensor identity(Op& op) { return op.input(0); }
 
 /// A placeholder that is fed has no rule run. This one is not, and has its default.
 Tensor placeholder_default(Op& op) {
-  if (!op.sweep().premises().is_for_report()) {
+  if (!op.premises().is_for_report()) {
     Tensor fed = PartialShape::of_attribute(op, "shape").instance(op, type_attribute(op, "dtype"));
     fed.from_data = true;
     return fed;

@@ -6,6 +6,7 @@
 #include "analysis/control/switch_merge.h"
 #include "analysis/control/while_loops.h"
 #include "analysis/normalize.h"
+#include "analysis/sweep.h"
 #include "ops/tensorflow/decode.h"
 
 namespace sw::tensorflow {
@@ -18,11 +19,11 @@ Tensors copies(const TensorRefs& inputs) {
 }
 
 Tensors call(Op& op, std::string_view name, Tensors arguments) {
-  const Function* function = op.sweep().find_function({}, name);
+  const Function* function = Sweep::of(op).find_function({}, name);
   if (function == nullptr) op.fail("the graph's library has no function {}", quote(name));
   const size_t parameters = op.model()[function->body].inputs.size();
   op.expect(parameters == arguments.size(), "{} takes {} inputs, not {}", quote(name), parameters, arguments.size());
-  return op.sweep().call(*function, op.node_id(), std::move(arguments));
+  return Sweep::of(op).call(*function, op.node_id(), std::move(arguments));
 }
 
 /// A scalar is true if it is not zero, and any other tensor if it has elements.
@@ -51,7 +52,7 @@ Tensors switch_case(Op& op) {
 }
 
 Tensors while_loop(Op& op) {
-  if (op.sweep().is_exhausted()) {
+  if (Sweep::of(op).is_exhausted()) {
     op.unchecked("the loop was not followed");
     return {};
   }
