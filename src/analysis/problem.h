@@ -1,8 +1,10 @@
-// One analysis together with all that it refers to, so that a report can outlive the call that made it.
+// A problem is a model and premises about it. An analysis is a problem and its finished facts, and holds all that those
+// refer to, so a report can outlive the call that made it.
 #pragma once
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -11,6 +13,7 @@
 #include "analysis/inputs/premises.h"
 #include "analysis/op_table.h"
 #include "graph/model.h"
+#include "symbolic/space.h"
 
 namespace sw {
 
@@ -18,6 +21,8 @@ namespace sw {
 struct NamedSizes {
   std::string label;  ///< `gear 2`, `--optShapes`
   std::vector<std::pair<std::string, int64_t>> sizes;
+
+  bool operator==(const NamedSizes&) const = default;
 };
 
 /// A model and the user's options, parsed.
@@ -34,6 +39,26 @@ struct Problem {
 
 struct Analysis : Problem {
   Facts facts;
+
+  const Problem& problem() const { return *this; }
 };
+
+using SharedAnalysis = std::shared_ptr<const Analysis>;
+
+/// For a problem that comes up only once. A command asks its `Analyses` for any other.
+SharedAnalysis analyse(Problem problem);
+
+/// The problem with these symbols held at these sizes, whatever their ranges were.
+Problem at_sizes(Problem problem, const NamedSizes& sizes);
+/// The same for a point of an analysis of it, whose scope names the symbols.
+Problem at_point(Problem problem, const Scope& scope, const Point& point);
+
+/// The problem with the user's sizes, ranges and conditions lifted; absent if there is none. A number that the file
+/// itself declares stays.
+std::optional<Problem> relaxed(const Problem& problem);
+
+/// The problem that a rewrite solves. Where a file lists all its initializers as inputs, its model has those that the
+/// user does not name as constants.
+Problem for_rewriting(Problem problem);
 
 }  // namespace sw

@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "analysis/analyses.h"
 #include "report/report.h"
 #include "shapewright/model.h"
 #include "shapewright/options.h"
@@ -12,15 +13,9 @@ namespace sw {
 /// Parses the options, and reads the profile and rules files that they name.
 Problem make_problem(const shapewright::Model& model, const shapewright::Options& options);
 
-std::shared_ptr<const Analysis> analyse(Problem problem);
-
 /// The analysis whose facts may be written as the model's annotations. It is the one given, unless that takes for
 /// granted what the file would not say.
 std::shared_ptr<const Analysis> for_writing(const std::shared_ptr<const Analysis>& analysis);
-
-/// The problem that a rewrite solves. Where a file lists all its initializers as inputs, its model has those that the
-/// user does not name as constants.
-Problem for_rewriting(Problem problem);
 
 /// An analysis whose facts a rewrite may rely on, or the usual one if the model fails at every size that the user
 /// allows.

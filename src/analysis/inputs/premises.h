@@ -17,6 +17,8 @@ struct InputEntries {
   std::string input;
   std::vector<std::string> entries;
   bool names_tie = true;  ///< False where we chose the names, for a flag that has only numbers.
+
+  bool operator==(const InputEntries&) const = default;
 };
 
 struct SymbolRange {
@@ -24,6 +26,8 @@ struct SymbolRange {
   int64_t low = 0;
   std::optional<int64_t> high;
   int64_t step = 1;
+
+  bool operator==(const SymbolRange&) const = default;
 };
 
 /// A report may take for granted what is usual, and lists it. A written model may not: nobody reads a list to run it.
@@ -54,6 +58,7 @@ struct Premises {
   /// Each symbol of a stored shape that was split off another, and that other.
   std::map<std::string, std::string, std::less<>> namesakes;
 
+  bool operator==(const Premises&) const = default;
   bool is_for_report() const { return facts_for == FactsFor::Report; }
   /// Where a symbol with no stated range starts.
   int64_t least_size() const { return is_for_report() ? 1 : 0; }
