@@ -1,5 +1,6 @@
 #include "analysis/analyse.h"
 
+#include "analysis/codes.h"
 #include "analysis/inputs/inputs.h"
 #include "analysis/normalize.h"
 #include "analysis/sweep.h"
@@ -11,7 +12,7 @@ namespace {
 /// One warning speaks for all the nodes of an operator that has no rule.
 void merge_repeated_warnings(std::vector<Finding>& findings) {
   HashSet<std::string> seen;
-  std::erase_if(findings, [&](const Finding& f) { return f.code == "no-rule" && !seen.insert(f.message).second; });
+  std::erase_if(findings, [&](const Finding& f) { return f.code == Code::NoRule && !seen.insert(f.message).second; });
 }
 
 }  // namespace

@@ -63,8 +63,8 @@ Tensor Context::unranked(DType dtype) { return unchecked(Tensor::unranked(dtype)
 
 void Context::data_condition(std::string text) { facts_.data_conditions.push_back({blamed_node(), std::move(text)}); }
 
-void Context::warn(std::string_view code, std::string message) {
-  facts_.findings.push_back({Severity::Warning, std::string(code), blamed_node(), std::move(message)});
+void Context::warn(Code code, std::string message) {
+  facts_.findings.push_back({Severity::Warning, code, blamed_node(), std::move(message)});
 }
 
 void Context::note_assumption(std::string_view text) {

@@ -88,7 +88,7 @@ class Context {
   Tensor unranked(DType dtype);
   /// States, in words, a condition that only the inputs' elements can break.
   void data_condition(std::string text);
-  void warn(std::string_view code, std::string message);
+  void warn(Code code, std::string message);
   /// Lists something that was taken for granted. Equal texts are listed once.
   void note_assumption(std::string_view text);
 

@@ -32,10 +32,13 @@ struct Remark {
 
 enum class Severity : uint8_t { Note, Warning, Error };
 
+/// Its members are in `codes.h`, so that adding one rebuilds little.
+enum class Code : uint8_t;
+
 struct Finding {
   Severity severity = Severity::Warning;
-  std::string code;  ///< A stable name in kebab case: `no-rule`.
-  NodeId node;       ///< None if it concerns no one node.
+  Code code{};
+  NodeId node;  ///< None if it concerns no one node.
   std::string message;
   std::optional<std::pair<Expr, Expr>> sides;  ///< The sizes in conflict, if any.
 };

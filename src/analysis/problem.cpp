@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/analyse.h"
+#include "analysis/codes.h"
 #include "analysis/inputs/inputs.h"
 #include "analysis/inputs/stored_conditions.h"
 #include "formats/provenance.h"
@@ -56,7 +57,7 @@ void make_listed_weights_constant(Problem& problem) {
   (*model)[model->main].inputs = std::move(kept);
   problem.model = model;
   problem.findings.push_back({.severity = Severity::Note,
-                              .code = "constant-input",
+                              .code = Code::ConstantInput,
                               .message = format("the file lists all its initializers as inputs, so they are now "
                                                 "constants: {}; name one in --input to keep it an input",
                                                 some_of(dropped, 3))});
@@ -70,7 +71,7 @@ void drop_training(Problem& problem) {
   const auto model = std::make_shared<Model>(*problem.model);
   model->provenance = std::make_shared<const Provenance>(std::move(provenance));
   problem.model = model;
-  problem.findings.push_back({.code = "training-dropped",
+  problem.findings.push_back({.code = Code::TrainingDropped,
                               .message = "the result is for inference, so the model's training_info is left out; "
                                          "keep the original to train it"});
 }

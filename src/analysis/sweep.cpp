@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "analysis/codes.h"
 #include "analysis/control/branches.h"
 #include "analysis/declared_types.h"
 #include "analysis/normalize.h"
@@ -162,8 +163,8 @@ void Sweep::visit(NodeId id) {
   apply(id, Trait::Impure, [&](Op& op, Tensors& /*outputs*/) {
     const std::string name = node.domain.empty() ? std::string(node.op) : format("{}::{}", node.domain, node.op);
     op.unchecked(format("there is no rule for {}", printable(name)));
-    op.warn("no-rule", format("there is no rule for {}, so its outputs are unknown; --rules FILE can give it one",
-                              printable(name)));
+    op.warn(Code::NoRule, format("there is no rule for {}, so its outputs are unknown; --rules FILE can give it one",
+                                 printable(name)));
   });
 }
 
@@ -196,7 +197,7 @@ void Sweep::apply(NodeId id, Trait traits, Step step) {
   const auto record_failure = [&](const Refuted& why) {
     const std::string place =
         blamed_node(id) == id ? "" : format(" (at {} {} in the function)", printable(node.op), quote(model_.label(id)));
-    facts_.findings.push_back({Severity::Error, "invalid-node", blamed_node(id), why.what() + place, why.sides});
+    facts_.findings.push_back({Severity::Error, Code::InvalidNode, blamed_node(id), why.what() + place, why.sides});
     give_up();
     state_->errors[blamed_node(id)] = facts_.findings.size() - 1;
     for (const ValueId output : node.outputs)

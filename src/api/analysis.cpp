@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "analysis/analyse.h"
+#include "analysis/codes.h"
 #include "analysis/inputs/inputs.h"
 #include "analysis/inputs/namesakes.h"
 #include "analysis/inputs/stored_premises.h"
@@ -22,7 +23,7 @@ void drop_stale_promise(Problem& problem) {
   const auto model = std::make_shared<Model>(*problem.model);
   erase_stored_conditions(*model);
   problem.model = model;
-  problem.findings.push_back({.code = "stale-metadata",
+  problem.findings.push_back({.code = Code::StaleMetadata,
                               .message = "the graph or its inputs have changed since this model was rewritten, so the "
                                          "ranges and requirements in its metadata are dropped"});
 }
@@ -55,7 +56,7 @@ Report start_report(const std::shared_ptr<const Analysis>& analysis) {
   if (report.status == Status::Failed || validity.demands().empty()) return report;
   if (const std::optional<Violation> violation = validity.probe().violation) {
     const auto& [condition, source] = violation->demand;
-    report.add({Severity::Warning, "some-sizes-invalid", source->node,
+    report.add({Severity::Warning, Code::SomeSizesInvalid, source->node,
                 format("needs {}, so some allowed sizes fail; `shapewright check` gives the valid ones", condition)});
   }
   return report;

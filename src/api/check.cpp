@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/codes.h"
 #include "api/analysis.h"
 #include "api/diagnose.h"
 #include "check/causes.h"
@@ -105,7 +106,7 @@ class Checker {
                                show.type(facts_[constant]), show.details(facts_[constant])));
         notes.back().erase(notes.back().find_last_not_of(' ') + 1);
       }
-      report_.add({Severity::Warning, "frozen-axis", source.node,
+      report_.add({Severity::Warning, Code::FrozenAxis, source.node,
                    format("{} is dynamic, but the model accepts only {} == {}", in_words(model_, facts_, input),
                           facts_.scope.expr(input.symbol), *only)},
                   std::move(notes));
@@ -120,7 +121,7 @@ class Checker {
       for (int axis = 0; axis < tensor.rank(); ++axis) {
         const std::optional<int64_t> fixed = (*declared->shape)[axis].value;
         if (!fixed || facts_.scope.bounds(tensor.size(axis)).constant() == fixed) continue;
-        report_.add({.code = "fixed-input",
+        report_.add({.code = Code::FixedInput,
                      .message = format(
                          "the file fixes {} at {}; for a runtime to take other sizes, write it anew with `infer -o`",
                          in_words(model_, Place{input, axis}), *fixed)});
@@ -170,7 +171,7 @@ class Checker {
           {facts_.scope.symbol(symbol).name, violation.point[symbol], violation.point[symbol]});
     std::vector<Diagnostic> errors = errors_of(analyse(std::move(pinned)), facts_);
     const Requirement& source = *violation.demand.source;
-    if (errors.empty()) return {{Severity::Error, "invalid-size", source.node, source.reason}};
+    if (errors.empty()) return {{Severity::Error, Code::InvalidSize, source.node, source.reason}};
     // The size was picked to break one requirement, and the valid sizes speak for the others.
     return std::move(errors.front());
   }
@@ -184,7 +185,7 @@ class Checker {
                               violation.demand.condition));
     error.notes.insert(error.notes.end(), way.notes.begin(), way.notes.end());
     if (label.empty() && !analysis_->corners.empty())
-      report_.add({.code = "profile-gap", .message = "the profile's own shapes pass, but sizes between them fail"});
+      report_.add({.code = Code::ProfileGap, .message = "the profile's own shapes pass, but sizes between them fail"});
     report_.diagnostics.push_back(std::move(error));
 
     verdict_.status = Status::Failed;
@@ -215,7 +216,7 @@ class Checker {
       box.push_back(
           within(facts_.scope.expr(symbol), Bounds::between(corners.front()[symbol], corners.back()[symbol])));
     if (const std::optional<Violation> gap = validity_.probe(all_of(box)).violation)
-      report_.add({.code = "profile-gap",
+      report_.add({.code = Code::ProfileGap,
                    .message = format("the shapes in these flags are valid, but sizes between them must meet {}",
                                      gap->demand.condition)});
     return trtexec_flags(model_, facts_, corners);

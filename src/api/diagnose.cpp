@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/codes.h"
 #include "api/analysis.h"
 #include "check/valid_sizes.h"
 #include "check/warnings.h"
@@ -104,7 +105,7 @@ Diagnostic conflict_among(const Model& model, const Validity& validity) {
     steps.steps -= std::ssize(validity.facts().inputs);
     if (space.search(space.lowest(), steps).proves_empty()) break;
   }
-  Diagnostic error{{Severity::Error, "no-valid-size", last->source->node, last->source->reason}};
+  Diagnostic error{{Severity::Error, Code::NoValidSize, last->source->node, last->source->reason}};
   error.notes.push_back(
       format("it needs {}, which no allowed size meets along with the other requirements", last->condition));
   for (auto other = demands.begin(); other < last && error.notes.size() <= kMaxConflicts; ++other)
@@ -194,7 +195,7 @@ std::optional<Finding> missing_data(const Model& model) {
   constexpr size_t kMaxNamed = 3;
   std::vector<std::string> names;
   for (const std::string& location : provenance.missing_locations) names.push_back(quote(location));
-  return Finding{.code = "missing-data",
+  return Finding{.code = Code::MissingData,
                  .message = format("external data is missing: the model cannot run without {} in its folder",
                                    some_of(names, kMaxNamed))};
 }

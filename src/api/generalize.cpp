@@ -1,5 +1,6 @@
 #include "rewrite/generalize/generalize.h"
 
+#include "analysis/codes.h"
 #include "analysis/inputs/stored_conditions.h"
 #include "api/rewriting.h"
 #include "report/rewrites.h"
@@ -32,7 +33,7 @@ Report generalize(const Model& model, const Options& options) {
   report.has_summary = true;
   report.sections.push_back(sw::repair_list(std::move(result.repairs)));
   report.add({.severity = sw::Severity::Note,
-              .code = "inferred-repair",
+              .code = sw::Code::InferredRepair,
               .message = "the repair is inferred from the graph, and not proved: compare one run at a new size with "
                          "runs of the original"});
   return Report(std::move(report));

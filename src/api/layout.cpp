@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "analysis/codes.h"
 #include "analysis/inputs/stored_conditions.h"
 #include "api/analysis.h"
 #include "api/deploy.h"
@@ -33,7 +34,7 @@ void warn_of_refusals(const LaidOutGraph& deployment, Report& report) {
   for (const Refusal& refusal : deployment.assignment.refusals)
     tensors[refusal.reason].push_back(quote(report.model()[refusal.value].name));
   for (const auto& [reason, names] : tensors)
-    report.add({.code = "kept-origin-layout",
+    report.add({.code = Code::KeptOriginLayout,
                 .message = format("{} left in the origin layout, since {}: {}", counted(std::ssize(names), "tensor"),
                                   reason, some_of(names, kMaxNames))});
 }
@@ -60,14 +61,14 @@ Model written_model(const LaidOutGraph& deployment) {
 void report_obstacles(const KernelSurvey& survey, const Target& target, Report& report) {
   if (survey.accelerated == 0)
     report.add({Severity::Error,
-                "not-generalized",
+                Code::NotGeneralized,
                 {},
                 format("no operator runs on the accelerator of {}", quote(target.name))},
                {"name a target that has one with --target"});
   std::map<std::string_view, std::vector<NodeId>> by_operator;
   for (const NodeId id : survey.blocking) by_operator[report.model()[id].op].push_back(id);
   for (const auto& [op, nodes] : by_operator)
-    report.add({Severity::Error, "no-dynamic-kernel", nodes.front(),
+    report.add({Severity::Error, Code::NoDynamicKernel, nodes.front(),
                 format("{} has no kernel for dynamic shapes on {}, which blocks {}", printable(op), quote(target.name),
                        counted(std::ssize(nodes), "node"))},
                {"`generalize` without --unknown-rank, or `specialize`, needs no such kernel"});
@@ -120,7 +121,7 @@ DeviceBuild layout_model(const Model& model, const Options& options, const Devic
   sw::warn_of_refusals(*deployment, report);
   if (!target.precision.empty())
     report.add({sw::Severity::Note,
-                "origin-dtypes",
+                sw::Code::OriginDtypes,
                 {},
                 "the written model has the blocks of --precision, and the original dtypes"});
   return sw::finish(std::move(report), sw::written_model(*deployment));

@@ -1,5 +1,6 @@
 
 #include "analysis/analyse.h"
+#include "analysis/codes.h"
 #include "api/analysis.h"
 #include "api/deploy.h"
 #include "device/memory/instances.h"
@@ -137,7 +138,7 @@ class PlanJob {
     if (budget_ && !attempt.fits(*budget_))
       report.add(
           {Severity::Error,
-           "over-budget",
+           Code::OverBudget,
            {},
            format("the plan needs {}{}, which is {} over the budget", byte_size(attempt.plan->total_bytes), when,
                   byte_size(attempt.plan->total_bytes - *budget_))},

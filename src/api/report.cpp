@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "analysis/codes.h"
 #include "check/causes.h"
 #include "graph/value_names.h"
 #include "report/json_report.h"
@@ -109,8 +110,8 @@ std::vector<std::string> Report::assumptions() const { return internal().facts()
 std::vector<Diagnostic> Report::diagnostics() const {
   std::vector<Diagnostic> diagnostics;
   for (const sw::Diagnostic& each : internal().diagnostics)
-    diagnostics.push_back({std::string(to_string(each.severity)), each.code, label_of(internal().model(), each.node),
-                           each.message, each.notes});
+    diagnostics.push_back({std::string(to_string(each.severity)), std::string(to_string(each.code)),
+                           label_of(internal().model(), each.node), each.message, each.notes});
   return diagnostics;
 }
 

@@ -3,6 +3,7 @@
 #include <mutex>
 #include <set>
 
+#include "analysis/codes.h"
 #include "api/loadable.h"
 #include "api/rewriting.h"
 #include "graph/value_names.h"
@@ -120,11 +121,12 @@ std::vector<std::string> still_dynamic(const Report& gear) {
 /// Copies a gear's messages to the main report, whose model does not have the gear's nodes.
 void relay_messages(const NamedSizes& gear, const Report& from, Report& to) {
   for (const Diagnostic& diagnostic : from.diagnostics)
-    if (diagnostic.code == "unused-input" || diagnostic.code.starts_with("fold-"))
+    if (diagnostic.code == Code::UnusedInput || diagnostic.code == Code::FoldLimit ||
+        diagnostic.code == Code::FoldBudget)
       to.add({diagnostic.severity, diagnostic.code, {}, format("{}: {}", gear.label, diagnostic.message)});
   constexpr size_t kMaxNamed = 6;
   if (const std::vector<std::string> dynamic = still_dynamic(from); !dynamic.empty())
-    to.add({.code = "still-dynamic",
+    to.add({.code = Code::StillDynamic,
             .message = format("{} stays dynamic in {}", gear.label, some_of(dynamic, kMaxNamed))});
 }
 

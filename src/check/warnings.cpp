@@ -4,6 +4,7 @@
 #include <limits>
 #include <map>
 
+#include "analysis/codes.h"
 #include "graph/value_names.h"
 #include "support/hash_map.h"
 
@@ -67,9 +68,9 @@ class Hazards {
   }
   std::string shown(Expr size) const { return sw::to_string(facts_.scope.present(size)); }
 
-  bool has_room(std::string_view code) { return ++counts_[code] <= kMaxOfAKind; }
-  void warn(std::string_view code, NodeId node, std::string message) {
-    found_.push_back({.code = std::string(code), .node = node, .message = std::move(message)});
+  bool has_room(Code code) { return ++counts_[code] <= kMaxOfAKind; }
+  void warn(Code code, NodeId node, std::string message) {
+    found_.push_back({.code = code, .node = node, .message = std::move(message)});
   }
 
   void measure(NodeId node, ValueId value, uint8_t inherited) {
@@ -101,8 +102,8 @@ class Hazards {
     }
     if (most && *most <= kMaxElements) return;
     flags_[value] |= kHuge;
-    if (is_inherited || !has_room("many-elements")) return;
-    warn("many-elements", node,
+    if (is_inherited || !has_room(Code::ManyElements)) return;
+    warn(Code::ManyElements, node,
          format("{} is {}, which can pass 2^31 elements{}; many runtimes index with 32 bits", quote(model_[value].name),
                 shown(facts_[value]), most ? format(" (up to {})", *most) : ""));
   }
@@ -121,11 +122,12 @@ class Hazards {
     if (!node || is_inherited || facts_.kind_of(size.symbols()) == SymbolKind::Unknown) return;
     const std::optional<SymbolId> symbol = size.symbol();
     if (symbol && facts_.scope.symbol(*symbol).kind == SymbolKind::Input) return;
-    if (!warned_empty_.insert(size).second || !facts_.scope.possibly(eq(size, 0)) || !has_room("may-be-empty")) return;
+    if (!warned_empty_.insert(size).second || !facts_.scope.possibly(eq(size, 0)) || !has_room(Code::MayBeEmpty))
+      return;
     if (!can_vanish(size)) return;
     const Cond when = facts_.scope.solve(eq(size, 0));
     if (when.is_false() || !warned_cases_.insert(when).second) return;
-    warn("may-be-empty", node, format("{} is empty when {}", quote(model_[value].name), when));
+    warn(Code::MayBeEmpty, node, format("{} is empty when {}", quote(model_[value].name), when));
   } catch (const Overflow&) {  // NOLINT(bugprone-empty-catch): a warning may be left out.
   }
 
@@ -140,8 +142,8 @@ class Hazards {
     const auto overflowing = std::ranges::find_if(elements, [&](Expr element) {
       return !element.is_constant() && bounds(element).high().value_or(0) > highest(to);
     });
-    if (overflowing == elements.end() || !has_room("cast-overflow")) return;
-    warn("cast-overflow", id,
+    if (overflowing == elements.end() || !has_room(Code::CastOverflow)) return;
+    warn(Code::CastOverflow, id,
          format("{} can reach {}, which {} cannot hold", shown(*overflowing), *bounds(*overflowing).high(), to));
   }
 
@@ -169,8 +171,8 @@ class Hazards {
 
   void compare(NodeId node, ValueId value) {
     const bool is_placeholder = model_.dialect == Dialect::TensorFlow && model_[node].inputs.empty();
-    if (is_placeholder || !contradicts(*model_[value].declared, facts_[value]) || !has_room("stale-shape")) return;
-    warn("stale-shape", node,
+    if (is_placeholder || !contradicts(*model_[value].declared, facts_[value]) || !has_room(Code::StaleShape)) return;
+    warn(Code::StaleShape, node,
          format("the file declares {} as {}, but it is {}", quote(model_[value].name),
                 to_string(*model_[value].declared), shown(facts_[value])));
   }
@@ -182,7 +184,7 @@ class Hazards {
   HashMap<Expr, Bounds> bounds_;
   HashSet<Expr> warned_empty_;
   HashSet<Cond> warned_cases_;
-  std::map<std::string_view, int> counts_;
+  std::map<Code, int> counts_;
   std::vector<Finding> found_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/codes.h"
 #include "graph/value_names.h"
 #include "report/messages.h"
 
@@ -92,7 +93,7 @@ class JsonReport {
   void write(const Diagnostic& diagnostic) {
     json_.begin_object();
     json_.key("severity").string(to_string(diagnostic.severity));
-    json_.key("code").string(diagnostic.code);
+    json_.key("code").string(to_string(diagnostic.code));
     write_node("node", diagnostic.node);
     if (diagnostic.node) json_.key("op").string(model_[diagnostic.node].op);
     json_.key("message").string(diagnostic.message);
@@ -252,7 +253,7 @@ void write_failure_json(std::string_view path, int status, std::string_view mess
   json.key("diagnostics").begin_array();
   json.begin_object();
   json.key("severity").string("error");
-  json.key("code").string("no-report");
+  json.key("code").string(to_string(Code::NoReport));
   json.key("node").null();
   json.key("message").string(message);
   json.end_object();

@@ -58,7 +58,7 @@ Row tensor_row(const Report& report, Presenter& show, ValueId value) {
 
 void write_messages(const Report& report, TextWriter& out) {
   Presenter show(report.model(), report.facts());
-  std::map<std::pair<Severity, std::string_view>, int64_t> counts;
+  std::map<std::pair<Severity, Code>, int64_t> counts;
   int64_t left_out = 0;
   for (const Diagnostic& diagnostic : report.diagnostics) {
     const int64_t most = diagnostic.severity == Severity::Error ? kShownErrors : kShownWarnings;

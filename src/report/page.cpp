@@ -3,6 +3,7 @@
 #include <set>
 #include <tuple>
 
+#include "analysis/codes.h"
 #include "report/messages.h"
 #include "report/page_parts.h"
 #include "report/summary.h"
@@ -18,7 +19,7 @@ void write_page_diagnostic(const Report& report, const Diagnostic& diagnostic, J
   const Model& model = report.model();
   json.begin_object();
   json.key("severity").string(to_string(diagnostic.severity));
-  json.key("code").string(diagnostic.code);
+  json.key("code").string(to_string(diagnostic.code));
   json.key("text").string(in_words(model, diagnostic.node, diagnostic.message));
   json.key("notes").strings(diagnostic.notes);
   json.key("inputs").begin_array();
@@ -34,11 +35,11 @@ void write_page_diagnostic(const Report& report, const Diagnostic& diagnostic, J
 
 /// Those of `check`, and then whatever else the command said.
 void write_page_diagnostics(const PageContent& content, JsonWriter& json) {
-  std::set<std::tuple<std::string_view, NodeId, std::string_view>> seen;
+  std::set<std::tuple<Code, NodeId, std::string_view>> seen;
   json.begin_array();
   for (const Report* report : {&content.checked, &content.own})
     for (const Diagnostic& each : report->diagnostics)
-      if (each.code != "some-sizes-invalid" && seen.emplace(each.code, each.node, each.message).second)
+      if (each.code != Code::SomeSizesInvalid && seen.emplace(each.code, each.node, each.message).second)
         write_page_diagnostic(*report, each, json);
   json.end_array();
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/codes.h"
 #include "support/text.h"
 
 namespace sw {
@@ -69,14 +70,14 @@ bool FoldBudget::may_store(const Workspace& w, std::span<const Constant> constan
 
 std::vector<Finding> FoldBudget::notes() const {
   std::vector<Finding> notes;
-  const auto note = [&](const char* code, const std::string& why) {
+  const auto note = [&](Code code, const std::string& why) {
     notes.push_back({Severity::Note, code, {}, "some constants were not folded, since " + why});
   };
-  if (met_large_) note("fold-limit", format("each would pass the --fold-limit of {} bytes", each_));
+  if (met_large_) note(Code::FoldLimit, format("each would pass the --fold-limit of {} bytes", each_));
   if (memory_.has_refused)
-    note("fold-budget", format("together they would pass this model's limit of {} bytes", memory_.limit));
+    note(Code::FoldBudget, format("together they would pass this model's limit of {} bytes", memory_.limit));
   else if (growth_.has_refused)
-    note("fold-budget",
+    note(Code::FoldBudget,
          format("the file would grow by more than {} bytes; a --fold-limit above that allows it", growth_.limit));
   return notes;
 }

@@ -4,6 +4,7 @@
 #include <functional>
 #include <queue>
 
+#include "analysis/codes.h"
 #include "analysis/control/branches.h"
 #include "analysis/control/frames.h"
 #include "analysis/control/guards.h"
@@ -118,7 +119,7 @@ class Dataflow {
       if (suppose(cx, guards_.condition(guard), take_all)) return;
     } catch (const Refuted& why) {
       facts_.findings.push_back(
-          {Severity::Error, "invalid-node", sweep_.blamed_node(cx.node_id()), why.what(), why.sides});
+          {Severity::Error, Code::InvalidNode, sweep_.blamed_node(cx.node_id()), why.what(), why.sides});
     }
     // Steps that were queued meanwhile have a guard that is now known to be false, or a dead input.
     for (const Step* step : taken) kill(*step);
@@ -291,7 +292,7 @@ class Dataflow {
       }
     } catch (const Refuted& why) {
       facts_.findings.push_back(
-          {Severity::Error, "invalid-node", sweep_.blamed_node(step.node), why.what(), why.sides});
+          {Severity::Error, Code::InvalidNode, sweep_.blamed_node(step.node), why.what(), why.sides});
       give_up();
     } catch (const Overflow& why) {
       cx.unchecked(why.what());
@@ -368,7 +369,7 @@ void run_dataflow(Sweep& sweep, std::span<const NodeId> nodes, FunctionRef<void(
     return;
   }
   const auto fail = [&](NodeId node, const char* why) {
-    sweep.facts().findings.push_back({Severity::Error, "invalid-node", sweep.blamed_node(node), why});
+    sweep.facts().findings.push_back({Severity::Error, Code::InvalidNode, sweep.blamed_node(node), why});
   };
   const Frames frames(sweep.model(), nodes);
   if (frames.misplaced) return fail(frames.misplaced, "it is not in the same loop as all of its inputs and uses");

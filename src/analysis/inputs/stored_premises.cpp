@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "analysis/codes.h"
 #include "graph/value_names.h"
 #include "support/error.h"
 #include "support/spelling.h"
@@ -123,7 +124,7 @@ void require(Facts& facts, Cond condition, std::string_view reason) {
   if (truth == Truth::False || !is_consistent(facts.scope, condition)) {
     const std::string message = condition.is_false() ? format("these inputs do not meet a condition: {}", reason)
                                                      : format("{} cannot hold: {}", condition, reason);
-    facts.findings.push_back({.severity = Severity::Error, .code = "stored-requirement", .message = message});
+    facts.findings.push_back({.severity = Severity::Error, .code = Code::StoredRequirement, .message = message});
     return;
   }
   // It was stored for sizes from 0, and may say much less under the ranges at hand.

@@ -1,4 +1,5 @@
 // Sequences and optionals.
+#include "analysis/codes.h"
 #include "ops/onnx/decoding.h"
 #include "ops/rules/assembling.h"
 #include "ops/rules/sequences.h"
@@ -31,7 +32,7 @@ Tensor split_to_sequence(Op& op) {
     // The text ignores `keepdims` here. ONNX Runtime drops the axis, and so needs pieces of size 1.
     const Expr chunk = op.element(*split, "the size of a piece");
     if (keep_axis) return rules::split_into_chunks(op, x, axis, chunk);
-    op.warn("runtime-differs", "ONNX Runtime applies keepdims=0 although the sizes are given");
+    op.warn(Code::RuntimeDiffers, "ONNX Runtime applies keepdims=0 although the sizes are given");
     return chunk == 1 ? rules::unstack_to_sequence(op, x, axis) : unknown("runtimes differ on keepdims=0 with sizes");
   }
   const std::optional<Exprs> sizes = op.elements(*split);

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "analysis/codes.h"
 #include "graph/axes.h"
 #include "ops/onnx/decoding.h"
 #include "ops/onnx/matcher.h"
@@ -133,7 +134,7 @@ Tensor slice(Op& op) {
                       .clamps_start_inside = true});
     if (is_open && op.provably(lt(slices.back().step, 0))) {
       op.unchecked("ONNX Runtime's kernel and its own inference disagree on this slice");
-      op.warn("runtime-differs",
+      op.warn(Code::RuntimeDiffers,
               "a backward slice to the largest integer takes the whole axis in ONNX Runtime, and nothing in the "
               "specification");
     }

@@ -1,6 +1,7 @@
 // Convolutions, pools and normalizations.
 #include <algorithm>
 
+#include "analysis/codes.h"
 #include "ops/onnx/decoding.h"
 #include "ops/rules/axes.h"
 #include "ops/rules/conditions.h"
@@ -32,7 +33,7 @@ const Tensor& pooled_input(Op& op) {
 Tensor pool(Op& op) {
   const auto is_dilated = [](int64_t dilation) { return dilation > 1; };
   if (op.text("auto_pad", "").starts_with("SAME") && std::ranges::any_of(op.integers("dilations"), is_dilated))
-    op.warn("runtime-differs",
+    op.warn(Code::RuntimeDiffers,
             "ONNX Runtime ignores the dilations in SAME padding, and so gives a smaller result than the specification");
   return rules::pool(op, pooled_input(op), pool_attributes(op));
 }

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "analysis/codes.h"
 #include "ops/rules/elements.h"
 
 namespace sw::rules {
@@ -30,7 +31,7 @@ void unchecked_unless(Context& cx, Cond condition, std::string_view what) {
   const Truth truth = cx.decide(condition);
   if (truth == Truth::True) return;
   const std::string reason = format("the runtime presumes, and does not check, that {}", what);
-  if (truth == Truth::False) cx.warn("undefined-behaviour", reason);
+  if (truth == Truth::False) cx.warn(Code::UndefinedBehaviour, reason);
   cx.unchecked(reason);
 }
 
@@ -58,13 +59,13 @@ void presume_filled(Context& cx, const Shape& sizes) {
 
 void warn_of_bug_if_empty(Context& cx, const Shape& sizes, std::string_view what) {
   if (!cx.possibly(is_empty(sizes))) return;
-  cx.warn("runtime-bug", format("on an empty input ONNX Runtime {}; the facts follow the specification", what));
+  cx.warn(Code::RuntimeBug, format("on an empty input ONNX Runtime {}; the facts follow the specification", what));
   cx.unchecked("the runtime goes wrong on an empty input");
 }
 
 void require_for_runtime(Context& cx, Cond condition, std::string_view what) {
   if (cx.possibly(condition)) return cx.require(condition, "{}", what);
-  cx.warn("portability", format("in ONNX Runtime, {}", what));
+  cx.warn(Code::Portability, format("in ONNX Runtime, {}", what));
   cx.unchecked("only the specification allows these sizes");
 }
 

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "analysis/analyse.h"
+#include "analysis/codes.h"
 #include "analysis/inputs/stored_conditions.h"
 #include "rewrite/generalize/axis_follower.h"
 #include "rewrite/simplify/interface.h"
@@ -189,7 +190,7 @@ Generalized generalize(const Model& original, const OpTable& table, const Premis
   inline_functions(model, table);
   const auto refuse = [&](const Remark& why) {
     result.repairs.clear();
-    result.refusal = {Severity::Error, "not-generalized", why.node, "it " + why.text};
+    result.refusal = {Severity::Error, Code::NotGeneralized, why.node, "it " + why.text};
     return result;
   };
 

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "analysis/analyse.h"
+#include "analysis/codes.h"
 #include "analysis/inputs/stored_conditions.h"
 #include "graph/value_names.h"
 #include "rewrite/driver.h"
@@ -97,7 +98,7 @@ void warn_of_unread_inputs(const Model& original, Rewritten& result) {
   for (const ValueId input : model[model.main].inputs)
     if (before[input.index()] && !after[input.index()])
       result.findings.push_back(
-          {.code = "unused-input",
+          {.code = Code::UnusedInput,
            .message = format("the input {} no longer affects the results", quote(model[input].name))});
 }
 
