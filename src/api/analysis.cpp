@@ -9,7 +9,7 @@
 #include "analysis/inputs/namesakes.h"
 #include "analysis/inputs/stored_premises.h"
 #include "api/custom_rules.h"
-#include "api/diagnose.h"
+#include "check/diagnose.h"
 #include "graph/value_names.h"
 #include "ops/custom/rules_file.h"
 #include "ops/tables.h"
@@ -50,16 +50,6 @@ SharedAnalysis for_writing(const SharedAnalysis& analysis) { return Analyses().f
 
 SharedAnalysis analyse_for_rewriting(Problem problem) { return Analyses().for_rewriting(std::move(problem)); }
 
-Report start_report(const std::shared_ptr<const Analysis>& analysis) {
-  const Validity validity(analysis->facts, Effort::Glance);
-  Report report = report_findings(analysis, validity);
-  if (report.status == Status::Failed || validity.demands().empty()) return report;
-  if (const std::optional<Violation> violation = validity.probe().violation) {
-    const auto& [condition, source] = violation->demand;
-    report.add({Severity::Warning, Code::SomeSizesInvalid, source->node,
-                format("needs {}, so some allowed sizes fail; `shapewright check` gives the valid ones", condition)});
-  }
-  return report;
-}
+Report start_report(const std::shared_ptr<const Analysis>& analysis) { return report_of(analysis, diagnose_briefly(analysis)); }
 
 }  // namespace sw

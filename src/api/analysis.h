@@ -24,7 +24,4 @@ std::shared_ptr<const Analysis> analyse_for_rewriting(Problem problem);
 /// A report with the analysis's errors and warnings, and no section yet. It has failed if the model cannot run.
 Report start_report(const std::shared_ptr<const Analysis>& analysis);
 
-/// What `check` finds, for an analysis at hand.
-Report check_sizes(std::shared_ptr<const Analysis> analysis);
-
 }  // namespace sw

@@ -1,260 +1,38 @@
 #include "shapewright/check.h"
 
-#include <algorithm>
+#include <optional>
+#include <string>
+#include <utility>
 
-#include "analysis/codes.h"
 #include "api/analysis.h"
-#include "api/diagnose.h"
-#include "check/causes.h"
-#include "check/size_origins.h"
-#include "graph/value_names.h"
+#include "check/check.h"
 #include "options/emit.h"
+#include "report/explanation.h"
 #include "report/verdict.h"
-#include "report/wording.h"
 
-namespace sw {
-namespace {
+namespace shapewright {
 
-/// Each listed size that fails costs an analysis, and a few make the point.
-constexpr int kMaxExplained = 4;
+Report check(const Model& model, const Options& options, const CheckOptions& check_options) {
+  const auto tool = check_options.emit.empty() ? std::nullopt : std::optional(sw::parse_tool(check_options.emit));
+  sw::Verdict verdict = sw::check(sw::analyse(sw::make_problem(model, options)));
 
-class Checker {
- public:
-  explicit Checker(std::shared_ptr<const Analysis> analysis)
-      : analysis_(std::move(analysis)),
-        model_(*analysis_->model),
-        facts_(analysis_->facts),
-        validity_(facts_, Effort::Thorough),
-        report_(report_findings(analysis_, validity_)) {}
-
-  Report run(std::string_view emit) {
-    verdict_.answer = solve(validity_);
-    report_.status == Status::Failed ? fail_everywhere() : judge();
-    if (!emit.empty() && !verdict_.fails_everywhere) verdict_.flags = emit == "atc" ? for_atc() : for_trtexec();
-    if (!emit.empty()) report_.bare_text = verdict_.flags.value_or("");
-    report_.status = verdict_.status;
-    report_.sections.push_back(std::make_shared<Verdict>(std::move(verdict_)));
-    return std::move(report_);
+  std::optional<std::string> flags;
+  if (tool && !verdict.fails_everywhere) {
+    auto [text, warning] = sw::emit_flags(*tool, *verdict.analysis, *verdict.validity);
+    if (warning) verdict.diagnostics.push_back({std::move(*warning)});
+    flags = std::move(text);
   }
-
- private:
-  const Relaxation& relaxation() {
-    if (!relaxation_) relaxation_.emplace(analysis_);
-    return *relaxation_;
-  }
-
-  void fail_everywhere() {
-    verdict_.status = Status::Failed;
-    verdict_.fails_everywhere = true;
-    verdict_.counterexample = validity_.sample();
-    if (verdict_.counterexample) verdict_.nearest = relaxation().way_out(*verdict_.counterexample).nearest;
-    for (const auto* listed : {&analysis_->corners, &analysis_->gears})
-      for (const NamedSizes& sizes : *listed) verdict_.tried.push_back({sizes, Status::Failed});
-  }
-
-  void judge() {
-    list_doubts();
-    list_data();
-    warn_of_frozen_axes();
-    warn_of_fixed_inputs();
-    for (const auto* listed : {&analysis_->corners, &analysis_->gears})
-      for (const NamedSizes& sizes : *listed) try_sizes(sizes);
-    if (verdict_.counterexample) return;
-
-    const Refutation probe = validity_.probe();
-    if (probe.violation) return refute(*probe.violation, "");
-    for (const Conjunct& open : probe.open)
-      verdict_.doubts.push_back({open.source->node, format("{} was neither proved nor seen to fail", open.condition)});
-    if (!verdict_.doubts.empty()) verdict_.status = Status::Undecided;
-  }
-
-  void list_doubts() {
-    verdict_.doubts = facts_.unchecked;
-    for (const Conjunct& demand : validity_.on_unknowns())
-      verdict_.doubts.push_back({demand.source->node, format("{} ({}) involves a size that is not known",
-                                                             demand.condition, demand.source->reason)});
-    std::ranges::stable_sort(verdict_.doubts, {}, &Remark::node);
-  }
-
-  void list_data() {
-    verdict_.on_data = facts_.data_conditions;
-    for (const Conjunct& demand : validity_.on_data())
-      verdict_.on_data.push_back({demand.source->node, format("{} ({})", demand.condition, demand.source->reason)});
-    for (const ValueId output : facts_.outputs)
-      if (facts_[output].reached && !facts_[output].contents && certainty(facts_, facts_[output]) == SymbolKind::Data)
-        verdict_.data_outputs.push_back(output);
-
-    std::vector<SymbolId> telling = Presenter(model_, facts_).size_symbols();
-    for (const Conjunct& demand : validity_.on_data())
-      if (std::ranges::any_of(demand.condition.symbols(), [&](SymbolId s) { return s.index() < facts_.inputs.size(); }))
-        telling.insert(telling.end(), demand.condition.symbols().begin(), demand.condition.symbols().end());
-    verdict_.shape_inputs = shape_inputs(model_, facts_, telling);
-  }
-
-  void warn_of_frozen_axes() {
-    for (const InputSymbol& input : facts_.inputs) {
-      const SymbolAnswer& entry = verdict_.answer.symbols[input.symbol];
-      const std::optional<int64_t> only = entry.values.hull().constant();
-      if (!only || entry.reasons.empty() || validity_.allowed().values(input.symbol).hull().constant()) continue;
-      if (!is_frozen(input.symbol)) continue;
-      const Requirement& source = *entry.reasons.front().source;
-      std::vector<std::string> notes;
-      if (const ValueId constant =
-              source.node ? SizeOrigins(model_, facts_).constant_behind(source.node, *only) : ValueId()) {
-        Presenter show(model_, facts_);
-        notes.push_back(format("the constant {} holds it there: {} {}", quote(model_[constant].name),
-                               show.type(facts_[constant]), show.details(facts_[constant])));
-        notes.back().erase(notes.back().find_last_not_of(' ') + 1);
-      }
-      report_.add({Severity::Warning, Code::FrozenAxis, source.node,
-                   format("{} is dynamic, but the model accepts only {} == {}", in_words(model_, facts_, input),
-                          facts_.scope.expr(input.symbol), *only)},
-                  std::move(notes));
-    }
-  }
-
-  /// The verdict is about the graph. A runtime also holds each input to what the file declares.
-  void warn_of_fixed_inputs() {
-    for (const auto& [input, tensor] : facts_.given) {
-      const Annotation* declared = model_[input].declared;
-      if (!declared || !declared->shape || !tensor.ranked() || std::ssize(*declared->shape) != tensor.rank()) continue;
-      for (int axis = 0; axis < tensor.rank(); ++axis) {
-        const std::optional<int64_t> fixed = (*declared->shape)[axis].value;
-        if (!fixed || facts_.scope.bounds(tensor.size(axis)).constant() == fixed) continue;
-        report_.add({.code = Code::FixedInput,
-                     .message = format(
-                         "the file fixes {} at {}; for a runtime to take other sizes, write it anew with `infer -o`",
-                         in_words(model_, Place{input, axis}), *fixed)});
-        break;
-      }
-    }
-  }
-
-  /// Whether the model fixes a size, and not merely meets the user's range at one end.
-  bool is_frozen(SymbolId symbol) {
-    Scope& open = relaxation().facts().scope;
-    const std::optional<SymbolId> same = open.find(facts_.scope.symbol(symbol).name);
-    return !same || open.bounds(open.expr(*same)).constant();
-  }
-
-  Cond region_of(const NamedSizes& listed) const {
-    SmallVector<Cond> equations;
-    for (const auto& [name, size] : listed.sizes)
-      if (const std::optional<SymbolId> symbol = facts_.scope.find(name))
-        equations.push_back(eq(facts_.scope.expr(*symbol), size));
-    return all_of(equations);
-  }
-
-  void try_sizes(const NamedSizes& listed) {
-    const Refutation probe = validity_.probe(region_of(listed));
-    const bool is_proved = probe.open.empty() && verdict_.doubts.empty();
-    verdict_.tried.push_back({listed, probe.violation ? Status::Failed : is_proved ? Status::Done : Status::Undecided});
-    if (probe.violation && ++explained_ <= kMaxExplained) refute(*probe.violation, listed.label);
-  }
-
-  /// The model without the nodes that follow `last`, where nodes run in their plain order.
-  std::shared_ptr<const Model> up_to(NodeId last) const {
-    while (last && model_[model_[last].graph].owner) last = model_[model_[last].graph].owner;
-    if (!last || model_[last].graph != model_.main || analysis_->table->schedule) return analysis_->model;
-    Model head = model_;
-    std::vector<NodeId>& nodes = head[head.main].nodes;
-    nodes.erase(std::ranges::find(nodes, last) + 1, nodes.end());
-    return std::make_shared<const Model>(std::move(head));
-  }
-
-  /// Analysing the model at the one size gives the rule's own account of the failure, with every size a number.
-  Diagnostic error_at(const Violation& violation) const {
-    Problem pinned{up_to(violation.demand.source->node), analysis_->table, analysis_->premises};
-    if (pinned.model != analysis_->model) pinned.premises.outputs.clear();
-    for (const SymbolId symbol : violation.point.ids())
-      pinned.premises.ranges.push_back(
-          {facts_.scope.symbol(symbol).name, violation.point[symbol], violation.point[symbol]});
-    std::vector<Diagnostic> errors = errors_of(analyse(std::move(pinned)), facts_);
-    const Requirement& source = *violation.demand.source;
-    if (errors.empty()) return {{Severity::Error, Code::InvalidSize, source.node, source.reason}};
-    // The size was picked to break one requirement, and the valid sizes speak for the others.
-    return std::move(errors.front());
-  }
-
-  void refute(const Violation& violation, std::string_view label) {
-    const std::string point = in_words(facts_, violation.point, violation.demand.condition.symbols());
-    Suggestion way = relaxation().way_out(violation.point);
-    Diagnostic error = error_at(violation);
-    error.notes.insert(error.notes.begin(),
-                       format("this is at {}, and it needs {}", label.empty() ? point : format("{} ({})", label, point),
-                              violation.demand.condition));
-    error.notes.insert(error.notes.end(), way.notes.begin(), way.notes.end());
-    if (label.empty() && !analysis_->corners.empty())
-      report_.add({.code = Code::ProfileGap, .message = "the profile's own shapes pass, but sizes between them fail"});
-    report_.diagnostics.push_back(std::move(error));
-
-    verdict_.status = Status::Failed;
-    if (verdict_.counterexample) return;
-    verdict_.counterexample = violation.point;
-    verdict_.broken = violation.demand;
-    verdict_.nearest = std::move(way.nearest);
-  }
-
-  /// The valid size nearest to listed ones.
-  std::optional<Point> near(const NamedSizes& listed) const {
-    Point hint = validity_.valid().lowest();
-    for (const auto& [name, size] : listed.sizes)
-      if (const std::optional<SymbolId> symbol = facts_.scope.find(name)) hint[*symbol] = size;
-    Budget steps = validity_.budget();
-    return validity_.valid().search(hint, steps).found;
-  }
-
-  std::optional<Point> usual_size() const {
-    const auto usual = std::ranges::find(analysis_->corners, "--optShapes", &NamedSizes::label);
-    return usual == analysis_->corners.end() ? std::nullopt : near(*usual);
-  }
-
-  std::string for_trtexec() {
-    const std::vector<Point> corners = valid_corners(validity_, validity_.valid(), usual_size());
-    SmallVector<Cond> box;
-    for (const SymbolId symbol : corners[0].ids())
-      box.push_back(
-          within(facts_.scope.expr(symbol), Bounds::between(corners.front()[symbol], corners.back()[symbol])));
-    if (const std::optional<Violation> gap = validity_.probe(all_of(box)).violation)
-      report_.add({.code = Code::ProfileGap,
-                   .message = format("the shapes in these flags are valid, but sizes between them must meet {}",
-                                     gap->demand.condition)});
-    return trtexec_flags(model_, facts_, corners);
-  }
-
-  std::string for_atc() const {
-    std::vector<Point> gears;
-    for (const NamedSizes& gear : analysis_->gears)
-      if (std::optional<Point> point = near(gear)) gears.push_back(std::move(*point));
-    if (!gears.empty()) return atc_flags(model_, facts_, gears);
-
-    // ATC refuses a gear with a size of 0.
-    Space positive = validity_.valid();
-    for (const auto& [input, tensor] : facts_.given)
-      for (const Expr size : tensor.shape.value_or(Shape()))
-        if (!size.is_constant() && facts_.scope.possibly(ge(size, 1))) positive.narrow(ge(size, 1));
-    return atc_flags(model_, facts_, valid_corners(validity_, std::move(positive), usual_size()));
-  }
-
-  std::shared_ptr<const Analysis> analysis_;
-  const Model& model_;
-  const Facts& facts_;
-  Validity validity_;
-  Report report_;
-  Verdict verdict_;
-  std::optional<Relaxation> relaxation_;
-  int explained_ = 0;
-};
-
-}  // namespace
-
-Report check_sizes(std::shared_ptr<const Analysis> analysis) { return Checker(std::move(analysis)).run(""); }
-
-}  // namespace sw
-
-shapewright::Report shapewright::check(const Model& model, const Options& options, const CheckOptions& check_options) {
-  const std::string& emit = check_options.emit;
-  if (!emit.empty() && emit != "trtexec" && emit != "atc")
-    throw InputError(sw::format("--emit takes trtexec or atc, not {}", sw::quote(emit)));
-  return Report(sw::Checker(sw::analyse(sw::make_problem(model, options))).run(emit));
+  sw::Report report = sw::verdict_report(std::move(verdict), flags);
+  if (tool) report.bare_text = flags.value_or("");
+  return Report(std::move(report));
 }
+
+Explanation explain(const Model& model, std::string_view tensor, const Options& options) {
+  const sw::ValueId value = sw::find_tensor(*model.internal(), tensor);
+  sw::Report report = sw::start_report(sw::analyse(sw::make_problem(model, options)));
+  const auto section = std::make_shared<const sw::ExplanationSection>(*report.analysis, sw::explain(*report.analysis, value));
+  report.sections.push_back(section);
+  return {Report(std::move(report)), section->dot()};
+}
+
+}  // namespace shapewright

@@ -4,6 +4,7 @@
 
 #include "analysis/codes.h"
 #include "check/causes.h"
+#include "check/shown_facts.h"
 #include "graph/value_names.h"
 #include "report/json_report.h"
 #include "report/messages.h"
@@ -17,9 +18,9 @@ namespace shapewright {
 struct Report::State {
   explicit State(sw::Report found) : report(std::move(found)) {}
 
-  sw::Presenter& show() {
-    if (!presenter) presenter.emplace(report.model(), report.facts());
-    return *presenter;
+  sw::ShownFacts& show() {
+    if (!shown) shown.emplace(report.model(), report.facts());
+    return *shown;
   }
 
   const sw::ValueNames& names() {
@@ -28,7 +29,7 @@ struct Report::State {
   }
 
   sw::Report report;
-  std::optional<sw::Presenter> presenter;
+  std::optional<sw::ShownFacts> shown;
   std::optional<sw::ValueNames> index;
 };
 
@@ -43,7 +44,7 @@ std::vector<std::string> names_of(const sw::Model& model, const std::vector<sw::
 
 std::string label_of(const sw::Model& model, sw::NodeId node) { return node ? std::string(model.label(node)) : ""; }
 
-Integer element_of(sw::Presenter& show, sw::Expr e) {
+Integer element_of(sw::ShownFacts& show, sw::Expr e) {
   const sw::ShownSize& shown = show.size(e);
   return {show.is_known(e) ? shown.text : "", shown.bounds.low(), shown.bounds.high()};
 }

@@ -46,11 +46,7 @@ std::vector<shapewright::Sizes> valid_sizes_near(const shapewright::Report& repo
   const Validity validity(report.internal().facts(), Effort::Thorough);
   std::vector<shapewright::Sizes> found;
   for (const shapewright::Sizes& hint : hints) {
-    Point start = validity.valid().lowest();
-    for (const SymbolId symbol : start.ids())
-      if (const auto size = hint.find(scope.symbol(symbol).name); size != hint.end()) start[symbol] = size->second;
-    Budget steps = validity.budget();
-    const std::optional<Point> point = validity.valid().search(start, steps).found;
+    const std::optional<Point> point = validity.valid_near({hint.begin(), hint.end()});
     if (!point) continue;
     shapewright::Sizes& sizes = found.emplace_back();
     for (const SymbolId symbol : point->ids()) sizes[scope.symbol(symbol).name] = (*point)[symbol];

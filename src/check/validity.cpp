@@ -110,6 +110,14 @@ std::optional<Point> Validity::sample() const {
   return least_valid_.found ? least_valid_.found : allowed_.search(allowed_.lowest(), steps).found;
 }
 
+std::optional<Point> Validity::valid_near(const std::vector<std::pair<std::string, int64_t>>& sizes) const {
+  Point hint = valid_.lowest();
+  for (const auto& [name, size] : sizes)
+    if (const std::optional<SymbolId> symbol = facts_.scope.find(name); symbol && hint.has(*symbol)) hint[*symbol] = size;
+  Budget steps = budget();
+  return valid_.search(hint, steps).found;
+}
+
 std::optional<Conjunct> Validity::broken_at(const Point& point) const {
   const auto broken = std::ranges::find_if(demands_, [&](const Conjunct& d) { return !holds_at(d.condition, point); });
   return broken == demands_.end() ? std::nullopt : std::optional(*broken);

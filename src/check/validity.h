@@ -3,7 +3,10 @@
 // Requirements are necessary, so a point at which one is false is a size at which the model fails.
 #pragma once
 
+#include <cstdint>
 #include <optional>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "analysis/facts.h"
@@ -48,6 +51,8 @@ class Validity {
 
   /// A valid size if there is one, and else an allowed one.
   std::optional<Point> sample() const;
+  /// A valid size near these values of symbols, if one is found. Other symbols stay near their least.
+  std::optional<Point> valid_near(const std::vector<std::pair<std::string, int64_t>>& sizes) const;
   /// The first demand that is false at `point`.
   std::optional<Conjunct> broken_at(const Point& point) const;
   /// Looks among the allowed sizes at which `region` holds.

@@ -5,6 +5,7 @@
 #include <cctype>
 #include <numeric>
 
+#include "analysis/codes.h"
 #include "support/error.h"
 
 namespace sw {
@@ -89,8 +90,8 @@ std::string gear_flag(const std::vector<OpenAxis>& open, const std::vector<Numbe
   return "--input_format=ND --dynamic_dims=" + gears(open.size(), ";");
 }
 
-}  // namespace
-
+/// The least, a usual and the greatest size in `space`, a part of the valid ones, with each symbol in that order. The
+/// usual one is near `usual`, or else near the middle.
 std::vector<Point> valid_corners(const Validity& validity, Space space, const std::optional<Point>& usual) {
   const Facts& facts = validity.facts();
   const Point least = found_near(space, space.lowest(), validity.budget());
@@ -130,6 +131,7 @@ std::string trtexec_flags(const Model& model, const Facts& facts, const std::vec
   return join(flags, " ");
 }
 
+/// ATC's ranges cannot tie axes or skip sizes, so these are gears.
 std::string atc_flags(const Model& model, const Facts& facts, const std::vector<Point>& gears) {
   // Gears that differ in an element only are one gear to ATC.
   std::vector<std::vector<Numbers>> shapes;
@@ -155,6 +157,51 @@ std::string atc_flags(const Model& model, const Facts& facts, const std::vector<
   }
   const std::string flag = "--input_shape=" + shell_word(join(specs, ";"));
   return open.empty() ? flag : format("{} {}", flag, gear_flag(open, shapes[0]));
+}
+
+std::optional<Point> usual_size(const Analysis& analysis, const Validity& validity) {
+  const auto usual = std::ranges::find(analysis.corners, "--optShapes", &NamedSizes::label);
+  return usual == analysis.corners.end() ? std::nullopt : validity.valid_near(usual->sizes);
+}
+
+EmittedFlags for_trtexec(const Analysis& analysis, const Validity& validity) {
+  const Facts& facts = analysis.facts;
+  const std::vector<Point> corners = valid_corners(validity, validity.valid(), usual_size(analysis, validity));
+  SmallVector<Cond> box;
+  for (const SymbolId symbol : corners[0].ids())
+    box.push_back(within(facts.scope.expr(symbol), Bounds::between(corners.front()[symbol], corners.back()[symbol])));
+  EmittedFlags flags{trtexec_flags(*analysis.model, facts, corners)};
+  if (const std::optional<Violation> gap = validity.probe(all_of(box)).violation)
+    flags.warning = Finding{.code = Code::ProfileGap,
+                 .message = format("the shapes in these flags are valid, but sizes between them must meet {}",
+                                   gap->demand.condition)};
+  return flags;
+}
+
+EmittedFlags for_atc(const Analysis& analysis, const Validity& validity) {
+  const Facts& facts = analysis.facts;
+  std::vector<Point> gears;
+  for (const NamedSizes& gear : analysis.gears)
+    if (std::optional<Point> point = validity.valid_near(gear.sizes)) gears.push_back(std::move(*point));
+  if (!gears.empty()) return {atc_flags(*analysis.model, facts, gears)};
+
+  // ATC refuses a gear with a size of 0.
+  Space positive = validity.valid();
+  for (const auto& [input, tensor] : facts.given)
+    for (const Expr size : tensor.shape.value_or(Shape()))
+      if (!size.is_constant() && facts.scope.possibly(ge(size, 1))) positive.narrow(ge(size, 1));
+  return {atc_flags(*analysis.model, facts, valid_corners(validity, std::move(positive), usual_size(analysis, validity)))};
+}
+
+}  // namespace
+
+Tool parse_tool(std::string_view name) {
+  if (name != "trtexec" && name != "atc") throw InputError(format("--emit takes trtexec or atc, not {}", quote(name)));
+  return name == "atc" ? Tool::Atc : Tool::Trtexec;
+}
+
+EmittedFlags emit_flags(Tool tool, const Analysis& analysis, const Validity& validity) {
+  return tool == Tool::Atc ? for_atc(analysis, validity) : for_trtexec(analysis, validity);
 }
 
 }  // namespace sw

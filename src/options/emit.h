@@ -1,21 +1,28 @@
 // Flags for other tools, at sizes that are valid and that agree across inputs.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
-#include <vector>
+#include <string_view>
 
+#include "analysis/problem.h"
 #include "check/validity.h"
 
 namespace sw {
 
-/// The least, a usual and the greatest size in `space`, a part of the valid ones, with each symbol in that order. The
-/// usual one is near `usual`, or else near the middle. Throws an InputError if a symbol has no greatest value, and a
-/// JobError if no size is valid.
-std::vector<Point> valid_corners(const Validity& validity, Space space, const std::optional<Point>& usual);
+enum class Tool : uint8_t { Trtexec, Atc };
 
-std::string trtexec_flags(const Model& model, const Facts& facts, const std::vector<Point>& corners);
-/// ATC's ranges cannot tie axes or skip sizes, so these are gears.
-std::string atc_flags(const Model& model, const Facts& facts, const std::vector<Point>& gears);
+/// The value of `--emit`.
+Tool parse_tool(std::string_view name);
+
+struct EmittedFlags {
+  std::string text;
+  std::optional<Finding> warning;
+};
+
+/// At valid sizes near those that the user gave. Throws an InputError if a symbol has no greatest value, and a JobError
+/// if no size is valid.
+EmittedFlags emit_flags(Tool tool, const Analysis& analysis, const Validity& validity);
 
 }  // namespace sw

@@ -4,12 +4,11 @@
 #include <set>
 
 #include "graph/value_names.h"
-#include "report/wording.h"
+#include "check/wording.h"
 
 namespace sw {
 namespace {
 
-constexpr size_t kMaxSteps = 200;
 constexpr size_t kShownSteps = 12;
 constexpr size_t kShownParts = 3;
 
@@ -28,20 +27,7 @@ std::string dot_label(const std::vector<std::string>& lines) {
 
 }  // namespace
 
-Explanation::Explanation(const Analysis& analysis, ValueId value)
-    : analysis_(analysis), model_(*analysis.model), tracer_(model_, analysis.facts), value_(value) {
-  const Tensor& tensor = analysis.facts[value];
-  if (!tensor.reached) return;
-  if (certainty(analysis.facts, tensor) != SymbolKind::Input)
-    cause_ = first_cause(model_, *analysis.table, analysis.facts, value);
-  if (!tensor.ranked()) return;
-  const auto add = [&](const Place& place) { traces_.push_back({place, tracer_.trace(place, kMaxSteps)}); };
-  for (int axis = 0; axis < tensor.rank(); ++axis) add({value, axis, false});
-  for (int index = 0; index < std::ssize(tensor.values) && !tracer_.is_constant(value); ++index)
-    add({value, index, true});
-}
-
-std::string Explanation::account(const Trace& trace, const TraceStep& step, Presenter& show) const {
+std::string ExplanationSection::account(const SizeTrace& trace, const TraceStep& step, Presenter& show) const {
   const ValueId value = step.place.value;
   const std::string name = quote(model_[value].name);
   if (tracer_.is_input(value)) return format("{} of the input {}", title_of(step.place), name);
@@ -63,32 +49,32 @@ std::string Explanation::account(const Trace& trace, const TraceStep& step, Pres
   return format("made by {}{}{}", show.node(node), parts.empty() ? "" : " from ", some_of(parts, kShownParts));
 }
 
-void Explanation::write_text(TextWriter& out, Presenter& show) const {
-  const Tensor& tensor = analysis_.facts[value_];
-  const NodeId producer = model_[value_].producer;
+void ExplanationSection::write_text(TextWriter& out, Presenter& show) const {
+  const Tensor& tensor = analysis_.facts[found_.value];
+  const NodeId producer = model_[found_.value].producer;
   const std::string details = show.details(tensor);
-  out.heading(format("{} is {}{}", quote(model_[value_].name), show.type(tensor),
+  out.heading(format("{} is {}{}", quote(model_[found_.value].name), show.type(tensor),
                      details.empty() ? "" : (tensor.static_shape() ? " " : ", within ") + details));
-  if (producer && !tracer_.is_input(value_)) out.line("  computed by " + show.node(producer));
+  if (producer && !tracer_.is_input(found_.value)) out.line("  computed by " + show.node(producer));
 
-  for (const Trace& trace : traces_) {
+  for (const SizeTrace& trace : found_.traces) {
     std::vector<Row> rows;
     rows.reserve(trace.steps.size());
     for (const TraceStep& step : trace.steps) rows.push_back({show.size(step.size).text, account(trace, step, show)});
     out.heading(title_of(trace.place));
     out.table(std::move(rows), kShownSteps);
-    if (trace.steps.size() == kMaxSteps) out.line(format("  the trace stops after {} steps", kMaxSteps));
+    if (trace.steps.size() == kMaxTraceSteps) out.line(format("  the trace stops after {} steps", kMaxTraceSteps));
   }
-  if (!cause_) return;
+  if (!found_.cause) return;
   out.paragraph();
-  out.line(format("It is not exact because {}.", cause_->why));
-  if (!cause_->remedy.empty()) out.line(cause_->remedy);
+  out.line(format("It is not exact because {}.", found_.cause->why));
+  if (!found_.cause->remedy.empty()) out.line(found_.cause->remedy);
 }
 
-void Explanation::write_step(const Trace& trace, const TraceStep& step, JsonWriter& json, Presenter& show) const {
+void ExplanationSection::write_step(const SizeTrace& trace, const TraceStep& step, JsonWriter& json, Presenter& show) const {
   const NodeId node = model_[step.place.value].producer;
   json.begin_object();
-  json.key("size").raw(show.size(step.size).json);
+  json.key("size").raw(show.as_json(step.size).value);
   json.key("tensor").string(model_[step.place.value].name);
   json.key(step.place.is_element ? "element" : "axis").integer(step.place.index);
   show.write_node(json.key("node"), node);
@@ -97,34 +83,35 @@ void Explanation::write_step(const Trace& trace, const TraceStep& step, JsonWrit
   json.end_object();
 }
 
-void Explanation::write_keys(JsonWriter& json, Presenter& show) const {
+void ExplanationSection::write_keys(JsonWriter& json, Presenter& show) const {
   json.key("explanation").begin_object();
-  json.key("tensor").string(model_[value_].name);
-  json.key("traces").array(traces_, [&](const Trace& trace) {
+  json.key("tensor").string(model_[found_.value].name);
+  json.key("traces").array(found_.traces, [&](const SizeTrace& trace) {
     json.begin_object();
     json.key(trace.place.is_element ? "element" : "axis").integer(trace.place.index);
     json.key("steps").array(trace.steps, [&](const TraceStep& step) { write_step(trace, step, json, show); });
     json.end_object();
   });
-  if (cause_) {
+  if (found_.cause) {
     json.key("cause").begin_object();
-    show.write_node(json.key("node"), cause_->node);
-    json.key("reason").string(cause_->why);
-    json.key("remedy").string(cause_->remedy);
+    show.write_node(json.key("node"), found_.cause->node);
+    json.key("reason").string(found_.cause->why);
+    json.key("remedy").string(found_.cause->remedy);
     json.end_object();
   }
   json.end_object();
 }
 
-std::string Explanation::dot(Presenter& show) const {
-  std::set<ValueId> values{value_};
+std::string ExplanationSection::dot() const {
+  Presenter show(model_, analysis_.facts);
+  std::set<ValueId> values{found_.value};
   std::map<std::pair<ValueId, ValueId>, std::set<std::string>> edges;
   const auto connect = [&](ValueId from, ValueId to, const std::string& label) {
     values.insert({from, to});
     if (from != to) edges[{from, to}].insert(label);
   };
-  for (const Trace& trace : traces_) {
-    connect(trace.steps[0].place.value, value_, show.size(trace.steps[0].size).text);
+  for (const SizeTrace& trace : found_.traces) {
+    connect(trace.steps[0].place.value, found_.value, show.size(trace.steps[0].size).text);
     for (const TraceStep& step : trace.steps) {
       for (const size_t source : step.sources)
         connect(trace.steps[source].place.value, step.place.value, show.size(trace.steps[source].size).text);
@@ -132,9 +119,9 @@ std::string Explanation::dot(Presenter& show) const {
         connect(constant, step.place.value, show.details(analysis_.facts[constant]));
     }
   }
-  if (cause_ && cause_->node)
-    for (const ValueId output : model_[cause_->node].outputs)
-      if (output && !values.contains(output) && traces_.empty()) connect(output, value_, "unknown");
+  if (found_.cause && found_.cause->node)
+    for (const ValueId output : model_[found_.cause->node].outputs)
+      if (output && !values.contains(output) && found_.traces.empty()) connect(output, found_.value, "unknown");
 
   std::string text = "digraph sizes {\n  node [shape=box, fontname=Helvetica];\n  edge [fontname=Helvetica];\n";
   for (const ValueId value : values) {
@@ -142,7 +129,7 @@ std::string Explanation::dot(Presenter& show) const {
     std::vector<std::string> lines{printable(model_[value].name), show.type(analysis_.facts[value])};
     if (!is_source) lines.insert(lines.begin(), show.node(model_[value].producer));
     text += format("  v{} [label={}{}{}];\n", value.index(), dot_label(lines), is_source ? ", style=rounded" : "",
-                   value == value_ ? ", penwidth=2" : "");
+                   value == found_.value ? ", penwidth=2" : "");
   }
   for (const auto& [ends, labels] : edges)
     text += format("  v{} -> v{} [label={}];\n", ends.first.index(), ends.second.index(),

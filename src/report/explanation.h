@@ -1,40 +1,32 @@
-// Why a tensor has its shape: for each size, the steps from the inputs and constants that made it.
+// What `explain` adds to a report.
 #pragma once
 
-#include <optional>
 #include <string>
-#include <vector>
+#include <utility>
 
-#include "check/causes.h"
-#include "check/size_origins.h"
+#include "check/explain.h"
 #include "report/report.h"
 
 namespace sw {
 
-class Explanation final : public Section {
+class ExplanationSection final : public Section {
  public:
-  Explanation(const Analysis& analysis, ValueId value);
+  ExplanationSection(const Analysis& analysis, Explanation found)
+ : analysis_(analysis), model_(*analysis.model), tracer_(model_, analysis.facts), found_(std::move(found)) {}
 
   void write_text(TextWriter& out, Presenter& show) const override;
   void write_keys(JsonWriter& json, Presenter& show) const override;
   /// The steps as a graph for Graphviz.
-  std::string dot(Presenter& show) const;
+  std::string dot() const;
 
  private:
-  struct Trace {
-    Place place;
-    std::vector<TraceStep> steps;
-  };
-
-  std::string account(const Trace& trace, const TraceStep& step, Presenter& show) const;
-  void write_step(const Trace& trace, const TraceStep& step, JsonWriter& json, Presenter& show) const;
+  std::string account(const SizeTrace& trace, const TraceStep& step, Presenter& show) const;
+  void write_step(const SizeTrace& trace, const TraceStep& step, JsonWriter& json, Presenter& show) const;
 
   const Analysis& analysis_;
   const Model& model_;
   SizeOrigins tracer_;
-  ValueId value_;
-  std::vector<Trace> traces_;
-  std::optional<Cause> cause_;  ///< If the tensor is not exact.
+  Explanation found_;
 };
 
 }  // namespace sw

@@ -190,9 +190,9 @@ class JsonReport {
 
   void write_values(std::span<const Expr> values) {
     if (std::ranges::any_of(values, [&](Expr e) { return show_.is_known(e); }))
-      json_.key("values").array(values, [&](Expr e) { json_.raw(show_.is_known(e) ? show_.size(e).json : "null"); });
+      json_.key("values").array(values, [&](Expr e) { json_.raw(show_.is_known(e) ? show_.as_json(e).value : "null"); });
     if (std::ranges::any_of(values, [&](Expr e) { return show_.size(e).bounds != Bounds(); }))
-      json_.key("value_range").array(values, [&](Expr e) { json_.raw(show_.size(e).json_range); });
+      json_.key("value_range").array(values, [&](Expr e) { json_.raw(show_.as_json(e).range); });
   }
 
   void write_reals(std::span<const Real> reals) {
@@ -217,8 +217,8 @@ class JsonReport {
 
   void write_contents(const Contents& contents) {
     json_.key(name_of(contents.container)).begin_object();
-    json_.key("length").raw(show_.size(contents.length).json);
-    json_.key("length_range").raw(show_.size(contents.length).json_size_range);
+    json_.key("length").raw(show_.as_json(contents.length).value);
+    json_.key("length_range").raw(show_.as_json(contents.length).size_range);
     write_dtype("dtype", contents.dtype);
     if (contents.items) json_.key("items").array(*contents.items, [&](const Tensor& item) { write_object(item); });
     if (contents.axes) write_item_axes(*contents.axes);
@@ -227,7 +227,7 @@ class JsonReport {
 
   void write_item_axes(const std::vector<ItemAxis>& axes) {
     json_.key("shape").array(
-        axes, [&](const ItemAxis& axis) { json_.raw(axis.common ? show_.size(*axis.common).json : "null"); });
+        axes, [&](const ItemAxis& axis) { json_.raw(axis.common ? show_.as_json(*axis.common).value : "null"); });
     json_.key("shape_range").array(axes, [&](const ItemAxis& axis) {
       json_.range(axis.common ? show_.size(*axis.common).bounds : axis.bounds);
     });

@@ -8,7 +8,7 @@
 #include "report/page_parts.h"
 #include "report/summary.h"
 #include "report/verdict.h"
-#include "report/wording.h"
+#include "check/wording.h"
 
 namespace sw {
 namespace {
@@ -56,7 +56,7 @@ void write_page_memory(const PageContent& content, JsonWriter& json) {
 
 void write_page_data(const PageContent& content, JsonWriter& json) {
   const Report& own = content.own;
-  const Verdict& verdict = *verdict_in(content.checked);
+  const VerdictSection& checked = *content.checked.find<VerdictSection>();
   Presenter show(own.model(), own.facts());
   TextWriter printed({});
   write_text(own, printed);
@@ -66,9 +66,9 @@ void write_page_data(const PageContent& content, JsonWriter& json) {
   json.key("printed").string(printed.take());
   json.key("assumptions").strings(own.facts().assumptions);
   json.key("check").begin_object();
-  verdict.write_keys(json, show);
-  json.key("fails_everywhere").boolean(verdict.fails_everywhere);
-  write_pictures(verdict, show, json);
+  checked.write_keys(json, show);
+  json.key("fails_everywhere").boolean(checked.verdict.fails_everywhere);
+  write_pictures(checked.verdict, show, json);
   json.end_object();
   write_page_diagnostics(content, json.key("diagnostics"));
   write_page_memory(content, json.key("memory"));
@@ -78,12 +78,6 @@ void write_page_data(const PageContent& content, JsonWriter& json) {
 }
 
 }  // namespace
-
-const Verdict* verdict_in(const Report& report) {
-  for (const auto& section : report.sections)
-    if (const auto* verdict = dynamic_cast<const Verdict*>(section.get())) return verdict;
-  return nullptr;
-}
 
 std::string write_page(const PageContent& content) {
   const std::string_view frame = page_template();

@@ -9,17 +9,12 @@
 
 namespace sw {
 
-struct Verdict;
-
 struct PageContent {
   Report own;      ///< The command's.
   Report checked;  ///< On the same analysis, with a verdict.
   std::optional<Report> planned;
   std::string why_no_plan;
 };
-
-/// Null if the report has none.
-const Verdict* verdict_in(const Report& report);
 
 std::string write_page(const PageContent& content);
 

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "report/page_parts.h"
-#include "report/wording.h"
+#include "check/wording.h"
 
 namespace sw {
 namespace {

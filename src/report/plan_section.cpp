@@ -149,7 +149,7 @@ class PlanSection : public Section {
 
   void write_peak(JsonWriter& json, Presenter& show) const {
     json.begin_object();
-    json.key("formula").raw(show.size(formula_.bytes).json);
+    json.key("formula").raw(show.as_json(formula_.bytes).value);
     json.key("formula_is_exact").boolean(formula_.holds_everywhere);
     json.key("step").integer(at_peak_.empty() ? std::nullopt : std::optional<int64_t>(peak_step()));
     json.key("live").array(at_peak_, [&](const Block& block) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "analysis/problem.h"
+#include "check/diagnostic.h"
 #include "report/json_writer.h"
 #include "report/presenter.h"
 #include "report/text_writer.h"
@@ -31,14 +32,8 @@ class Section {
   virtual std::string tensor_remark(Presenter& /*show*/, ValueId /*value*/) const { return {}; }
 };
 
-struct Diagnostic : Finding {
-  std::vector<std::string> notes;  ///< Where the sizes came from, and the way out.
-  /// Whose facts show the node's inputs, if not the report's: those of one size that fails.
-  std::shared_ptr<const Analysis> witness;
-};
-
 struct Report {
-  std::shared_ptr<const Analysis> analysis;
+  SharedAnalysis analysis;
   Status status = Status::Done;
   bool has_summary = false;  ///< Whether its text opens with a summary of the facts.
   std::vector<Diagnostic> diagnostics;
@@ -53,6 +48,20 @@ struct Report {
     if (finding.severity == Severity::Error) status = Status::Failed;
     diagnostics.push_back({std::move(finding), std::move(notes)});
   }
+
+  /// Its first section of that kind, or null.
+  template <class Kind>
+  const Kind* find() const {
+    for (const auto& section : sections)
+      if (const auto* found = dynamic_cast<const Kind*>(section.get())) return found;
+    return nullptr;
+  }
 };
+
+/// With no section yet. It has failed if any diagnostic is an error.
+inline Report report_of(SharedAnalysis analysis, std::vector<Diagnostic> diagnostics) {
+  const Status status = has_error(diagnostics) ? Status::Failed : Status::Done;
+  return {.analysis = std::move(analysis), .status = status, .diagnostics = std::move(diagnostics)};
+}
 
 }  // namespace sw

@@ -5,7 +5,7 @@
 
 #include "graph/value_names.h"
 #include "report/summary.h"
-#include "report/wording.h"
+#include "check/wording.h"
 
 namespace sw {
 namespace {
@@ -15,8 +15,8 @@ constexpr size_t kShownRelations = 5;
 constexpr size_t kShownRemarks = 2;
 constexpr size_t kShownNames = 4;
 
-std::string_view verdict_of(Status status) {
-  return status == Status::Done ? "valid" : status == Status::Failed ? "invalid" : "undecided";
+std::string_view verdict_of(Judgement judgement) {
+  return judgement == Judgement::Valid ? "valid" : judgement == Judgement::Invalid ? "invalid" : "undecided";
 }
 
 /// The same text for the same set, whatever order the analysis made its conditions in: lower end, upper end, the rest.
@@ -52,10 +52,10 @@ class VerdictText {
     write_tried();
     if (out_.lists_all()) write_assumptions(facts_, out_);
     out_.paragraph();
-    const Ink ink = verdict_.status == Status::Done     ? Ink::Green
-                    : verdict_.status == Status::Failed ? Ink::Red
+    const Ink ink = verdict_.judgement == Judgement::Valid     ? Ink::Green
+                    : verdict_.judgement == Judgement::Invalid ? Ink::Red
                                                         : Ink::Yellow;
-    out_.line(format("{} {}", out_.paint(ink, format("{}:", verdict_of(verdict_.status))), conclusion()));
+    out_.line(format("{} {}", out_.paint(ink, format("{}:", verdict_of(verdict_.judgement))), conclusion()));
   }
 
  private:
@@ -157,11 +157,11 @@ class VerdictText {
 
   void write_tried() {
     std::vector<Row> rows;
-    for (const auto& [sizes, status] : verdict_.tried) {
+    for (const auto& [sizes, judgement] : verdict_.tried) {
       std::vector<std::string> parts;
       parts.reserve(sizes.sizes.size());
       for (const auto& [symbol, size] : sizes.sizes) parts.push_back(format("{} = {}", symbol, size));
-      rows.push_back({sizes.label, std::string(verdict_of(status)), some_of(parts, kShownNames)});
+      rows.push_back({sizes.label, std::string(verdict_of(judgement)), some_of(parts, kShownNames)});
     }
     if (rows.empty()) return;
     out_.heading("Sizes given");
@@ -169,9 +169,9 @@ class VerdictText {
   }
 
   std::string conclusion() const {
-    if (verdict_.status == Status::Done)
+    if (verdict_.judgement == Judgement::Valid)
       return facts_.inputs.empty() ? "the model runs at its fixed sizes" : "the model accepts every allowed size";
-    if (verdict_.status == Status::Undecided) return "no allowed size was found to fail, but not all are proved valid";
+    if (verdict_.judgement == Judgement::Undecided) return "no allowed size was found to fail, but not all are proved valid";
     if (facts_.inputs.empty()) return "the model fails at its fixed sizes";
     if (verdict_.fails_everywhere || !verdict_.counterexample) return "the model fails at every allowed size";
     return "the model fails at " + in_words(facts_, *verdict_.counterexample, verdict_.broken->condition.symbols());
@@ -196,42 +196,49 @@ void write_demands(JsonWriter& json, const Presenter& show, const std::vector<Co
 
 }  // namespace
 
-void Verdict::write_text(TextWriter& out, Presenter& show) const { VerdictText(*this, out, show).write(); }
+void VerdictSection::write_text(TextWriter& out, Presenter& show) const { VerdictText(verdict, out, show).write(); }
 
-void Verdict::write_keys(JsonWriter& json, Presenter& show) const {
+void VerdictSection::write_keys(JsonWriter& json, Presenter& show) const {
   const Model& model = show.model();
-  json.key("verdict").string(verdict_of(status));
-  if (counterexample) {
+  json.key("verdict").string(verdict_of(verdict.judgement));
+  if (verdict.counterexample) {
     json.key("counterexample").begin_object();
-    for (const SymbolId symbol : counterexample->ids())
-      json.key(show.facts().scope.symbol(symbol).name).integer((*counterexample)[symbol]);
+    for (const SymbolId symbol : verdict.counterexample->ids())
+      json.key(show.facts().scope.symbol(symbol).name).integer((*verdict.counterexample)[symbol]);
     json.end_object();
   }
-  if (!nearest.empty()) write_sizes(json.key("nearest"), nearest);
-  write_demands(json.key("relations"), show, answer.relations);
-  show.write_remarks(json.key("undecided"), doubts);
-  show.write_remarks(json.key("on_data"), on_data);
-  json.key("tried").array(tried, [&](const TriedSizes& each) {
+  if (!verdict.nearest.empty()) write_sizes(json.key("nearest"), verdict.nearest);
+  write_demands(json.key("relations"), show, verdict.answer.relations);
+  show.write_remarks(json.key("undecided"), verdict.doubts);
+  show.write_remarks(json.key("on_data"), verdict.on_data);
+  json.key("tried").array(verdict.tried, [&](const TriedSizes& each) {
     json.begin_object();
     json.key("name").string(each.sizes.label);
     write_sizes(json.key("sizes"), each.sizes.sizes);
-    json.key("verdict").string(verdict_of(each.status));
+    json.key("verdict").string(verdict_of(each.judgement));
     json.end_object();
   });
   const auto write_name = [&](ValueId value) { json.string(model[value].name); };
-  json.key("shape_inputs").array(shape_inputs, write_name);
-  json.key("data_outputs").array(data_outputs, write_name);
+  json.key("shape_inputs").array(verdict.shape_inputs, write_name);
+  json.key("data_outputs").array(verdict.data_outputs, write_name);
   if (flags) json.key("flags").string(*flags);
 }
 
-void Verdict::write_symbol_keys(JsonWriter& json, Presenter& show, SymbolId symbol) const {
-  if (!answer.symbols.has(symbol)) return;
-  const SymbolAnswer& entry = answer.symbols[symbol];
+void VerdictSection::write_symbol_keys(JsonWriter& json, Presenter& show, SymbolId symbol) const {
+  if (!verdict.answer.symbols.has(symbol)) return;
+  const SymbolAnswer& entry = verdict.answer.symbols[symbol];
   const Expr size = show.facts().scope.expr(symbol);
   json.key("valid").string(in_order(entry.values.describe(size)));
   json.key("exact").boolean(entry.is_exact);
   json.key("valid_text").string(in_words(entry.values, size));
   write_demands(json.key("limited_by"), show, entry.reasons);
+}
+
+Report verdict_report(Verdict verdict, std::optional<std::string> flags) {
+  Report report = report_of(verdict.analysis, verdict.diagnostics);
+  if (verdict.judgement == Judgement::Undecided) report.status = Status::Undecided;
+  report.sections.push_back(std::make_shared<VerdictSection>(std::move(verdict), std::move(flags)));
+  return report;
 }
 
 }  // namespace sw

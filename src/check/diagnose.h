@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "check/validity.h"
-#include "report/report.h"
+#include "check/diagnostic.h"
 
 namespace sw {
 
@@ -22,7 +22,7 @@ struct Suggestion {
 /// The same problem with the user's sizes and ranges lifted, since the nearest valid sizes may lie outside them.
 class Relaxation {
  public:
-  explicit Relaxation(const std::shared_ptr<const Analysis>& analysis);
+  explicit Relaxation(const SharedAnalysis& analysis);
 
   const Facts& facts() const { return relaxed_->facts; }
   /// `point` gives the symbols of the original analysis.
@@ -31,16 +31,20 @@ class Relaxation {
  private:
   std::optional<Point> translate(const Point& point) const;
 
-  std::shared_ptr<const Analysis> original_;
-  std::shared_ptr<const Analysis> relaxed_;
+  SharedAnalysis original_;
+  SharedAnalysis relaxed_;
   std::optional<Validity> validity_;
 };
 
 /// The errors among an analysis's findings, each with the origins of the sizes in conflict. Those are traced in
 /// `general`, the facts of the same model with fewer sizes fixed.
-std::vector<Diagnostic> errors_of(const std::shared_ptr<const Analysis>& analysis, const Facts& general);
+std::vector<Diagnostic> errors_of(const SharedAnalysis& analysis, const Facts& general);
 
-/// The analysis's errors and warnings, and the hazards that its facts show.
-Report report_findings(const std::shared_ptr<const Analysis>& analysis, const Validity& validity);
+/// The analysis's errors and warnings, and the hazards that its facts show. There is an error just if the model fails
+/// at every allowed size.
+std::vector<Diagnostic> diagnose(const SharedAnalysis& analysis, const Validity& validity);
+
+/// What every command but `check` says: the same, and a warning if a short search finds an allowed size that fails.
+std::vector<Diagnostic> diagnose_briefly(const SharedAnalysis& analysis);
 
 }  // namespace sw

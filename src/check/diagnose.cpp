@@ -1,14 +1,13 @@
-#include "api/diagnose.h"
+#include "check/diagnose.h"
 
 #include <algorithm>
 
 #include "analysis/codes.h"
-#include "api/analysis.h"
 #include "check/valid_sizes.h"
 #include "check/warnings.h"
 #include "formats/provenance.h"
 #include "graph/value_names.h"
-#include "report/wording.h"
+#include "check/wording.h"
 #include "support/error.h"
 #include "support/spelling.h"
 
@@ -17,36 +16,6 @@ namespace {
 
 /// A trace can cross the whole graph, so only this many errors get one.
 constexpr size_t kMaxTraced = 20;
-
-/// A number that the file itself declares stays.
-std::string lifted(const std::string& entry, const Annotation* declared, size_t axis) {
-  const std::optional<int64_t> number = to_integer(entry);
-  const std::optional<RangeEnds> range = to_range(entry);
-  const bool has_axis = declared && declared->shape && axis < declared->shape->size();
-  if (number && has_axis && (*declared->shape)[axis].value == number) return entry;
-  if (number == 0 || (range && to_integer(range->low).value_or(0) == 0)) return "0..";
-  return number || range ? "?" : entry;
-}
-
-/// Absent if there is nothing to lift.
-std::optional<Problem> lift(const Analysis& analysis) {
-  const Model& model = *analysis.model;
-  Problem problem{analysis.model, analysis.table, analysis.premises};
-  Premises& premises = problem.premises;
-  bool differs = !premises.ranges.empty() || !premises.conditions.empty() || !premises.likely_ties.empty();
-  premises.conditions.clear();
-  premises.likely_ties.clear();
-  for (SymbolRange& range : premises.ranges) range = {range.symbol, std::min<int64_t>(range.low, 1)};
-  const ValueNames inputs(model, model[model.main].inputs, "input");
-  for (InputEntries& shape : premises.shapes) {
-    for (size_t axis = 0; std::string & entry : shape.entries) {
-      std::string open = lifted(entry, model[inputs.at(shape.input)].declared, axis++);
-      differs = differs || open != entry;
-      entry = std::move(open);
-    }
-  }
-  return differs ? std::optional(std::move(problem)) : std::nullopt;
-}
 
 /// Expressions tell sizes apart that are equal as numbers, so the more general facts give the better trace.
 std::string origin_in_words(const Analysis& analysis, const Facts& general, const Place& place) {
@@ -117,9 +86,9 @@ Diagnostic conflict_among(const Model& model, const Validity& validity) {
 
 }  // namespace
 
-Relaxation::Relaxation(const std::shared_ptr<const Analysis>& analysis) : original_(analysis), relaxed_(analysis) {
+Relaxation::Relaxation(const SharedAnalysis& analysis) : original_(analysis), relaxed_(analysis) {
   try {
-    if (std::optional<Problem> problem = lift(*analysis)) relaxed_ = analyse(std::move(*problem));
+    if (std::optional<Problem> problem = relaxed(*analysis)) relaxed_ = analyse(std::move(*problem));
   } catch (const InputError&) {
     // Other options lean on the sizes that were lifted, so the user's own ranges must do.
     relaxed_ = analysis;
@@ -161,7 +130,7 @@ Suggestion Relaxation::way_out(const Point& point) const {
   return way;
 }
 
-std::vector<Diagnostic> errors_of(const std::shared_ptr<const Analysis>& analysis, const Facts& general) {
+std::vector<Diagnostic> errors_of(const SharedAnalysis& analysis, const Facts& general) {
   std::vector<Diagnostic> errors;
   for (const Finding& finding : analysis->facts.findings) {
     if (finding.severity != Severity::Error) continue;
@@ -173,7 +142,7 @@ std::vector<Diagnostic> errors_of(const std::shared_ptr<const Analysis>& analysi
 
 namespace {
 
-std::vector<Diagnostic> failures(const std::shared_ptr<const Analysis>& analysis, const Validity& validity) {
+std::vector<Diagnostic> failures(const SharedAnalysis& analysis, const Validity& validity) {
   const std::optional<Point> point = validity.sample();
   if (!analysis->facts.failed() && (!point || validity.demands().empty()))
     throw InputError("the options together allow no size at all");
@@ -202,18 +171,27 @@ std::optional<Finding> missing_data(const Model& model) {
 
 }  // namespace
 
-Report report_findings(const std::shared_ptr<const Analysis>& analysis, const Validity& validity) {
-  Report report{.analysis = analysis};
-  if (analysis->facts.failed() || validity.least_valid().proves_empty()) {
-    report.status = Status::Failed;
-    report.diagnostics = failures(analysis, validity);
+std::vector<Diagnostic> diagnose(const SharedAnalysis& analysis, const Validity& validity) {
+  const bool fails = analysis->facts.failed() || validity.least_valid().proves_empty();
+  std::vector<Diagnostic> found = fails ? failures(analysis, validity) : std::vector<Diagnostic>();
+  for (const Finding& finding : analysis->facts.findings)
+    if (finding.severity != Severity::Error) found.push_back({finding});
+  if (std::optional<Finding> missing = missing_data(*analysis->model)) found.push_back({std::move(*missing)});
+  if (!fails)
+    for (Finding& hazard : find_hazards(*analysis->model, validity)) found.push_back({std::move(hazard)});
+  return found;
+}
+
+std::vector<Diagnostic> diagnose_briefly(const SharedAnalysis& analysis) {
+  const Validity validity(analysis->facts, Effort::Glance);
+  std::vector<Diagnostic> found = diagnose(analysis, validity);
+  if (has_error(found) || validity.demands().empty()) return found;
+  if (const std::optional<Violation> violation = validity.probe().violation) {
+    const auto& [condition, source] = violation->demand;
+    found.push_back({{Severity::Warning, Code::SomeSizesInvalid, source->node,
+                format("needs {}, so some allowed sizes fail; `shapewright check` gives the valid ones", condition)}});
   }
-  for (const Finding& finding : report.facts().findings)
-    if (finding.severity != Severity::Error) report.add(finding);
-  if (std::optional<Finding> missing = missing_data(report.model())) report.add(std::move(*missing));
-  if (report.status != Status::Failed)
-    for (Finding& hazard : find_hazards(report.model(), validity)) report.add(std::move(hazard));
-  return report;
+  return found;
 }
 
 }  // namespace sw

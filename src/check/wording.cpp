@@ -1,4 +1,4 @@
-#include "report/wording.h"
+#include "check/wording.h"
 
 #include <algorithm>
 #include <array>

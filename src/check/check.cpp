@@ -1,0 +1,203 @@
+#include "check/check.h"
+
+#include <algorithm>
+
+#include "analysis/codes.h"
+#include "check/diagnose.h"
+#include "check/causes.h"
+#include "check/size_origins.h"
+#include "graph/value_names.h"
+#include "check/shown_facts.h"
+#include "check/wording.h"
+
+namespace sw {
+namespace {
+
+/// Each listed size that fails costs an analysis, and a few make the point.
+constexpr int kMaxExplained = 4;
+
+class Checker {
+ public:
+  explicit Checker(const SharedAnalysis& analysis)
+      : verdict_{analysis, std::make_shared<const Validity>(analysis->facts, Effort::Thorough)},
+        analysis_(analysis), model_(*analysis->model), facts_(analysis->facts), validity_(*verdict_.validity) {}
+
+  Verdict run() {
+    verdict_.diagnostics = diagnose(analysis_, validity_);
+    verdict_.answer = solve(validity_);
+    has_error(verdict_.diagnostics) ? fail_everywhere() : judge();
+    return std::move(verdict_);
+  }
+
+ private:
+  void warn(Code code, NodeId node, std::string message, std::vector<std::string> notes = {}) {
+    verdict_.diagnostics.push_back({{Severity::Warning, code, node, std::move(message)}, std::move(notes)});
+  }
+
+  const Relaxation& relaxation() {
+    if (!relaxation_) relaxation_.emplace(analysis_);
+    return *relaxation_;
+  }
+
+  void fail_everywhere() {
+    verdict_.judgement = Judgement::Invalid;
+    verdict_.fails_everywhere = true;
+    verdict_.counterexample = validity_.sample();
+    if (verdict_.counterexample) verdict_.nearest = relaxation().way_out(*verdict_.counterexample).nearest;
+    for (const auto* listed : {&analysis_->corners, &analysis_->gears})
+      for (const NamedSizes& sizes : *listed) verdict_.tried.push_back({sizes, Judgement::Invalid});
+  }
+
+  void judge() {
+    list_doubts();
+    list_data();
+    warn_of_frozen_axes();
+    warn_of_fixed_inputs();
+    for (const auto* listed : {&analysis_->corners, &analysis_->gears})
+      for (const NamedSizes& sizes : *listed) try_sizes(sizes);
+    if (verdict_.counterexample) return;
+
+    const Refutation probe = validity_.probe();
+    if (probe.violation) return refute(*probe.violation, "");
+    for (const Conjunct& open : probe.open)
+      verdict_.doubts.push_back({open.source->node, format("{} was neither proved nor seen to fail", open.condition)});
+    if (verdict_.doubts.empty()) verdict_.judgement = Judgement::Valid;
+  }
+
+  void list_doubts() {
+    verdict_.doubts = facts_.unchecked;
+    for (const Conjunct& demand : validity_.on_unknowns())
+      verdict_.doubts.push_back({demand.source->node, format("{} ({}) involves a size that is not known",
+                                                             demand.condition, demand.source->reason)});
+    std::ranges::stable_sort(verdict_.doubts, {}, &Remark::node);
+  }
+
+  void list_data() {
+    verdict_.on_data = facts_.data_conditions;
+    for (const Conjunct& demand : validity_.on_data())
+      verdict_.on_data.push_back({demand.source->node, format("{} ({})", demand.condition, demand.source->reason)});
+    for (const ValueId output : facts_.outputs)
+      if (facts_[output].reached && !facts_[output].contents && certainty(facts_, facts_[output]) == SymbolKind::Data)
+        verdict_.data_outputs.push_back(output);
+
+    std::vector<SymbolId> telling = ShownFacts(model_, facts_).size_symbols();
+    for (const Conjunct& demand : validity_.on_data())
+      if (std::ranges::any_of(demand.condition.symbols(), [&](SymbolId s) { return s.index() < facts_.inputs.size(); }))
+        telling.insert(telling.end(), demand.condition.symbols().begin(), demand.condition.symbols().end());
+    verdict_.shape_inputs = shape_inputs(model_, facts_, telling);
+  }
+
+  void warn_of_frozen_axes() {
+    for (const InputSymbol& input : facts_.inputs) {
+      const SymbolAnswer& entry = verdict_.answer.symbols[input.symbol];
+      const std::optional<int64_t> only = entry.values.hull().constant();
+      if (!only || entry.reasons.empty() || validity_.allowed().values(input.symbol).hull().constant()) continue;
+      if (!is_frozen(input.symbol)) continue;
+      const Requirement& source = *entry.reasons.front().source;
+      std::vector<std::string> notes;
+      if (const ValueId constant =
+              source.node ? SizeOrigins(model_, facts_).constant_behind(source.node, *only) : ValueId()) {
+        ShownFacts show(model_, facts_);
+        notes.push_back(format("the constant {} holds it there: {} {}", quote(model_[constant].name),
+                               show.type(facts_[constant]), show.details(facts_[constant])));
+        notes.back().erase(notes.back().find_last_not_of(' ') + 1);
+      }
+      warn(Code::FrozenAxis, source.node,
+                   format("{} is dynamic, but the model accepts only {} == {}", in_words(model_, facts_, input),
+                          facts_.scope.expr(input.symbol), *only),
+                  std::move(notes));
+    }
+  }
+
+  /// The verdict is about the graph. A runtime also holds each input to what the file declares.
+  void warn_of_fixed_inputs() {
+    for (const auto& [input, tensor] : facts_.given) {
+      const Annotation* declared = model_[input].declared;
+      if (!declared || !declared->shape || !tensor.ranked() || std::ssize(*declared->shape) != tensor.rank()) continue;
+      for (int axis = 0; axis < tensor.rank(); ++axis) {
+        const std::optional<int64_t> fixed = (*declared->shape)[axis].value;
+        if (!fixed || facts_.scope.bounds(tensor.size(axis)).constant() == fixed) continue;
+        warn(Code::FixedInput, {}, format(
+                         "the file fixes {} at {}; for a runtime to take other sizes, write it anew with `infer -o`",
+                         in_words(model_, Place{input, axis}), *fixed));
+        break;
+      }
+    }
+  }
+
+  /// Whether the model fixes a size, and not merely meets the user's range at one end.
+  bool is_frozen(SymbolId symbol) {
+    Scope& open = relaxation().facts().scope;
+    const std::optional<SymbolId> same = open.find(facts_.scope.symbol(symbol).name);
+    return !same || open.bounds(open.expr(*same)).constant();
+  }
+
+  Cond region_of(const NamedSizes& listed) const {
+    SmallVector<Cond> equations;
+    for (const auto& [name, size] : listed.sizes)
+      if (const std::optional<SymbolId> symbol = facts_.scope.find(name))
+        equations.push_back(eq(facts_.scope.expr(*symbol), size));
+    return all_of(equations);
+  }
+
+  void try_sizes(const NamedSizes& listed) {
+    const Refutation probe = validity_.probe(region_of(listed));
+    const bool is_proved = probe.open.empty() && verdict_.doubts.empty();
+    verdict_.tried.push_back({listed, probe.violation ? Judgement::Invalid : is_proved ? Judgement::Valid : Judgement::Undecided});
+    if (probe.violation && ++explained_ <= kMaxExplained) refute(*probe.violation, listed.label);
+  }
+
+  /// The model without the nodes that follow `last`, where nodes run in their plain order.
+  std::shared_ptr<const Model> up_to(NodeId last) const {
+    while (last && model_[model_[last].graph].owner) last = model_[model_[last].graph].owner;
+    if (!last || model_[last].graph != model_.main || analysis_->table->schedule) return analysis_->model;
+    Model head = model_;
+    std::vector<NodeId>& nodes = head[head.main].nodes;
+    nodes.erase(std::ranges::find(nodes, last) + 1, nodes.end());
+    return std::make_shared<const Model>(std::move(head));
+  }
+
+  /// Analysing the model at the one size gives the rule's own account of the failure, with every size a number.
+  Diagnostic error_at(const Violation& violation) const {
+    Problem pinned{up_to(violation.demand.source->node), analysis_->table, analysis_->premises};
+    if (pinned.model != analysis_->model) pinned.premises.outputs.clear();
+    std::vector<Diagnostic> errors = errors_of(analyse(at_point(std::move(pinned), facts_.scope, violation.point)), facts_);
+    const Requirement& source = *violation.demand.source;
+    if (errors.empty()) return {{Severity::Error, Code::InvalidSize, source.node, source.reason}};
+    // The size was picked to break one requirement, and the valid sizes speak for the others.
+    return std::move(errors.front());
+  }
+
+  void refute(const Violation& violation, std::string_view label) {
+    const std::string point = in_words(facts_, violation.point, violation.demand.condition.symbols());
+    Suggestion way = relaxation().way_out(violation.point);
+    Diagnostic error = error_at(violation);
+    error.notes.insert(error.notes.begin(),
+                       format("this is at {}, and it needs {}", label.empty() ? point : format("{} ({})", label, point),
+                              violation.demand.condition));
+    error.notes.insert(error.notes.end(), way.notes.begin(), way.notes.end());
+    if (label.empty() && !analysis_->corners.empty())
+      warn(Code::ProfileGap, {}, "the profile's own shapes pass, but sizes between them fail");
+    verdict_.diagnostics.push_back(std::move(error));
+
+    verdict_.judgement = Judgement::Invalid;
+    if (verdict_.counterexample) return;
+    verdict_.counterexample = violation.point;
+    verdict_.broken = violation.demand;
+    verdict_.nearest = std::move(way.nearest);
+  }
+
+  Verdict verdict_;
+  SharedAnalysis analysis_;
+  const Model& model_;
+  const Facts& facts_;
+  const Validity& validity_;
+  std::optional<Relaxation> relaxation_;
+  int explained_ = 0;
+};
+
+}  // namespace
+
+Verdict check(const SharedAnalysis& analysis) { return Checker(analysis).run(); }
+
+}  // namespace sw
