@@ -50,6 +50,8 @@ SharedAnalysis for_writing(const SharedAnalysis& analysis) { return Analyses().f
 
 SharedAnalysis analyse_for_rewriting(Problem problem) { return Analyses().for_rewriting(std::move(problem)); }
 
-Report start_report(const std::shared_ptr<const Analysis>& analysis) { return report_of(analysis, diagnose_briefly(analysis)); }
+Report start_report(const std::shared_ptr<const Analysis>& analysis) {
+  return report_of(analysis, diagnose_briefly(analysis));
+}
 
 }  // namespace sw

@@ -30,7 +30,8 @@ Report check(const Model& model, const Options& options, const CheckOptions& che
 Explanation explain(const Model& model, std::string_view tensor, const Options& options) {
   const sw::ValueId value = sw::find_tensor(*model.internal(), tensor);
   sw::Report report = sw::start_report(sw::analyse(sw::make_problem(model, options)));
-  const auto section = std::make_shared<const sw::ExplanationSection>(*report.analysis, sw::explain(*report.analysis, value));
+  const auto section =
+      std::make_shared<const sw::ExplanationSection>(*report.analysis, sw::explain(*report.analysis, value));
   report.sections.push_back(section);
   return {Report(std::move(report)), section->dot()};
 }

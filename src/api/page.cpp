@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "check/check.h"
 #include "api/deploy.h"
+#include "check/check.h"
 #include "report/page.h"
 #include "report/plan_section.h"
 #include "report/verdict.h"
@@ -13,7 +13,8 @@ namespace shapewright {
 
 std::string html_page(const Report& report) {
   const sw::Report& own = report.internal();
-  sw::PageContent content{.own = own, .checked = own.find<sw::VerdictSection>() ? own : sw::verdict_report(sw::check(own.analysis))};
+  sw::PageContent content{
+      .own = own, .checked = own.find<sw::VerdictSection>() ? own : sw::verdict_report(sw::check(own.analysis))};
   if (std::ranges::any_of(own.sections, [](const auto& section) { return sw::is_plan_section(*section); })) {
     content.planned = own;
   } else if (own.facts().failed()) {

@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "analysis/codes.h"
-#include "check/diagnose.h"
 #include "check/causes.h"
-#include "check/size_origins.h"
-#include "graph/value_names.h"
+#include "check/diagnose.h"
 #include "check/shown_facts.h"
+#include "check/size_origins.h"
 #include "check/wording.h"
+#include "graph/value_names.h"
 
 namespace sw {
 namespace {
@@ -20,7 +20,10 @@ class Checker {
  public:
   explicit Checker(const SharedAnalysis& analysis)
       : verdict_{analysis, std::make_shared<const Validity>(analysis->facts, Effort::Thorough)},
-        analysis_(analysis), model_(*analysis->model), facts_(analysis->facts), validity_(*verdict_.validity) {}
+        analysis_(analysis),
+        model_(*analysis->model),
+        facts_(analysis->facts),
+        validity_(*verdict_.validity) {}
 
   Verdict run() {
     verdict_.diagnostics = diagnose(analysis_, validity_);
@@ -103,9 +106,9 @@ class Checker {
         notes.back().erase(notes.back().find_last_not_of(' ') + 1);
       }
       warn(Code::FrozenAxis, source.node,
-                   format("{} is dynamic, but the model accepts only {} == {}", in_words(model_, facts_, input),
-                          facts_.scope.expr(input.symbol), *only),
-                  std::move(notes));
+           format("{} is dynamic, but the model accepts only {} == {}", in_words(model_, facts_, input),
+                  facts_.scope.expr(input.symbol), *only),
+           std::move(notes));
     }
   }
 
@@ -117,9 +120,9 @@ class Checker {
       for (int axis = 0; axis < tensor.rank(); ++axis) {
         const std::optional<int64_t> fixed = (*declared->shape)[axis].value;
         if (!fixed || facts_.scope.bounds(tensor.size(axis)).constant() == fixed) continue;
-        warn(Code::FixedInput, {}, format(
-                         "the file fixes {} at {}; for a runtime to take other sizes, write it anew with `infer -o`",
-                         in_words(model_, Place{input, axis}), *fixed));
+        warn(Code::FixedInput, {},
+             format("the file fixes {} at {}; for a runtime to take other sizes, write it anew with `infer -o`",
+                    in_words(model_, Place{input, axis}), *fixed));
         break;
       }
     }
@@ -143,7 +146,9 @@ class Checker {
   void try_sizes(const NamedSizes& listed) {
     const Refutation probe = validity_.probe(region_of(listed));
     const bool is_proved = probe.open.empty() && verdict_.doubts.empty();
-    verdict_.tried.push_back({listed, probe.violation ? Judgement::Invalid : is_proved ? Judgement::Valid : Judgement::Undecided});
+    verdict_.tried.push_back({listed, probe.violation ? Judgement::Invalid
+                                      : is_proved     ? Judgement::Valid
+                                                      : Judgement::Undecided});
     if (probe.violation && ++explained_ <= kMaxExplained) refute(*probe.violation, listed.label);
   }
 
@@ -161,7 +166,8 @@ class Checker {
   Diagnostic error_at(const Violation& violation) const {
     Problem pinned{up_to(violation.demand.source->node), analysis_->table, analysis_->premises};
     if (pinned.model != analysis_->model) pinned.premises.outputs.clear();
-    std::vector<Diagnostic> errors = errors_of(analyse(at_point(std::move(pinned), facts_.scope, violation.point)), facts_);
+    std::vector<Diagnostic> errors =
+        errors_of(analyse(at_point(std::move(pinned), facts_.scope, violation.point)), facts_);
     const Requirement& source = *violation.demand.source;
     if (errors.empty()) return {{Severity::Error, Code::InvalidSize, source.node, source.reason}};
     // The size was picked to break one requirement, and the valid sizes speak for the others.

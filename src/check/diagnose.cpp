@@ -5,9 +5,9 @@
 #include "analysis/codes.h"
 #include "check/valid_sizes.h"
 #include "check/warnings.h"
+#include "check/wording.h"
 #include "formats/provenance.h"
 #include "graph/value_names.h"
-#include "check/wording.h"
 #include "support/error.h"
 #include "support/spelling.h"
 
@@ -188,8 +188,9 @@ std::vector<Diagnostic> diagnose_briefly(const SharedAnalysis& analysis) {
   if (has_error(found) || validity.demands().empty()) return found;
   if (const std::optional<Violation> violation = validity.probe().violation) {
     const auto& [condition, source] = violation->demand;
-    found.push_back({{Severity::Warning, Code::SomeSizesInvalid, source->node,
-                format("needs {}, so some allowed sizes fail; `shapewright check` gives the valid ones", condition)}});
+    found.push_back(
+        {{Severity::Warning, Code::SomeSizesInvalid, source->node,
+          format("needs {}, so some allowed sizes fail; `shapewright check` gives the valid ones", condition)}});
   }
   return found;
 }

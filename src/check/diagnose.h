@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "check/validity.h"
 #include "check/diagnostic.h"
+#include "check/validity.h"
 
 namespace sw {
 

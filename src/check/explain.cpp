@@ -35,7 +35,8 @@ Explanation explain(const Analysis& analysis, ValueId value) {
   const SizeOrigins tracer(*analysis.model, analysis.facts);
   const auto add = [&](const Place& place) { found.traces.push_back({place, tracer.trace(place, kMaxTraceSteps)}); };
   for (int axis = 0; axis < tensor.rank(); ++axis) add({value, axis, false});
-  for (int index = 0; index < std::ssize(tensor.values) && !tracer.is_constant(value); ++index) add({value, index, true});
+  for (int index = 0; index < std::ssize(tensor.values) && !tracer.is_constant(value); ++index)
+    add({value, index, true});
   return found;
 }
 

@@ -113,7 +113,8 @@ std::optional<Point> Validity::sample() const {
 std::optional<Point> Validity::valid_near(const std::vector<std::pair<std::string, int64_t>>& sizes) const {
   Point hint = valid_.lowest();
   for (const auto& [name, size] : sizes)
-    if (const std::optional<SymbolId> symbol = facts_.scope.find(name); symbol && hint.has(*symbol)) hint[*symbol] = size;
+    if (const std::optional<SymbolId> symbol = facts_.scope.find(name); symbol && hint.has(*symbol))
+      hint[*symbol] = size;
   Budget steps = budget();
   return valid_.search(hint, steps).found;
 }

@@ -1,5 +1,4 @@
-#include "cli/check_command.h"
-
+#include "cli/commands.h"
 #include "report/report.h"
 #include "shapewright/check.h"
 #include "support/atomic_file.h"

@@ -1,11 +1,5 @@
 #include "cli/commands.h"
 
-#include "cli/check_command.h"
-#include "cli/device_commands.h"
-#include "cli/html_extension.h"
-#include "cli/infer_command.h"
-#include "cli/rewrite_commands.h"
-
 namespace sw::cli {
 
 std::vector<std::unique_ptr<Command>> all_commands() {

@@ -1,7 +1,6 @@
-#include "cli/device_commands.h"
-
 #include <utility>
 
+#include "cli/commands.h"
 #include "cli/device_flags.h"
 #include "shapewright/device.h"
 

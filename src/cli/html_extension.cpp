@@ -1,5 +1,4 @@
-#include "cli/html_extension.h"
-
+#include "cli/commands.h"
 #include "shapewright/error.h"
 #include "shapewright/page.h"
 #include "support/atomic_file.h"

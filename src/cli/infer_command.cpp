@@ -1,5 +1,4 @@
-#include "cli/infer_command.h"
-
+#include "cli/commands.h"
 #include "shapewright/infer.h"
 
 namespace sw::cli {

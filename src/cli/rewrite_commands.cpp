@@ -1,5 +1,4 @@
-#include "cli/rewrite_commands.h"
-
+#include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/device_flags.h"
 #include "rewrite/simplify/simplify.h"

@@ -172,9 +172,10 @@ EmittedFlags for_trtexec(const Analysis& analysis, const Validity& validity) {
     box.push_back(within(facts.scope.expr(symbol), Bounds::between(corners.front()[symbol], corners.back()[symbol])));
   EmittedFlags flags{trtexec_flags(*analysis.model, facts, corners)};
   if (const std::optional<Violation> gap = validity.probe(all_of(box)).violation)
-    flags.warning = Finding{.code = Code::ProfileGap,
-                 .message = format("the shapes in these flags are valid, but sizes between them must meet {}",
-                                   gap->demand.condition)};
+    flags.warning =
+        Finding{.code = Code::ProfileGap,
+                .message = format("the shapes in these flags are valid, but sizes between them must meet {}",
+                                  gap->demand.condition)};
   return flags;
 }
 
@@ -190,7 +191,8 @@ EmittedFlags for_atc(const Analysis& analysis, const Validity& validity) {
   for (const auto& [input, tensor] : facts.given)
     for (const Expr size : tensor.shape.value_or(Shape()))
       if (!size.is_constant() && facts.scope.possibly(ge(size, 1))) positive.narrow(ge(size, 1));
-  return {atc_flags(*analysis.model, facts, valid_corners(validity, std::move(positive), usual_size(analysis, validity)))};
+  return {
+      atc_flags(*analysis.model, facts, valid_corners(validity, std::move(positive), usual_size(analysis, validity)))};
 }
 
 }  // namespace

@@ -3,8 +3,8 @@
 #include <map>
 #include <set>
 
-#include "graph/value_names.h"
 #include "check/wording.h"
+#include "graph/value_names.h"
 
 namespace sw {
 namespace {
@@ -71,7 +71,8 @@ void ExplanationSection::write_text(TextWriter& out, Presenter& show) const {
   if (!found_.cause->remedy.empty()) out.line(found_.cause->remedy);
 }
 
-void ExplanationSection::write_step(const SizeTrace& trace, const TraceStep& step, JsonWriter& json, Presenter& show) const {
+void ExplanationSection::write_step(const SizeTrace& trace, const TraceStep& step, JsonWriter& json,
+                                    Presenter& show) const {
   const NodeId node = model_[step.place.value].producer;
   json.begin_object();
   json.key("size").raw(show.as_json(step.size).value);

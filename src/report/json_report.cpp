@@ -190,7 +190,8 @@ class JsonReport {
 
   void write_values(std::span<const Expr> values) {
     if (std::ranges::any_of(values, [&](Expr e) { return show_.is_known(e); }))
-      json_.key("values").array(values, [&](Expr e) { json_.raw(show_.is_known(e) ? show_.as_json(e).value : "null"); });
+      json_.key("values").array(values,
+                                [&](Expr e) { json_.raw(show_.is_known(e) ? show_.as_json(e).value : "null"); });
     if (std::ranges::any_of(values, [&](Expr e) { return show_.size(e).bounds != Bounds(); }))
       json_.key("value_range").array(values, [&](Expr e) { json_.raw(show_.as_json(e).range); });
   }

@@ -4,11 +4,11 @@
 #include <tuple>
 
 #include "analysis/codes.h"
+#include "check/wording.h"
 #include "report/messages.h"
 #include "report/page_parts.h"
 #include "report/summary.h"
 #include "report/verdict.h"
-#include "check/wording.h"
 
 namespace sw {
 namespace {

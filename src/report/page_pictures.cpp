@@ -1,8 +1,8 @@
 // Pictures of the valid sizes, as strings with one character for each cell.
 #include <algorithm>
 
-#include "report/page_parts.h"
 #include "check/wording.h"
+#include "report/page_parts.h"
 
 namespace sw {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <tuple>
 
+#include "check/wording.h"
 #include "graph/value_names.h"
 #include "report/summary.h"
-#include "check/wording.h"
 
 namespace sw {
 namespace {
@@ -54,7 +54,7 @@ class VerdictText {
     out_.paragraph();
     const Ink ink = verdict_.judgement == Judgement::Valid     ? Ink::Green
                     : verdict_.judgement == Judgement::Invalid ? Ink::Red
-                                                        : Ink::Yellow;
+                                                               : Ink::Yellow;
     out_.line(format("{} {}", out_.paint(ink, format("{}:", verdict_of(verdict_.judgement))), conclusion()));
   }
 
@@ -171,7 +171,8 @@ class VerdictText {
   std::string conclusion() const {
     if (verdict_.judgement == Judgement::Valid)
       return facts_.inputs.empty() ? "the model runs at its fixed sizes" : "the model accepts every allowed size";
-    if (verdict_.judgement == Judgement::Undecided) return "no allowed size was found to fail, but not all are proved valid";
+    if (verdict_.judgement == Judgement::Undecided)
+      return "no allowed size was found to fail, but not all are proved valid";
     if (facts_.inputs.empty()) return "the model fails at its fixed sizes";
     if (verdict_.fails_everywhere || !verdict_.counterexample) return "the model fails at every allowed size";
     return "the model fails at " + in_words(facts_, *verdict_.counterexample, verdict_.broken->condition.symbols());

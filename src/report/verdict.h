@@ -11,7 +11,8 @@
 namespace sw {
 
 struct VerdictSection final : Section {
-  VerdictSection(Verdict found, std::optional<std::string> emitted) : verdict(std::move(found)), flags(std::move(emitted)) {}
+  VerdictSection(Verdict found, std::optional<std::string> emitted)
+      : verdict(std::move(found)), flags(std::move(emitted)) {}
 
   void write_text(TextWriter& out, Presenter& show) const override;
   void write_keys(JsonWriter& json, Presenter& show) const override;
