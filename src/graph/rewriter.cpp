@@ -246,6 +246,9 @@ void Rewriter::erase(NodeId id) {
       --values_[output].returned;
       release(output);
     }
+    for (const auto* values : {&model_[subgraph].inputs, &model_[subgraph].initializers})
+      for (const ValueId value : *values)
+        if (model_[value].graph == subgraph) model_[value].graph = {};
   }
 }
 

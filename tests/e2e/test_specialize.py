@@ -1,5 +1,6 @@
 import numpy as np
 import onnx
+import onnx.parser
 import pytest
 from differential.command import report_of, run
 from differential.runtime import open_session, run_session
@@ -30,6 +31,19 @@ def test_each_gear_is_static_and_the_hull_bounds_every_axis(save, tmp_path):
         assert all(d.dim_value for v in [*graph.input, *graph.output] for d in v.type.tensor_type.shape.dim)
         assert "Size" not in operators(path)
         assert_same_at(original, path, sizes)
+
+
+def test_a_loop_that_is_gone_leaves_nothing_dynamic(save):
+    model = onnx.parser.parse_model("""<ir_version: 10, opset_import: ["": 18]>
+        g (float[n] x, int64 trips) => (int64[1] y) {
+            last = Loop(trips, "", x) <body = step (int64 i, bool go, float[] state) => (bool more, float[] next) {
+                more = Identity(go)
+                next = Neg(state)
+            }>
+            y = Shape(last)
+        }""")
+    report = report_of("specialize", save(model), "--gear", "n=2")
+    assert {diagnostic["code"] for diagnostic in report["diagnostics"]} == {"unused-input"}
 
 
 def test_the_number_of_jobs_changes_nothing(save, tmp_path):
