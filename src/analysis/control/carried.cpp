@@ -1,14 +1,15 @@
 #include "analysis/control/carried.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "symbolic/nodes.h"
 
 namespace sw {
 namespace {
 
-/// The bounds of a sequence's items are joined so often before they are dropped.
-constexpr int kMaxJoins = 4;
+/// How often one value may guess anew, at a closed form or at the bounds of a sequence's items, before it gives them up.
+constexpr int kMaxWidenings = 4;
 
 /// `a` and `b`, if `e` is `min(a, b)`: a sum with a min of two added to it, or a max taken from it.
 std::optional<std::pair<Expr, Expr>> as_minimum(Expr e) {
@@ -67,6 +68,7 @@ bool Carried::is_solved() const {
          });
 }
 
+/// The pattern, with `value` of each slot in its place.
 Tensor Carried::build(FunctionRef<Expr(Slot&)> value) {
   Tensor tensor = pattern_;
   std::optional<Contents> contents = pattern_.contents ? std::optional(*pattern_.contents) : std::nullopt;
@@ -85,6 +87,7 @@ Tensor Carried::build(FunctionRef<Expr(Slot&)> value) {
   return tensor;
 }
 
+/// A new symbol for a slot without a closed form, with the bounds that it has after so many trips.
 Expr Carried::open_symbol(const Slot& slot, Expr trips) {
   const bool is_value = slot.role == Role::Value;
   Bounds bounds = is_value ? Bounds() : Bounds::at_least(0);
@@ -107,7 +110,7 @@ Expr Carried::open_symbol(const Slot& slot, Expr trips) {
 
 Tensor Carried::enter() {
   return build([&](Slot& slot) {
-    return slot.current = slot.form == Form::Closed ? slot.closed : open_symbol(slot, cx_.scope().expr(index_));
+    return slot.current = slot.form == Form::Closed ? slot.closed : open_symbol(slot, index());
   });
 }
 
@@ -116,13 +119,23 @@ Tensor Carried::after(Expr trips) {
       [&](Slot& slot) { return slot.form == Form::Closed ? at(slot.closed, trips) : open_symbol(slot, trips); });
 }
 
+void Carried::weaken_axis_to(ItemAxis& own, const ItemAxis& next) const {
+  if (own.common && !(next.common && cx_.provably_equal(*own.common, *next.common))) own.common.reset();
+  if (own.chunk != next.chunk) own.chunk.reset();
+  if (const Bounds both = join(own.bounds, next.bounds); both != own.bounds)
+    own.bounds = widenings_ < kMaxWidenings ? both : Bounds::at_least(0);
+}
+
+/// Makes what the pattern says of a sequence's items true of `given` too. Returns whether that changed it.
 bool Carried::weaken_contents_to(const Contents& given) {
   const Contents next = summarized(given, cx_.scope());
   const Contents before = *pattern_.contents;
   Contents own = before;
   if (own.dtype == DType::Unknown) own.dtype = next.dtype;
 
-  if (own.length == 0 && !own.axes && next.axes && widenings_ == 0) {
+  const bool gets_first_items = own.length == 0 && !own.axes && next.axes && widenings_ == 0;
+  const bool both_have_items = own.axes && next.length != 0;
+  if (gets_first_items) {
     // An empty sequence has items of any shape: take that of the first.
     own.axes = next.axes;
     for (size_t axis = 0; axis < own.axes->size(); ++axis) {
@@ -131,18 +144,11 @@ bool Carried::weaken_contents_to(const Contents& given) {
       if (item.common && !is_outer(*item.common)) item.common.reset();
       add_slot(Role::Total, axis, 0);
     }
-  } else if (own.axes && next.length != 0 && (!next.axes || next.axes->size() != own.axes->size())) {
+  } else if (both_have_items && (!next.axes || next.axes->size() != own.axes->size())) {
     own.axes.reset();
     drop_slots(Role::Total);
-  } else if (own.axes && next.length != 0) {
-    for (size_t axis = 0; axis < own.axes->size(); ++axis) {
-      ItemAxis& item = (*own.axes)[axis];
-      const ItemAxis& theirs = (*next.axes)[axis];
-      if (item.common && !(theirs.common && cx_.provably_equal(*item.common, *theirs.common))) item.common.reset();
-      if (item.chunk != theirs.chunk) item.chunk.reset();
-      if (const Bounds both = join(item.bounds, theirs.bounds); both != item.bounds)
-        item.bounds = widenings_ < kMaxJoins ? both : Bounds::at_least(0);
-    }
+  } else if (both_have_items) {
+    for (size_t axis = 0; axis < own.axes->size(); ++axis) weaken_axis_to((*own.axes)[axis], (*next.axes)[axis]);
   }
   if (own.axes == before.axes && own.dtype == before.dtype) return false;
   ++widenings_;
@@ -179,6 +185,7 @@ bool Carried::weaken_to(const Tensor& next) {
   return (pattern_.contents && weaken_contents_to(*next.contents)) || changed;
 }
 
+/// What a fact has in the place of a slot. Absent only for a total that it does not know.
 std::optional<Expr> Carried::read(const Tensor& tensor, const Slot& slot) const {
   switch (slot.role) {
     case Role::Size: return tensor.size(static_cast<int>(slot.position));
@@ -199,9 +206,11 @@ bool Carried::confirm(const Tensor& next, std::span<const Carried> all) {
     if (const std::optional<Expr> value = read(next, slots_[i])) {
       Slot& slot = slots_[i];
       const Expr simplified = cx_.simplify(*value);
-      // The symbol that stood for the slot in this round was then of the wrong kind.
       const bool turns_to_data = mentions_data(simplified) && !std::exchange(slot.follows_data, true);
-      stands = confirm(slot, simplified, all) && stands && (!turns_to_data || slot.form == Form::Closed);
+      const bool is_confirmed = confirm(slot, simplified, all);
+      // The symbol that stood for the slot did not say that it depends on data, so nor do the body's facts.
+      const bool had_wrong_kind = turns_to_data && slot.form != Form::Closed;
+      stands = stands && is_confirmed && !had_wrong_kind;
     } else {
       slots_.erase(slots_.begin() + static_cast<std::ptrdiff_t>(i--));
       stands = false;
@@ -211,22 +220,30 @@ bool Carried::confirm(const Tensor& next, std::span<const Carried> all) {
 }
 
 bool Carried::confirm(Slot& slot, Expr next, std::span<const Carried> all) {
-  const Expr following = cx_.scope().expr(index_) + 1;
-  if (slot.form == Form::Closed) {
-    if (cx_.provably_equal(next, at(slot.closed, following))) return true;
-    slot.form = Form::Free;
+  if (slot.form == Form::Bounded) return confirm_bounds(slot, next);
+  if (slot.form == Form::Free) {
+    guess_form(slot, next, all);
     return false;
   }
-  if (slot.form == Form::Bounded) {
-    const Slot before = slot;
-    if (slot.low && !cx_.provably(ge(next, at(*slot.low, following)))) slot.low.reset();
-    if (slot.high && !cx_.provably(le(next, at(*slot.high, following)))) slot.high.reset();
-    const bool is_within = join(slot.bounds, cx_.bounds(next)) == slot.bounds;
-    if (!is_within) slot.bounds = std::exchange(slot.wider, Bounds());
-    return slot.low == before.low && slot.high == before.high && is_within;
-  }
+  if (cx_.provably_equal(next, at(slot.closed, index() + 1))) return true;
+  slot.form = Form::Free;
+  return false;
+}
 
-  // Slots solved earlier in this round have closed forms to put in for their symbols.
+/// Drops each bound that the next trip may not start within. Returns whether all stand.
+bool Carried::confirm_bounds(Slot& slot, Expr next) const {
+  const bool keeps_low = !slot.low || cx_.provably(ge(next, at(*slot.low, index() + 1)));
+  const bool keeps_high = !slot.high || cx_.provably(le(next, at(*slot.high, index() + 1)));
+  const bool keeps_bounds = join(slot.bounds, cx_.bounds(next)) == slot.bounds;
+  if (!keeps_low) slot.low.reset();
+  if (!keeps_high) slot.high.reset();
+  if (!keeps_bounds) slot.bounds = std::exchange(slot.wider, Bounds());
+  return keeps_low && keeps_high && keeps_bounds;
+}
+
+/// Makes a free slot Closed or Bounded, from what a trip did to its symbol.
+void Carried::guess_form(Slot& slot, Expr next, std::span<const Carried> all) {
+  // One slot may grow by another: `x + y`, where `y` was solved earlier in this round as `i`, is read as `x + i`.
   const Expr known = substitute(next, [&](SymbolId symbol) -> std::optional<Expr> {
     for (const Carried& other : all)
       for (const Slot& solved : other.slots_)
@@ -234,50 +251,57 @@ bool Carried::confirm(Slot& slot, Expr next, std::span<const Carried> all) {
     return std::nullopt;
   });
   const std::optional<Expr> closed = guess_closed_form(slot, known);
-  // A wrong guess is not made twice.
-  if (closed && (!slot.was_free || (*closed != slot.closed && ++widenings_ < kMaxJoins))) {
+  const bool is_first_try = !std::exchange(slot.was_free, true);
+  const bool is_new_guess = closed && (is_first_try || (*closed != slot.closed && ++widenings_ < kMaxWidenings));
+  if (is_new_guess) {
     slot.form = Form::Closed;
     slot.closed = *closed;
-  } else if (slot.was_free || closed || known.symbols().size() <= 1 || all.size() + slots_.size() == 2) {
-    slot.form = Form::Bounded;
-    guess_bounds(slot, next);
-  }  // Otherwise it waits one round, for slots after it to be solved.
-  slot.was_free = true;
-  return false;
+    return;
+  }
+  // If `y` comes after this slot, it is not solved yet. The slot then stays free for one more round.
+  const bool is_only_slot = all.size() == 1 && slots_.size() == 1;
+  if (is_first_try && known.symbols().size() > 1 && !is_only_slot) return;
+  slot.form = Form::Bounded;
+  guess_bounds(slot, next);
 }
 
-/// A guess is right at trip 0 by construction, and not by anything that this trial assumes. The next
-/// round tests the rest.
+/// Solves the recurrence `x(0) = x0`, `x(i + 1) = next`, if it is of a known kind. A guess is right at trip 0 by
+/// construction, and not by anything that this trial assumes. The next round tests the rest, so it may be wrong there.
 std::optional<Expr> Carried::guess_closed_form(const Slot& slot, Expr next) const {
-  const Expr i = cx_.scope().expr(index_);
+  const Expr i = index();
   const Expr x = slot.current;
   const Expr x0 = slot.initial;
   const auto is_of_index = [&](Expr e) { return e.is_constant() || e.symbols().back() <= index_; };
+  const auto after_first_trip = [&](Expr later) { return select(eq(i, 0), x0, later); };
 
   if (const Expr step = next - x; is_of_index(step)) {
+    // x + d + e*i  gives  x0 + d*i + e*i*(i - 1)/2.
     const Expr d = at(step, 0);
     if (const Expr e = at(step, 1) - d; step == d + e * i) return x0 + i * d + e * floor_div(i * i - i, 2);
-    // Pieces of size `c` cut from `n` elements, the last one shorter.
+    // x + min(n - c*i, c), which appends pieces of size c cut from n elements, gives  x0 + min(c*i, n).
     if (const auto piece = as_minimum(d); piece && piece->second.constant() > 0)
       return x0 + min(piece->second * i, max(piece->first, 0));
   }
-  if (is_of_index(next)) return select(eq(i, 0), x0, at(next, i - 1));
-  // The greatest of what the trips so far gave, if that rises.
+  // f(i), which forgets x, gives  f(i - 1).
+  if (is_of_index(next)) return after_first_trip(at(next, i - 1));
+  // max(x, f(i))  gives  max(x0, f(i - 1)), if f rises.
   if (const Atom* atom = atom_of(next - next.offset()); atom && atom->kind == AtomKind::Max && x.symbol())
     if (const Expr grown = substitute(next, *x.symbol(), x0); is_of_index(grown) && grown.mentions(index_))
-      return select(eq(i, 0), x0, at(grown, i - 1));
+      return after_first_trip(at(grown, i - 1));
+  // min(x + d, window), a cache that slides, gives  min(x0 + d*i, window).
   if (const auto sliding = as_minimum(next)) {
     for (const auto& [grown, window] : {*sliding, std::pair(sliding->second, sliding->first)})
-      if (const Expr d = grown - x; is_outer(d) && is_outer(window))
-        return select(eq(i, 0), x0, min(x0 + i * d, window));
+      if (const Expr d = grown - x; is_outer(d) && is_outer(window)) return after_first_trip(min(x0 + i * d, window));
   }
   return std::nullopt;
 }
 
+/// A slot that never falls stays above `x0 + i*(least step)`. One that never rises stays below `x0`, and any other below
+/// `x0 + i*(greatest step)`.
 void Carried::guess_bounds(Slot& slot, Expr next) const {
-  const Expr i = cx_.scope().expr(index_);
+  const Expr i = index();
   const Expr x = slot.current;
-  // A state often never falls below where it may start, though one left free could.
+  // `next` came from a free symbol, so its lower bound is often too low. First try the initial value's.
   slot.wider = join(slot.bounds, cx_.bounds(next));
   slot.bounds = meet(slot.wider, Bounds::at_least(slot.bounds.lower()));
   const Bounds step = cx_.bounds(next - x);

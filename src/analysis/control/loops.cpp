@@ -1,9 +1,22 @@
-// Soundness rests on induction alone: the guesses hold at trip 0 by construction, and the last round
-// shows that a trip which starts from them, and succeeds, ends in them.
+// A loop is solved by analysing its body on a symbolic trip number `i`, in rounds. Take this one, which has no limit:
+//
+//   k = 0;  do { y = concat(y, table[k]);  k += 1; } while (k < n)        y starts as [0], and table is [512, 8]
+//
+// 1. Rounds run until the guesses at what is carried stand (`carried.h`): at trip `i`, `k` is `i` and `y` is `[8*i]`.
+//    What a round that does not stand has recorded is taken back.
+// 2. The condition is now `n - 2 - i >= 0`, so there are `max(n, 1)` trips. The rounds start over, knowing `i < n`.
+// 3. The last round required `i < 512` of the table. That is linear in `i`, so it holds on all trips if it holds on the
+//    first and the last: the loop requires `n <= 512`. It leaves `y` as `[8*n]`.
+//
+// A loop that this leaves unsolved, say one that doubles a size, is followed trip by trip if it is short.
+//
+// Soundness rests on induction alone: the guesses hold at trip 0 by construction, and the last round shows that a trip
+// which starts from them, and succeeds, ends in them.
 #include "analysis/control/loops.h"
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "analysis/control/branches.h"
 #include "analysis/control/carried.h"
@@ -14,8 +27,13 @@
 namespace sw {
 namespace {
 
+/// After so many rounds, nothing but its dtype is claimed of a carried value.
 constexpr int kMaxRounds = 24;
+/// The most trips that are followed one by one.
 constexpr int64_t kMaxUnrolled = 32;
+
+/// What may end a loop before the most trips that are known for it. The greater of two speaks for both.
+enum class EarlyExit : uint8_t { Never, OnData, OnUnknown };
 
 class LoopSolver {
  public:
@@ -53,10 +71,11 @@ class LoopSolver {
  private:
   struct Round {
     Trip trip;
-    bool stands = true;
-    std::optional<Requirement> failure;
+    bool stands = true;                  ///< It confirmed every guess.
+    std::optional<Requirement> failure;  ///< If the body fails: that the loop makes no trip, and why.
   };
 
+  /// Declares the trip number, and guesses that nothing carried ever changes.
   void start() {
     // With one trip at most the index is 0, but it must be a symbol all the same.
     const Wide last = most_ ? std::max<Wide>(cx_.bounds(*most_).upper() - 1, 1) : Bounds::kInfinity;
@@ -71,10 +90,14 @@ class LoopSolver {
     return {.trips = 0, .carried = loop_.carried};
   }
 
+  /// Whether some symbol belongs to the body: the trip number, or a younger one.
   bool is_local(std::span<const SymbolId> symbols) const { return !symbols.empty() && symbols.back() >= first_local_; }
+  /// Whether the trip number is the only such symbol, if there is any.
   bool is_of_index(std::span<const SymbolId> symbols) const {
     return symbols.empty() || symbols.back() <= *index_.symbol();
   }
+
+  Expr on_first_trip(Expr e) const { return substitute(e, *index_.symbol(), 0); }
 
   Round run_round(const LedgerMark& mark) {
     Round round;
@@ -101,8 +124,9 @@ class LoopSolver {
 
   bool is_worth_unrolling() const {
     const bool is_short = !most_ || most_->constant().value_or(kMaxUnrolled + 1) <= kMaxUnrolled;
-    const bool is_solved = std::ranges::all_of(carried_, &Carried::is_solved) && exits_early_ == SymbolKind::Input;
-    return !unrolled_ && enter_.is_true() && is_short && !is_solved && exits_early_ != SymbolKind::Data;
+    const bool is_solved = std::ranges::all_of(carried_, &Carried::is_solved) && early_exit_ == EarlyExit::Never;
+    const bool may_decide_each_trip = enter_.is_true() && early_exit_ != EarlyExit::OnData;
+    return !unrolled_ && !is_solved && is_short && may_decide_each_trip;
   }
 
   /// Follows a short loop trip by trip, if each trip says whether there is another.
@@ -112,9 +136,10 @@ class LoopSolver {
     for (int64_t done = 0; done < kMaxUnrolled && !Sweep::of(cx_).is_exhausted();) {
       const Tensors before = std::move(trip.emitted);
       Sweep::of(cx_).isolated([&] { trip = loop_.body(done++, std::move(trip.carried)); });
-      if (mark.error() ||
-          !std::ranges::equal(before, std::span(trip.emitted).first(before.size()), {}, &Tensor::shape, &Tensor::shape))
-        break;
+      if (mark.error()) break;
+      const bool emits_same_shapes =
+          std::ranges::equal(before, std::span(trip.emitted).first(before.size()), {}, &Tensor::shape, &Tensor::shape);
+      if (!emits_same_shapes) break;
       const Truth again = most_ == done ? Truth::False : cx_.decide(trip.again);
       if (again == Truth::Unknown) break;
       if (again == Truth::False) return LoopResult{done, std::move(trip.carried), std::move(trip.emitted)};
@@ -142,52 +167,56 @@ class LoopSolver {
     return result;
   }
 
+  /// What the trips emit is stacked, so a size that depends on the trip number must equal its value on trip 0.
   void require_steady(Tensor& emitted) {
     if (!emitted.shape) return cx_.unchecked("an emitted value's rank is unknown");
     for (Expr& size : *emitted.shape) {
       if (!is_of_index(size.symbols())) continue;
-      const Expr first = substitute(size, *index_.symbol(), 0);
+      const Expr first = on_first_trip(size);
       cx_.require_of(size, first, eq(size, first), "an emitted value must have one shape on all trips");
       size = first;
     }
   }
 
-  /// Reads the trip count off the condition. Returns whether that lowers the most trips.
+  /// How many trips a condition for going on allows, if it is `start - stride*i >= 0` with `stride > 0`. That first
+  /// fails at the end of trip `start // stride + 1`, counting from 0.
+  std::optional<Expr> trips_allowed_by(Cond again) const {
+    if (again.node().kind != CondKind::NonNegative || !is_of_index(again.symbols())) return std::nullopt;
+    const Expr start = on_first_trip(again.node().expr);
+    const std::optional<Expr> stride = exact_quotient(start - again.node().expr, index_);
+    if (!stride || is_local(stride->symbols()) || !cx_.provably(gt(*stride, 0))) return std::nullopt;
+    return max(floor_div(start, *stride) + 2, 1);
+  }
+
+  /// Reads the trip count off the condition, the first time it is called. Returns whether that lowers the most trips.
   bool count_trips(Cond again) {
-    if (counted_) return false;
-    counted_ = true;
+    if (std::exchange(counted_, true)) return false;
     std::optional<Expr> most = most_;
     const auto at_most = [&](Expr trips) { most = most ? min(*most, trips) : trips; };
     if (again.is_false()) at_most(1);
     for (const Cond part : again.is_false() ? SmallVector<Cond>() : again.conjuncts()) {
-      const Expr p = part.node().expr;
-      const bool is_inequality = part.node().kind == CondKind::NonNegative && is_of_index(part.symbols());
-      const Expr start = is_inequality ? substitute(p, *index_.symbol(), 0) : 0;
-      const std::optional<Expr> stride = is_inequality ? exact_quotient(start - p, index_) : std::nullopt;
-      if (stride && !is_local(stride->symbols()) && cx_.provably(gt(*stride, 0))) {
-        // `start - stride*i >= 0` first fails after trip `start // stride + 1`.
-        at_most(max(floor_div(start, *stride) + 2, 1));
-      } else {
-        exits_early_ =
-            std::max(exits_early_,
-                     facts_.kind_of(without_index(part)) == SymbolKind::Data ? SymbolKind::Data : SymbolKind::Unknown);
-      }
+      if (const std::optional<Expr> trips = trips_allowed_by(part))
+        at_most(*trips);
+      else
+        early_exit_ = std::max(early_exit_, depends_on_data(part) ? EarlyExit::OnData : EarlyExit::OnUnknown);
     }
     if (most) most = cx_.simplify(*most);
     return std::exchange(most_, most) != most;
   }
 
-  std::vector<SymbolId> without_index(Cond c) const {
+  /// The trip number is of an unknown kind, which must not hide that of the other symbols.
+  bool depends_on_data(Cond c) const {
     std::vector<SymbolId> symbols(c.symbols().begin(), c.symbols().end());
     std::erase(symbols, *index_.symbol());
-    return symbols;
+    return facts_.kind_of(symbols) == SymbolKind::Data;
   }
 
+  /// The number of trips: an expression if it was counted, and otherwise a new symbol.
   Expr trips() {
     const bool enter_is_data = has_unnamed_element(cx_.scope(), enter_.symbols());
-    if (counted_ && most_ && exits_early_ == SymbolKind::Input && !enter_is_data)
-      return cx_.simplify(select(enter_, *most_, 0));
-    const bool is_data = exits_early_ == SymbolKind::Data || (enter_is_data && exits_early_ == SymbolKind::Input);
+    const bool makes_most_trips = counted_ && most_ && early_exit_ == EarlyExit::Never;
+    if (makes_most_trips && !enter_is_data) return cx_.simplify(select(enter_, *most_, 0));
+    const bool is_data = early_exit_ == EarlyExit::OnData || (enter_is_data && early_exit_ == EarlyExit::Never);
     const Expr trips = cx_.declare(
         {.name = "trips",
          .kind = is_data ? SymbolKind::Data : SymbolKind::Unknown,
@@ -197,21 +226,23 @@ class LoopSolver {
     return trips;
   }
 
-  /// Whether a condition holds on all trips if it holds on the first and the last.
+  /// Whether a condition holds on all trips if it holds on the first and the last. So does `a + b*i >= 0` or `== 0`,
+  /// an `and` of such conditions, and an `or` of which only one part depends on `i`.
   bool is_convex(Cond c) const {
     const CondNode& node = c.node();
     const auto depends = [&](Cond part) { return part.mentions(*index_.symbol()); };
     if (!depends(c)) return true;
     if (node.kind == CondKind::Or && std::ranges::count_if(node.parts, depends) > 1) return false;
     if (!node.is_comparison()) return std::ranges::all_of(node.parts, [&](Cond part) { return is_convex(part); });
-    const auto slope = exact_quotient(node.expr - substitute(node.expr, *index_.symbol(), 0), index_);
+    const auto slope = exact_quotient(node.expr - on_first_trip(node.expr), index_);
     return node.kind != CondKind::NonZero && slope && !is_local(slope->symbols());
   }
 
+  /// Turns what the body requires on trip `i` into what the loop requires.
   void require_on_all_trips(Requirement requirement, Expr trips) {
     const Cond c = requirement.condition;
     if (!is_of_index(c.symbols())) {
-      const bool on_data = facts_.kind_of(without_index(c)) == SymbolKind::Data;
+      const bool on_data = depends_on_data(c);
       (on_data ? facts_.data_conditions : facts_.unchecked)
           .push_back({requirement.node, on_data ? requirement.reason : "its sizes change from trip to trip"});
       return;
@@ -224,6 +255,7 @@ class LoopSolver {
     }
   }
 
+  /// Restates what the last round found without the symbols of the body.
   LoopResult finish(const Trip& trip, const std::vector<Requirement>& requirements) {
     LoopResult result{.trips = trips(), .emitted = Tensors()};
     for (const Requirement& requirement : requirements) require_on_all_trips(requirement, result.trips);
@@ -249,11 +281,11 @@ class LoopSolver {
   Context& cx_;
   const Loop& loop_;
   Facts& facts_;
-  Cond enter_;
+  Cond enter_;  ///< Whether there is a first trip.
   std::optional<Expr> most_;  ///< The most trips, given that there is one.
   bool counted_ = false;
   bool unrolled_ = false;
-  SymbolKind exits_early_ = SymbolKind::Input;  ///< What else the number of trips depends on.
+  EarlyExit early_exit_ = EarlyExit::Never;
   SymbolId first_local_;
   Expr index_;
   std::vector<Carried> carried_;
