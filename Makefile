@@ -7,10 +7,12 @@ BUILD_PACKAGES := g++ cmake ninja-build ccache libboost-dev robin-map-dev libfmt
   nlohmann-json3-dev
 TEST_PACKAGES := libgtest-dev libz3-dev python3-venv python3-dev chromium
 CLANG_PACKAGES := clang-19 libclang-rt-19-dev
+LINT_PACKAGES := clang-format-19 clang-tidy-19
+PYTEST := -m pytest -q -n 2 --dist worksteal
 CONFIGURE := cmake -S . -G Ninja -DSHAPEWRIGHT_UNITY=$(UNITY)
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
 
-.PHONY: build demo test test-tensorflow sanitize threads fuzz lint clean configure-tests
+.PHONY: build demo test test-tensorflow sanitize threads fuzz lint includes clean configure-tests packages environments
 
 build:
 	@scripts/debian-packages $(BUILD_PACKAGES)
@@ -22,12 +24,17 @@ demo: build
 	build/shapewright infer examples/models/gpt2.onnx --input attention_mask:batch,past+seq \
 	  --dim batch=1..8 --dim seq=1..32 --dim past=0..32
 
+# Each target installs what it needs. These two install everything at once.
+packages:
+	@scripts/debian-packages $(BUILD_PACKAGES) $(TEST_PACKAGES) $(CLANG_PACKAGES) $(LINT_PACKAGES)
+environments: $(VENV)/ready $(TF_VENV)/ready
+
 $(VENV)/ready: tests/requirements.txt
 $(TF_VENV)/ready: tests/tensorflow/requirements.txt
 $(VENV)/ready $(TF_VENV)/ready:
 	@scripts/debian-packages python3-venv
 	python3 -m venv $(@D)
-	$(@D)/bin/pip install --quiet -r $<
+	$(@D)/bin/pip install --quiet --no-compile -r $<
 	@touch $@
 
 configure-tests: $(VENV)/ready
@@ -38,13 +45,13 @@ configure-tests: $(VENV)/ready
 test: configure-tests
 	cmake --build build
 	ctest --test-dir build --output-on-failure --parallel 2
-	$(VENV)/bin/python -m pytest -q -n 2 tests/e2e
-	PYTHONPATH=build/python $(VENV)/bin/python -m pytest -q -n 2 tests/python
-	$(VENV)/bin/python -m pytest -q tests/page tests/install
+	$(VENV)/bin/python $(PYTEST) tests/e2e
+	PYTHONPATH=build/python $(VENV)/bin/python $(PYTEST) tests/python
+	$(VENV)/bin/python $(PYTEST) tests/page tests/install
 
 # TensorFlow is a large download, and wants other versions of protobuf and NumPy than onnx does.
 test-tensorflow: build $(TF_VENV)/ready
-	$(TF_VENV)/bin/python -m pytest -q tests/tensorflow
+	$(TF_VENV)/bin/python $(PYTEST) tests/tensorflow
 
 # $(call sanitized,FOLDER,SANITIZERS,OPTIMIZATION) configures a build with Clang's sanitizers.
 define sanitized
@@ -53,11 +60,16 @@ define sanitized
 	  -DCMAKE_CXX_FLAGS="$(3) -gline-tables-only"
 endef
 
+# A sanitizer exits with 1 unless told otherwise, as the command does for an invalid model.
+sanitize: export ASAN_OPTIONS := exitcode=99
+sanitize: export UBSAN_OPTIONS := exitcode=99
 sanitize: SANITIZERS := address,undefined
-sanitize:
+sanitize: $(VENV)/ready
 	$(call sanitized,build-sanitize,$(SANITIZERS),-O0)
-	cmake --build build-sanitize --target unit_tests
+	cmake --build build-sanitize --target unit_tests shapewright
 	SHAPEWRIGHT_SEEDS=300 ctest --test-dir build-sanitize --output-on-failure --parallel 2
+	SHAPEWRIGHT=build-sanitize/shapewright $(VENV)/bin/python $(PYTEST) tests/e2e/test_graph_tables.py \
+	  -k "not the_runtime_agrees"
 
 threads:
 	$(call sanitized,build-threads,thread,-O0)
@@ -75,7 +87,7 @@ fuzz:
 	  -artifact_prefix=build-fuzz/ build-fuzz/corpus/$(TARGET) tests/fuzz/inputs/$(TARGET)
 
 lint: configure-tests
-	@scripts/debian-packages clang-format-19 clang-tidy-19
+	@scripts/debian-packages $(LINT_PACKAGES)
 	git ls-files '*.h' '*.cpp' | xargs clang-format-19 --dry-run --Werror
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
@@ -84,6 +96,10 @@ lint: configure-tests
 	$(VENV)/bin/mypy python/shapewright
 	run-clang-tidy-19 -p build -quiet -extra-arg=-w '/Unity/|^$(CURDIR)/(src|tests|bench|python)/'
 	clang-tidy-19 --quiet examples/*/*.cpp -- -std=c++20 -Iinclude
+
+includes:
+	@scripts/debian-packages $(BUILD_PACKAGES) $(TEST_PACKAGES) $(CLANG_PACKAGES)
+	scripts/check-includes
 
 clean:
 	rm -rf build build-*

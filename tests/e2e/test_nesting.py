@@ -18,12 +18,13 @@ def test_25_nested_branches_each_select_on_a_size(save):
 
 
 def test_a_broadcast_of_many_sizes_is_named_and_stays_exact(save):
-    count = 300
+    count = 40  # A broadcast gets a name at 13 sizes, so this has names within names.
     inputs = "   ".join(f"x{i}: f32[s{i}]" for i in range(count))
     report = report_of("infer", save(f"{inputs}   y = Sum({', '.join(f'x{i}' for i in range(count))})"))
 
     (size,) = report["tensors"]["y"]["shape"]
-    for long in (0, 150, count - 1):
+    assert sum("definition" in symbol for symbol in report["symbols"].values()) >= 2
+    for long in (0, count // 2, count - 1):
         point = {f"s{i}": 7 if i == long else 1 for i in range(count)}
         for name, symbol in report["symbols"].items():
             if "definition" in symbol:
