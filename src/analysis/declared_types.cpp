@@ -30,20 +30,27 @@ std::optional<Expr> read_size(const Facts& facts, const DeclaredSize& size) {
 
 void adopt_declared_type(Context& cx, const Annotation& declared, Tensor& tensor) {
   if (declared.container != Container::None || tensor.contents || tensor.either) return;
-  if (tensor.dtype == DType::Unknown) tensor.dtype = declared.dtype;
+  const auto note = [&] { cx.note_assumption("shapes that the file declares are right where nothing else is known"); };
+  if (tensor.dtype == DType::Unknown && declared.dtype != DType::Unknown) {
+    tensor.dtype = declared.dtype;
+    note();
+  }
   if (!declared.shape) return;
   const auto rank = static_cast<int>(declared.shape->size());
-  if (!tensor.ranked()) tensor.shape = cx.unknown_shape(rank);
+  if (!tensor.ranked()) {
+    tensor.shape = cx.unknown_shape(rank);
+    note();
+  }
   if (tensor.rank() != rank) return;
 
-  const Facts& facts = cx.facts();
   for (int axis = 0; axis < rank; ++axis) {
     Expr& size = (*tensor.shape)[axis];
-    if (facts.kind_of(size.symbols()) != SymbolKind::Unknown) continue;
-    const std::optional<Expr> stated = read_size(facts, (*declared.shape)[axis]);
-    if (stated && cx.scope().assume(eq(size, *stated))) size = *stated;
+    if (cx.kind_of(size) != SymbolKind::Unknown) continue;
+    const std::optional<Expr> stated = read_size(cx.facts(), (*declared.shape)[axis]);
+    if (!stated || !cx.scope().assume(eq(size, *stated))) continue;
+    size = *stated;
+    note();
   }
-  cx.note_assumption("shapes that the file declares are right where nothing else is known");
 }
 
 }  // namespace sw
