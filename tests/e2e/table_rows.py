@@ -13,12 +13,13 @@ at seq=512                    a valid size to try, with its neighbours
 => requires seq <= 512        all that is required of sizes from 1 up; by default, nothing
 => unchecked                  some node is; by default, none is
 => fails axis 2               at every size, with this in the message
-=> beyond the runtime         which cannot load it
+=> beyond the runtime         which cannot run it from plain inputs, or not on every processor
 """
 
 import re
 import shlex
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from differential.oracle import input_options, input_symbols
@@ -55,7 +56,7 @@ class Row:
         else:
             self.facts.append(re.fullmatch(r"=> (\w+)(:| =| within| between) (.*)", line).groups())
 
-    @property
+    @cached_property
     def model(self):
         return build_model(self.text)
 

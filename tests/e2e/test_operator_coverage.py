@@ -1,5 +1,8 @@
-from differential.command import report_of
+import re
+
+from differential.command import ROOT, report_of
 from onnx import TensorProto, defs, helper
+from table_rows import read_rows
 
 
 def test_every_operator_of_onnx_has_a_rule(save):
@@ -17,3 +20,23 @@ def test_every_operator_of_onnx_has_a_rule(save):
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid(*opset) for opset in newest.items()])
     findings = report_of("infer", save(model), status=1)["diagnostics"]
     assert [finding["node"] for finding in findings if finding["code"] == "no-rule"] == ["NoSuchOperator"]
+
+
+def listed_operators():
+    """Each domain and name in docs/operators.md, which a unit test keeps equal to the tables."""
+    for section in (ROOT / "docs/operators.md").read_text().split("\n## ONNX")[1:]:
+        title, *lines = section.partition("\n## ")[0].split("\n")
+        yield from ((title.strip(": `"), name) for name in re.findall(r"\| (\w+) \| \d", "".join(lines)))
+
+
+def operators_in(graph):
+    for node in graph.node:
+        yield node.domain, node.op_type
+        for attribute in node.attribute:
+            yield from operators_in(attribute.g)
+
+
+def test_every_operator_with_a_rule_is_in_a_row_of_the_graph_tables():
+    listed = set(listed_operators())
+    assert {("", "Add"), ("com.microsoft", "Attention")} <= listed
+    assert sorted(listed.difference(*(operators_in(row.model.graph) for row in read_rows()))) == []

@@ -72,6 +72,10 @@ def input_options(model: onnx.ModelProto) -> list[str]:
 def make_feeds(model: onnx.ModelProto, sizes: Sizes, rng: np.random.Generator) -> Values:
     feeds: Values = {}
     for value in model.graph.input:
+        if value.type.HasField("map_type"):
+            keys = random_array(rng, value.type.map_type.key_type, [3]).tolist()
+            feeds[value.name] = dict.fromkeys(keys, 0.5)
+            continue
         shape = [evaluate(size, sizes) for size in declared_sizes(value)]
         array = random_array(rng, _tensor_type(value).elem_type, shape)
         feeds[value.name] = [array] * int(rng.integers(1, 4)) if value.type.HasField("sequence_type") else array

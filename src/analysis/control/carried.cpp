@@ -8,7 +8,8 @@
 namespace sw {
 namespace {
 
-/// How often one value may guess anew, at a closed form or at the bounds of a sequence's items, before it gives them up.
+/// How often one value may guess anew, at a closed form or at the bounds of a sequence's items, before it gives them
+/// up.
 constexpr int kMaxWidenings = 4;
 
 /// `a` and `b`, if `e` is `min(a, b)`: a sum with a min of two added to it, or a max taken from it.
@@ -109,9 +110,8 @@ Expr Carried::open_symbol(const Slot& slot, Expr trips) {
 }
 
 Tensor Carried::enter() {
-  return build([&](Slot& slot) {
-    return slot.current = slot.form == Form::Closed ? slot.closed : open_symbol(slot, index());
-  });
+  return build(
+      [&](Slot& slot) { return slot.current = slot.form == Form::Closed ? slot.closed : open_symbol(slot, index()); });
 }
 
 Tensor Carried::after(Expr trips) {
@@ -296,8 +296,8 @@ std::optional<Expr> Carried::guess_closed_form(const Slot& slot, Expr next) cons
   return std::nullopt;
 }
 
-/// A slot that never falls stays above `x0 + i*(least step)`. One that never rises stays below `x0`, and any other below
-/// `x0 + i*(greatest step)`.
+/// A slot that never falls stays above `x0 + i*(least step)`. One that never rises stays below `x0`, and any other
+/// below `x0 + i*(greatest step)`.
 void Carried::guess_bounds(Slot& slot, Expr next) const {
   const Expr i = index();
   const Expr x = slot.current;

@@ -281,7 +281,7 @@ class LoopSolver {
   Context& cx_;
   const Loop& loop_;
   Facts& facts_;
-  Cond enter_;  ///< Whether there is a first trip.
+  Cond enter_;                ///< Whether there is a first trip.
   std::optional<Expr> most_;  ///< The most trips, given that there is one.
   bool counted_ = false;
   bool unrolled_ = false;

@@ -76,6 +76,14 @@ Tensors attention(Op& op) {
   return projected_attention(op, {op.input(0).dtype, op.optional_input(3), op.optional_input(4), op.optional_input(5)});
 }
 
+/// It writes one step into the cache that it is given.
+Tensors decoder_masked_self_attention(Op& op) {
+  Tensors outputs = attention(op);
+  if (op.flag("past_present_share_buffer")) outputs[1] = op.input(4).like();
+  op.unchecked(kNoCpuKernel);
+  return outputs;
+}
+
 Tensors quantized_attention(Op& op) {
   return projected_attention(op, {op.input(2).dtype, op.optional_input(5), op.optional_input(8), nullptr});
 }
@@ -277,7 +285,7 @@ void add_attention(OpTable& table) {
   OpTable::Domain ms = table.domain(kDomain);
   ms.add("Attention", Since{1}, attention, {.axes = stacked_attention_axes<3, 5, 4>});
   ms.add("DecoderMaskedMultiHeadAttention", Since{1}, decoder_masked_attention);
-  ms.add("DecoderMaskedSelfAttention", Since{1}, attention);
+  ms.add("DecoderMaskedSelfAttention", Since{1}, decoder_masked_self_attention);
   ms.add("GroupQueryAttention", Since{1}, group_query_attention, {.axes = group_query_axes});
   ms.add("MultiHeadAttention", Since{1}, multi_head_attention, {.axes = fused_attention_axes<4, 5, 1, 2, 6, 7>});
   ms.add("QAttention", Since{1}, quantized_attention, {.axes = stacked_attention_axes<5, kNoInput, 8>});

@@ -14,12 +14,16 @@ Tensor bias_split_gelu(Op& op) {
   return op.unchecked({op.input(0).dtype, shape}, kNoCpuKernel);
 }
 
-/// Takes `[tokens, hidden]`, with no padding between sequences.
+/// Takes `[tokens, hidden]`, with no padding between sequences. With a latent cache, the values are the first
+/// `v_head_size` channels of the keys, and have no cache of their own.
 Tensors paged_attention(Op& op) {
   Shape shape = op.sizes(op.input(0), 2, "the queries");
   const Expr heads = head_count(op);
   if (!op.optional_input(1)) shape[1] = heads * floor_div(shape[1], heads + 2 * head_count(op, "kv_num_heads"));
-  return {op.unchecked({op.input(0).dtype, shape}, kNoCpuKernel), op.input(3).like(), op.input(4).like()};
+  if (const int64_t width = op.integer("v_head_size", 0); width > 0) shape[1] = heads * width;
+  Tensors outputs{op.unchecked({op.input(0).dtype, shape}, kNoCpuKernel), op.input(3).like()};
+  if (op.text("kv_cache_layout", "SEPARATE") != "LATENT") outputs.push_back(op.input(4).like());
+  return outputs;
 }
 
 Tensor packed_attention(Op& op) {

@@ -61,8 +61,11 @@ Tensor max_roi_pool(Op& op) {
 Tensor deform_conv(Op& op) {
   const Tensor& x = op.input(0);
   const Tensor& filter = op.input(1);
-  Tensor result = convolution(op, x, filter, op.optional_input(3), onnx::convolution_attributes(op),
-                              op.integer("group", 1), x.dtype);
+  // Unlike Conv, the runtime rounds toward zero here, and lets the result be empty.
+  Sliding sliding = onnx::convolution_attributes(op);
+  sliding.rounding = Rounding::Truncate;
+  sliding.least_output = 0;
+  Tensor result = convolution(op, x, filter, op.optional_input(3), sliding, op.integer("group", 1), x.dtype);
   if (!result.ranked() || !x.ranked() || !filter.ranked()) return result;
 
   const Expr groups = op.integer("offset_group", 1);
