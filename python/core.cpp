@@ -9,7 +9,8 @@
 
 #include <exception>
 
-#include "api/trials.h"
+#include "check/trials.h"
+#include "report/report.h"
 #include "shapewright/check.h"
 #include "shapewright/device.h"
 #include "shapewright/packing.h"
@@ -172,7 +173,19 @@ void bind_model(nb::module_& module) {
       .def("to_bytes", [](const Model& model) { return unlocked_bytes([&] { return model.to_bytes(); }); });
 }
 
+const sw::Analysis& analysis_in(const Report& report) { return *report.internal().analysis; }
+
 void bind_report(nb::module_& module) {
+  nb::class_<Requirement>(module, "Requirement")
+      .def_ro("condition", &Requirement::condition)
+      .def_ro("node", &Requirement::node)
+      .def_ro("reason", &Requirement::reason);
+  nb::class_<Diagnostic>(module, "Diagnostic")
+      .def_ro("severity", &Diagnostic::severity)
+      .def_ro("code", &Diagnostic::code)
+      .def_ro("node", &Diagnostic::node)
+      .def_ro("message", &Diagnostic::message)
+      .def_ro("notes", &Diagnostic::notes);
   nb::class_<sw::GivenInput>(module, "GivenInput")
       .def_ro("name", &sw::GivenInput::name)
       .def_ro("dtype", &sw::GivenInput::dtype)
@@ -182,6 +195,9 @@ void bind_report(nb::module_& module) {
       .def_ro("most_element", &sw::GivenInput::most_element);
   nb::class_<Report>(module, "Report")
       .def("status", [](const Report& report) { return static_cast<int>(report.status()); })
+      .def("requirements", &Report::requirements)
+      .def("assumptions", &Report::assumptions)
+      .def("diagnostics", &Report::diagnostics)
       .def("json", &Report::json, Unlocked())
       .def("html", html_page, Unlocked())
       .def(
@@ -201,10 +217,20 @@ void bind_report(nb::module_& module) {
       .def("to_bytes", [](const Report& report,
                           bool rename) { return unlocked_bytes([&] { return annotated_bytes(report, {rename}); }); })
       .def("add_device_views", add_device_views, Unlocked())
-      .def("allowed_conditions", sw::allowed_conditions)
-      .def("given_inputs", sw::given_inputs)
-      .def("valid_sizes_near", sw::valid_sizes_near, Unlocked())
-      .def("with_every_output", sw::with_every_output, Unlocked());
+      .def("allowed_conditions", [](const Report& report) { return sw::allowed_conditions(analysis_in(report)); })
+      .def("given_inputs", [](const Report& report) { return sw::given_inputs(analysis_in(report)); })
+      .def(
+          "valid_sizes_near",
+          [](const Report& report, const std::vector<Sizes>& hints) {
+            return sw::valid_sizes_near(analysis_in(report), hints);
+          },
+          Unlocked())
+      .def(
+          "with_every_output",
+          [](const Report& report) {
+            return Model(std::make_shared<const sw::Model>(sw::with_every_output(analysis_in(report))));
+          },
+          Unlocked());
 }
 
 void bind_analyses(nb::module_& module) {

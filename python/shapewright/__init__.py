@@ -13,11 +13,12 @@ from ._errors import Diagnostic, Error, InputError, JobError
 from ._facts import Requirement, Result, Symbol, Tensor
 from ._onnx import infer_shapes
 from ._packing import pack, unpack
+from ._recipe import Trial
 from ._results import Explanation, Layout, ModelResult, Plan, Specialized, Verdict
 from ._rules import Node, Rule, TensorType, rule
 from ._settings import Settings
 from ._sizes import Condition, Size, maximum, minimum
-from ._verify import Trial, Verification, verify
+from ._verify import Verification, verify
 
 __version__: str = _core.version
 

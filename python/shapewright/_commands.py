@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Literal, TypeVar
 from . import _core
 from ._facts import Result
 from ._results import Explanation, Layout, ModelResult, Plan, Specialized, Verdict
-from ._settings import FilePath, ModelSource, Settings, as_list, device_of, pose
+from ._settings import FilePath, ModelSource, Settings, as_list, device_of, read_settings
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -43,7 +43,7 @@ def infer(
     **settings: Unpack[Settings],
 ) -> ModelResult:
     """Each tensor's type, shape, bounds and values. The result's model is annotated with them."""
-    report = _on_device(_core.infer(*pose(model, settings)), target, precision, io_layouts)
+    report = _on_device(_core.infer(*read_settings(model, settings)), target, precision, io_layouts)
     return _done(ModelResult(report, rename_outputs))
 
 
@@ -57,7 +57,7 @@ def check(
     **settings: Unpack[Settings],
 ) -> Verdict:
     """Which input sizes the model accepts, and whether it accepts all that the settings allow."""
-    return Verdict(_on_device(_core.check(*pose(model, settings), emit or ""), target, precision, io_layouts))
+    return Verdict(_on_device(_core.check(*read_settings(model, settings), emit or ""), target, precision, io_layouts))
 
 
 def explain(
@@ -70,7 +70,7 @@ def explain(
     **settings: Unpack[Settings],
 ) -> Explanation:
     """Why a tensor has its shape, or why that is unknown."""
-    loaded, options = pose(model, settings)
+    loaded, options = read_settings(model, settings)
     report, dot = _core.explain(loaded, tensor, options)
     return _done(Explanation(_on_device(report, target, precision, io_layouts), dot))
 
@@ -83,7 +83,7 @@ def simplify(
     **settings: Unpack[Settings],
 ) -> ModelResult:
     """The same model without the work that the facts make needless."""
-    return _done(ModelResult(_core.simplify(*pose(model, settings), as_list(skip), fold_limit)))
+    return _done(ModelResult(_core.simplify(*read_settings(model, settings), as_list(skip), fold_limit)))
 
 
 def specialize(
@@ -99,13 +99,13 @@ def specialize(
     """One static model for each gear, such as `{"batch": 1, "seq": 128}`, or for each of ATC's gears."""
     listed = [gears] if isinstance(gears, Mapping) else gears
     texts = [",".join(f"{symbol}={size}" for symbol, size in gear.items()) for gear in listed]
-    specialized = _core.specialize(*pose(model, settings), texts, single_file, jobs, as_list(skip), fold_limit)
+    specialized = _core.specialize(*read_settings(model, settings), texts, single_file, jobs, as_list(skip), fold_limit)
     return _done(Specialized(specialized, single_file))
 
 
 def generalize(model: ModelSource, **settings: Unpack[Settings]) -> ModelResult:
     """A model that was exported at fixed sizes, repaired to take the shapes in `inputs`."""
-    return _done(ModelResult(_core.generalize(*pose(model, settings))))
+    return _done(ModelResult(_core.generalize(*read_settings(model, settings))))
 
 
 def generalize_unknown_rank(
@@ -117,7 +117,7 @@ def generalize_unknown_rank(
     **settings: Unpack[Settings],
 ) -> Layout:
     """One build for all shapes, if every operator on the accelerator has a kernel for dynamic shapes."""
-    build = _core.generalize_unknown_rank(*pose(model, settings), device_of(target, precision, io_layouts))
+    build = _core.generalize_unknown_rank(*read_settings(model, settings), device_of(target, precision, io_layouts))
     return _done(Layout(build.report, lambda: build))
 
 
@@ -130,7 +130,7 @@ def layout(
     **settings: Unpack[Settings],
 ) -> Layout:
     """Device layouts, padded shapes and conversions. In the result's model, tensors travel in their device shapes."""
-    job = (*pose(model, settings), device_of(target, precision, io_layouts))
+    job = (*read_settings(model, settings), device_of(target, precision, io_layouts))
     return _done(Layout(_core.layout(*job), lambda: _core.layout_model(*job)))
 
 
@@ -147,7 +147,7 @@ def plan(
 ) -> Plan:
     """The most memory that any allowed size needs. Going over `budget`, in bytes or as `"2GiB"`, is a JobError."""
     report = _core.plan(
-        *pose(model, settings),
+        *read_settings(model, settings),
         device_of(target, precision, io_layouts),
         "" if budget is None else str(budget),
         maximize or "",

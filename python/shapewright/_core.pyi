@@ -44,8 +44,23 @@ class GivenInput:
     least_element: str | None
     most_element: str | None
 
+class Requirement:
+    condition: str
+    node: str
+    reason: str
+
+class Diagnostic:
+    severity: str
+    code: str
+    node: str
+    message: str
+    notes: list[str]
+
 class Report:
     def status(self) -> int: ...
+    def requirements(self) -> list[Requirement]: ...
+    def assumptions(self) -> list[str]: ...
+    def diagnostics(self) -> list[Diagnostic]: ...
     def json(self) -> str: ...
     def html(self) -> str: ...
     def text(self, all: bool, /) -> str: ...

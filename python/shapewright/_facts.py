@@ -118,17 +118,19 @@ class Result:
 
     @cached_property
     def requirements(self) -> tuple[Requirement, ...]:
-        return requirements_of(self.report["requirements"])
+        with self._lock:
+            found = self._report.requirements()
+        return tuple(Requirement(each.condition, each.node or None, each.reason) for each in found)
 
     @property
     def assumptions(self) -> tuple[str, ...]:
-        return tuple(self.report["assumptions"])
+        return tuple(self._report.assumptions())
 
     @cached_property
     def diagnostics(self) -> tuple[Diagnostic, ...]:
         return tuple(
-            Diagnostic(each["severity"], each["code"], each["node"], each["message"], tuple(each.get("notes", ())))
-            for each in self.report["diagnostics"]
+            Diagnostic(each.severity, each.code, each.node or None, each.message, tuple(each.notes))
+            for each in self._report.diagnostics()
         )
 
     def at(self, /, **sizes: int) -> dict[str, ConcreteShape | None]:
@@ -183,7 +185,3 @@ class Result:
             raise InputError(message, [Diagnostic("error", "invalid-size", broken.node, message, (broken.reason,))])
         values = self._evaluate((size for shape in shapes for size in shape or ()), sizes)
         return [None if shape is None else tuple(values[size] for size in shape) for shape in shapes]
-
-
-def requirements_of(entries: Iterable[Mapping[str, Any]]) -> tuple[Requirement, ...]:
-    return tuple(Requirement(each["condition"], each["node"], each["reason"]) for each in entries)

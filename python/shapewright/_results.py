@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from . import _core
 from ._errors import InputError
-from ._facts import Requirement, Result, requirements_of
+from ._facts import Requirement, Result
 from ._settings import FilePath, path_text
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ class Verdict(Result):
     @property
     def relations(self) -> tuple[Requirement, ...]:
         """What must hold among several symbols, besides each symbol's `valid`."""
-        return requirements_of(self.report["relations"])
+        return tuple(Requirement(each["condition"], each["node"], each["reason"]) for each in self.report["relations"])
 
     @property
     def flags(self) -> str | None:

@@ -120,7 +120,7 @@ def options_of(settings: Settings) -> _core.Options:
     return options
 
 
-def pose(model: ModelSource, settings: Settings) -> tuple[_core.Model, _core.Options]:
+def read_settings(model: ModelSource, settings: Settings) -> tuple[_core.Model, _core.Options]:
     options = options_of(settings)
     return load(model, settings.get("format", "")), options
 

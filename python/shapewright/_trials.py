@@ -16,8 +16,8 @@ from . import _core
 from ._comparing import difference, wrong_facts
 from ._errors import JobError
 from ._facts import Result
+from ._recipe import Recipe, Trial
 from ._sampling import Arrays, Sampler, Sizes, distinct
-from ._verify import Recipe, Trial
 
 _FATAL_MESSAGES_ONLY = 4
 _NUMPY_TENSOR = re.compile(r"tensor\((u?int(8|16|32|64)|float(16)?|double|bool|string)\)")

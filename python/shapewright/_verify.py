@@ -3,29 +3,17 @@
 from __future__ import annotations
 
 import importlib.util
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from . import _core
 from ._errors import InputError
-from ._settings import ModelSource, Settings, load, pose
+from ._recipe import FeedMaker, Recipe, Trial
+from ._settings import ModelSource, Settings, load, read_settings
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
-
-#: Gives some or all of a run's inputs, by name, for the sizes of that run.
-FeedMaker = Callable[[Mapping[str, int]], Mapping[str, Any]]
-
-
-@dataclass(frozen=True)
-class Trial:
-    """One size: how many tensors were `compared`, the `problems` found, or why it was `skipped`."""
-
-    sizes: Mapping[str, int]
-    compared: int = 0
-    problems: tuple[str, ...] = ()
-    skipped: str | None = None
 
 
 @dataclass(frozen=True)
@@ -66,16 +54,7 @@ def verify(
     With `rewritten`, it compares the two models' outputs instead. Inputs are random, except those that `feeds` gives.
     """
     second = None if rewritten is None else load(rewritten, settings.get("format", ""))
-    return run_trials(*pose(model, settings), second, Recipe(samples, seed, rtol, atol, feeds), progress)
-
-
-@dataclass(frozen=True)
-class Recipe:
-    samples: int
-    seed: int
-    rtol: float
-    atol: float
-    feeds: FeedMaker | None = None
+    return run_trials(*read_settings(model, settings), second, Recipe(samples, seed, rtol, atol, feeds), progress)
 
 
 def run_trials(
@@ -85,7 +64,7 @@ def run_trials(
         raise InputError("verify needs at least one sample, and a seed and tolerances that are not negative")
     if importlib.util.find_spec("onnxruntime") is None:
         raise InputError("verify needs ONNX Runtime: pip install onnxruntime")
-    from ._trials import FactTrials, RewriteTrials
+    from ._trials import FactTrials, RewriteTrials  # It imports ONNX Runtime, which nothing else needs.
 
     trials = (
         FactTrials(model, options, recipe) if rewritten is None else RewriteTrials(model, options, recipe, rewritten)

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 
 from . import _core
 from ._errors import Error, InputError
+from ._recipe import Recipe, Trial
 from ._settings import ATC_FLAGS, TRTEXEC_FLAGS, load
-from ._verify import Recipe, Trial, Verification, run_trials
+from ._verify import Verification, run_trials
 
 _SHOWN_PROBLEMS = 5
 _STATUS = {"confirmed": 0, "refuted": 1, "undecided": 3}

@@ -73,6 +73,7 @@ struct Facts : Ledger {
   IdVector<ValueId, Tensor> tensors;
 
   std::vector<InputSymbol> inputs;
+  std::optional<size_t> default_ranges;  ///< The index of the assumption that lists those with no stated range.
   /// Each input that is no constant, as the premises give it and before any requirement.
   std::vector<std::pair<ValueId, Tensor>> given;
   std::vector<Cond> premises;     ///< What `--assume` and stated values add to the symbols' declared bounds.

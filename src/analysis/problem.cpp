@@ -9,19 +9,19 @@
 #include "formats/provenance.h"
 #include "graph/value_names.h"
 #include "support/hash_map.h"
-#include "support/spelling.h"
 
 namespace sw {
 namespace {
 
 /// A number that the file itself declares stays.
-std::string lifted(const std::string& entry, const Annotation* declared, size_t axis) {
-  const std::optional<int64_t> number = to_integer(entry);
-  const std::optional<RangeEnds> range = to_range(entry);
+InputEntry lifted(const InputEntry& entry, const Annotation* declared, size_t axis) {
+  const std::optional<int64_t> number = entry.number();
   const bool has_axis = declared && declared->shape && axis < declared->shape->size();
   if (number && has_axis && (*declared->shape)[axis].value == number) return entry;
-  if (number == 0 || (range && to_integer(range->low).value_or(0) == 0)) return "0..";
-  return number || range ? "?" : entry;
+  if (!number && !entry.range) return entry;
+  const std::optional<Formula>& least = entry.range ? entry.range->low : entry.exact;
+  const bool may_be_zero = !least || least->number().value_or(0) == 0;
+  return may_be_zero ? InputEntry{.text = "0..", .range = InputRange{.low = Formula::of(0)}} : InputEntry();
 }
 
 /// Old exporters list every weight as an input, and mean none to be fed. A model that we rewrote lists what it means,
@@ -78,8 +78,18 @@ void drop_training(Problem& problem) {
 
 }  // namespace
 
+Problem Problem::with_model(std::shared_ptr<const Model> derived) const {
+  Problem problem = *this;
+  problem.model = std::move(derived);
+  return problem;
+}
+
 SharedAnalysis analyse(Problem problem) {
   Facts facts = analyse(*problem.model, *problem.table, problem.premises);
+  return analysis_of(std::move(problem), std::move(facts));
+}
+
+SharedAnalysis analysis_of(Problem problem, Facts facts) {
   facts.findings.insert(facts.findings.begin(), problem.findings.begin(), problem.findings.end());
   return std::make_shared<const Analysis>(Analysis{std::move(problem), std::move(facts)});
 }
@@ -97,6 +107,18 @@ Problem at_point(Problem problem, const Scope& scope, const Point& point) {
   return at_sizes(std::move(problem), named);
 }
 
+Problem at_any_of(Problem problem, const std::vector<NamedSizes>& choices) {
+  std::vector<Formula> cases;
+  for (const NamedSizes& choice : choices) {
+    std::vector<Formula> equations;
+    for (const auto& [symbol, size] : choice.sizes)
+      equations.push_back(Formula::equation(Formula::named(symbol), size));
+    cases.push_back(Formula::all(equations));
+  }
+  problem.premises.conditions.push_back(Formula::any(cases));
+  return problem;
+}
+
 std::optional<Problem> relaxed(const Problem& stated) {
   const Model& model = *stated.model;
   Problem problem{stated.model, stated.table, stated.premises};
@@ -107,8 +129,8 @@ std::optional<Problem> relaxed(const Problem& stated) {
   for (SymbolRange& range : premises.ranges) range = {range.symbol, std::min<int64_t>(range.low, 1)};
   const ValueNames inputs(model, model[model.main].inputs, "input");
   for (InputEntries& shape : premises.shapes) {
-    for (size_t axis = 0; std::string & entry : shape.entries) {
-      std::string open = lifted(entry, model[inputs.at(shape.input)].declared, axis++);
+    for (size_t axis = 0; InputEntry & entry : shape.entries) {
+      InputEntry open = lifted(entry, model[inputs.at(shape.input)].declared, axis++);
       differs = differs || open != entry;
       entry = std::move(open);
     }

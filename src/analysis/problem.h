@@ -35,6 +35,9 @@ struct Problem {
   /// The model as the user gave it, while `model` may be a rewritten one.
   std::shared_ptr<const Model> original = model;
   std::vector<Finding> findings;  ///< How `model` differs from the user's file. Each analysis repeats them.
+
+  /// The same premises about a model that was made from this one.
+  Problem with_model(std::shared_ptr<const Model> derived) const;
 };
 
 struct Analysis : Problem {
@@ -47,11 +50,15 @@ using SharedAnalysis = std::shared_ptr<const Analysis>;
 
 /// For a problem that comes up only once. A command asks its `Analyses` for any other.
 SharedAnalysis analyse(Problem problem);
+/// For facts that are at hand.
+SharedAnalysis analysis_of(Problem problem, Facts facts);
 
 /// The problem with these symbols held at these sizes, whatever their ranges were.
 Problem at_sizes(Problem problem, const NamedSizes& sizes);
 /// The same for a point of an analysis of it, whose scope names the symbols.
 Problem at_point(Problem problem, const Scope& scope, const Point& point);
+/// The problem that allows only these choices of sizes.
+Problem at_any_of(Problem problem, const std::vector<NamedSizes>& choices);
 
 /// The problem with the user's sizes, ranges and conditions lifted; absent if there is none. A number that the file
 /// itself declares stays.

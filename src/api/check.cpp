@@ -6,30 +6,30 @@
 
 #include "api/analysis.h"
 #include "check/check.h"
-#include "options/emit.h"
+#include "options/tools.h"
 #include "report/explanation.h"
 #include "report/verdict.h"
 
 namespace shapewright {
 
 Report check(const Model& model, const Options& options, const CheckOptions& check_options) {
-  const auto tool = check_options.emit.empty() ? std::nullopt : std::optional(sw::parse_tool(check_options.emit));
-  sw::Verdict verdict = sw::check(sw::analyse(sw::make_problem(model, options)));
+  const sw::FlagEmitter emit = check_options.emit.empty() ? nullptr : sw::emitter_for(check_options.emit);
+  sw::Verdict verdict = sw::check(sw::analyse(model, options));
 
   std::optional<std::string> flags;
-  if (tool && !verdict.fails_everywhere) {
-    auto [text, warning] = sw::emit_flags(*tool, *verdict.analysis, *verdict.validity);
+  if (emit && !verdict.fails_everywhere) {
+    auto [text, warning] = emit(*verdict.analysis, *verdict.validity);
     if (warning) verdict.diagnostics.push_back({std::move(*warning)});
     flags = std::move(text);
   }
   sw::Report report = sw::verdict_report(std::move(verdict), flags);
-  if (tool) report.bare_text = flags.value_or("");
+  if (emit) report.bare_text = flags.value_or("");
   return Report(std::move(report));
 }
 
 Explanation explain(const Model& model, std::string_view tensor, const Options& options) {
   const sw::ValueId value = sw::find_tensor(*model.internal(), tensor);
-  sw::Report report = sw::start_report(sw::analyse(sw::make_problem(model, options)));
+  sw::Report report = sw::start_report(sw::analyse(model, options));
   const auto section =
       std::make_shared<const sw::ExplanationSection>(*report.analysis, sw::explain(*report.analysis, value));
   report.sections.push_back(section);

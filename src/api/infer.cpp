@@ -1,33 +1,20 @@
 #include "shapewright/infer.h"
 
 #include "api/analysis.h"
-#include "api/loadable.h"
-#include "api/saving.h"
-#include "api/verify.h"
-#include "rewrite/loading/veils.h"
+#include "formats/model_file.h"
+#include "rewrite/loading/annotated.h"
 
 namespace shapewright {
 namespace {
 
-/// A model as it is written.
-struct Annotated {
-  std::shared_ptr<const sw::Model> model;
-  sw::Annotations annotations;
-};
-
-Annotated annotated(const sw::Report& report, const AnnotateOptions& options) {
-  if (report.facts().failed()) throw JobError("the model fails at every allowed size, so it has no shapes to write");
-  const std::shared_ptr<const sw::Analysis> analysis = sw::loadable(sw::for_writing(report.analysis));
-  const sw::OutputNames names = options.rename_outputs ? sw::OutputNames::Replace : sw::OutputNames::Keep;
-  sw::Annotations annotations = sw::annotate_unveiled(*analysis->model, analysis->facts, names);
-  sw::verify(*analysis, annotations);
-  return {analysis->model, std::move(annotations)};
+sw::Annotated annotated(const sw::Report& report, const AnnotateOptions& options) {
+  return sw::annotated(report.analysis, options.rename_outputs ? sw::OutputNames::Replace : sw::OutputNames::Keep);
 }
 
 }  // namespace
 
 Report infer(const Model& model, const Options& options) {
-  sw::Report report = sw::start_report(sw::analyse(sw::make_problem(model, options)));
+  sw::Report report = sw::start_report(sw::analyse(model, options));
   report.has_summary = report.status == Status::Done;
   return Report(std::move(report));
 }
@@ -43,9 +30,3 @@ std::string annotated_bytes(const Report& report, const AnnotateOptions& options
 }
 
 }  // namespace shapewright
-
-void sw::stage_annotated(const shapewright::Report& report, const std::string& path,
-                         const shapewright::AnnotateOptions& options, StagedFiles& files) {
-  const auto [model, annotations] = shapewright::annotated(report.internal(), options);
-  stage_model(*model, path, annotations, files);
-}

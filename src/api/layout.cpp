@@ -4,14 +4,14 @@
 #include "analysis/inputs/stored_conditions.h"
 #include "api/analysis.h"
 #include "api/deploy.h"
-#include "api/loadable.h"
-#include "api/verify.h"
 #include "device/layout/generalized_build.h"
 #include "device/onnx/device_model.h"
 #include "graph/value_names.h"
 #include "report/device_views.h"
 #include "report/layout_section.h"
+#include "rewrite/loading/loadable.h"
 #include "rewrite/loading/veils.h"
+#include "rewrite/loading/verify.h"
 #include "support/error.h"
 
 namespace sw {
@@ -107,14 +107,15 @@ void add_device_views(Report& report, const DeviceOptions& device) {
 
 Report layout(const Model& model, const Options& options, const DeviceOptions& device) {
   const sw::Target target = sw::choose_target(device);
-  return Report(sw::layout_report(sw::deploy(sw::analyse(sw::make_problem(model, options)), target, device)));
+  return Report(sw::layout_report(sw::deploy(sw::analyse(model, options), target, device)));
 }
 
 DeviceBuild layout_model(const Model& model, const Options& options, const DeviceOptions& device) {
   if (model.internal()->dialect != sw::Dialect::Onnx)
     throw InputError("a model in device layouts can be written for ONNX only; leave out -o for the report");
   const sw::Target target = sw::choose_target(device);
-  const auto analysis = sw::analyse_for_rewriting(sw::make_problem(model, options));
+  sw::Analyses analyses;
+  const auto analysis = analyses.for_rewriting(sw::make_problem(model, options, analyses));
   const sw::SharedLaidOutGraph deployment = sw::deploy(sw::loadable(analysis), target, device, sw::Purpose::OnnxModel);
   sw::Report report = sw::layout_report(deployment);
   if (report.status == Status::Failed) return sw::finish(std::move(report));
@@ -129,7 +130,7 @@ DeviceBuild layout_model(const Model& model, const Options& options, const Devic
 
 DeviceBuild generalize_unknown_rank(const Model& model, const Options& options, const DeviceOptions& device) {
   const sw::Target target = sw::choose_target(device);
-  const sw::SharedLaidOutGraph deployment = sw::deploy(sw::analyse(sw::make_problem(model, options)), target, device);
+  const sw::SharedLaidOutGraph deployment = sw::deploy(sw::analyse(model, options), target, device);
   sw::Report report = sw::start_report(deployment->analysis);
   const sw::KernelSurvey survey = sw::survey_kernels(deployment->work);
   if (report.status != Status::Failed) sw::report_obstacles(survey, target, report);

@@ -165,7 +165,8 @@ Report plan_memory(Problem problem) { return PlanJob(std::move(problem), DeviceO
 namespace shapewright {
 
 Report plan(const Model& model, const Options& options, const DeviceOptions& device, const PlanOptions& plan) {
-  return Report(sw::PlanJob(sw::make_problem(model, options), device, plan).run());
+  sw::Analyses analyses;
+  return Report(sw::PlanJob(sw::make_problem(model, options, analyses), device, plan).run());
 }
 
 }  // namespace shapewright

@@ -1,83 +1,20 @@
 // Reads a target's JSON. A key that is not known is an error, since a misspelt one would silently change every size.
-#include <algorithm>
 #include <filesystem>
-#include <initializer_list>
-#include <nlohmann/json.hpp>
 
 #include "device/builtin_targets.h"
 #include "device/target.h"
 #include "support/error.h"
-#include "support/function_ref.h"
+#include "support/json_settings.h"
 #include "support/letter_case.h"
 #include "support/mapped_file.h"
 
 namespace sw {
 namespace {
 
-using Json = nlohmann::json;
-
 constexpr int64_t kFormat = 1;
 constexpr int64_t kMaxBlock = 4096;
 constexpr int64_t kMaxPadding = int64_t{1} << 30U;
 constexpr size_t kMaxFileBytes = size_t{1} << 20U;
-
-/// A JSON value that knows its place in the file, for messages.
-class JsonField {
- public:
-  JsonField(const Json& json, std::string path) : json_(json), path_(std::move(path)) {}
-
-  [[noreturn]] void fail(std::string_view problem) const {
-    throw InputError(format("{} {}", path_.empty() ? "the file" : quote(path_), problem));
-  }
-
-  void members(FunctionRef<void(const std::string&, const JsonField&)> visit) const {
-    if (!json_.is_object()) fail("must be an object");
-    for (const auto& [key, value] : json_.items()) visit(key, child(key, value));
-  }
-  void allow(std::initializer_list<std::string_view> keys) const {
-    members([&](const std::string& key, const JsonField& member) {
-      if (std::ranges::find(keys, key) == keys.end())
-        member.fail(format("is no setting; here are {}", join(keys, ", ")));
-    });
-  }
-  std::optional<JsonField> find(const std::string& key) const {
-    const auto found = json_.find(key);
-    return found == json_.end() ? std::nullopt : std::optional(child(key, *found));
-  }
-  JsonField at(const std::string& key) const {
-    if (!json_.contains(key)) fail(format("needs the key '{}'", key));
-    return *find(key);
-  }
-  /// A lone value is a list of one.
-  std::vector<JsonField> items() const {
-    if (!json_.is_array()) return {*this};
-    std::vector<JsonField> fields;
-    for (const Json& item : json_) fields.emplace_back(item, format("{}[{}]", path_, fields.size()));
-    return fields;
-  }
-
-  int64_t integer(int64_t low, int64_t high) const {
-    const bool fits = json_.is_number() && json_ >= low && json_ <= high && json_ == json_.get<int64_t>();
-    if (!fits) fail(format("must be a whole number from {} to {}", low, high));
-    return json_.get<int64_t>();
-  }
-  bool boolean() const {
-    if (!json_.is_boolean()) fail("must be true or false");
-    return json_.get<bool>();
-  }
-  std::string text() const {
-    if (!json_.is_string()) fail("must be a string");
-    return json_.get<std::string>();
-  }
-
- private:
-  JsonField child(const std::string& key, const Json& value) const {
-    return {value, path_.empty() ? key : format("{}.{}", path_, key)};
-  }
-
-  const Json& json_;
-  std::string path_;
-};
 
 DType read_dtype(const std::string& name, const JsonField& place) {
   const std::optional<DType> dtype = parse_dtype(lower_case(name));
@@ -152,7 +89,6 @@ std::map<std::string, DTypeMap, std::less<>> common_precisions() {
 }
 
 Target read_target(const JsonField& root, std::string name) {
-  root.members([](const std::string&, const JsonField&) {});
   if (root.at("format").integer(1, INT32_MAX) > kFormat) root.fail("is in a newer format than this version reads");
   root.allow({"format", "name", "blocks", "row_block", "rezero_padding", "memory", "operators", "precisions"});
 
@@ -172,16 +108,12 @@ Target read_target(const JsonField& root, std::string name) {
 }
 
 Target parse_target(std::string_view text, const std::string& source) {
-  try {
-    if (text.size() > kMaxFileBytes) throw InputError("the file is larger than the limit of 1 MiB");
-    const Json json = Json::parse(text, nullptr, true, /*ignore_comments=*/true);
-    return read_target({json, ""}, std::filesystem::path(source).stem().string());
-  } catch (const Json::exception& error) {
-    const std::string_view what = error.what();
-    throw InputError(format("target {} is not JSON: {}", quote(source), printable(what.substr(what.find(' ') + 1))));
-  } catch (const InputError& error) {
-    throw InputError(format("target {}: {}", quote(source), error.what()));
-  }
+  const std::string what = "target " + quote(source);
+  if (text.size() > kMaxFileBytes) throw InputError(what + ": the file is larger than the limit of 1 MiB");
+  Target target;
+  read_json(text, what, RepeatedKeys::LastCounts,
+            [&](const JsonField& root) { target = read_target(root, std::filesystem::path(source).stem().string()); });
+  return target;
 }
 
 }  // namespace

@@ -1,9 +1,11 @@
+#include "options/atc.h"
+
 #include <algorithm>
 #include <numeric>
 
 #include "graph/value_names.h"
 #include "options/axis_names.h"
-#include "options/premises.h"
+#include "options/own_flags.h"
 #include "support/error.h"
 #include "support/spelling.h"
 
@@ -14,6 +16,8 @@ using SizeRow = std::vector<int64_t>;
 using shapewright::AtcFlags;
 
 constexpr size_t kMaxGears = 100;
+/// Stands for a size that each gear gives.
+constexpr std::string_view kFromGear = "-1";
 
 /// One of the three flags that list gears.
 struct GearFlag {
@@ -40,7 +44,7 @@ std::vector<InputEntries> shape_ranges(const Model& model, std::string_view text
         format("{} gives {} shapes by position, but the model has {} inputs", kFlag, pieces.size(), inputs.size()));
   std::vector<InputEntries> shapes;
   for (size_t i = 0; i < inputs.size(); ++i)
-    shapes.push_back({std::string(model[inputs[i]].name), parse_input(kFlag, ':' + pieces[i]).entries});
+    shapes.push_back(parse_sizes(std::string(model[inputs[i]].name), split_input(kFlag, ':' + pieces[i]).entries));
   return shapes;
 }
 
@@ -80,7 +84,7 @@ std::vector<SizeRow> parse_gears(const GearFlag& flag, size_t width) {
 size_t gear_width(const GearFlag& flag, const std::vector<InputEntries>& shapes) {
   size_t total = 0;
   for (const InputEntries& shape : shapes) {
-    const size_t open = std::ranges::count(shape.entries, "-1");
+    const size_t open = std::ranges::count(shape.entries, kFromGear, &InputEntry::text);
     if (!flag.shared.empty() && open != 0 && open != flag.shared.size())
       throw InputError(format("{} fills in {} of an input's sizes, but {} has {} at -1", flag.name, flag.shared.size(),
                               quote(shape.input), open));
@@ -115,7 +119,7 @@ void add_gears(const GearFlag& flag, std::vector<InputEntries>& shapes, Problem&
   size_t seen = 0;
   for (InputEntries& shape : shapes) {
     for (size_t axis = 0; axis < shape.entries.size(); ++axis) {
-      if (shape.entries[axis] != "-1") continue;
+      if (shape.entries[axis].text != kFromGear) continue;
       const size_t column = seen++ % width;
       if (column == symbols.size()) {
         std::vector<int64_t> sizes;
@@ -124,11 +128,63 @@ void add_gears(const GearFlag& flag, std::vector<InputEntries>& shapes, Problem&
             names.name(inputs.at(shape.input), axis, sizes, flag.shared.empty() ? "" : flag.shared[column]));
         add_gear_symbol(symbols.back(), sizes, problem);
       }
-      shape.entries[axis] = symbols[column];
+      shape.entries[axis] = InputEntry::exactly(Formula::named(symbols[column]));
     }
   }
 
-  problem.premises.conditions.push_back(one_of(problem.gears));
+  problem = at_any_of(problem, problem.gears);
+}
+
+/// An axis that differs between gears.
+struct OpenAxis {
+  size_t input;
+  size_t axis;
+  SizeRow sizes;
+};
+
+/// The simplest of ATC's three gear flags that can list these axes' sizes.
+std::string spell_gears(const std::vector<OpenAxis>& open, const std::vector<SizeRow>& shapes) {
+  const auto gears = [&](size_t width, std::string_view separator) {
+    std::vector<std::string> texts;
+    for (size_t gear = 0; gear < open[0].sizes.size(); ++gear)
+      texts.push_back(join(std::span(open).first(width), ",",
+                           [&](const OpenAxis& each) { return std::to_string(each.sizes[gear]); }));
+    return shell_word(join(texts, separator));
+  };
+  if (std::ranges::all_of(open, [&](const OpenAxis& each) { return each.axis == 0 && each.sizes == open[0].sizes; }))
+    return "--dynamic_batch_size=" + gears(1, ",");
+  const bool is_image = open.size() == 2 && open[0].input == open[1].input && shapes[open[0].input].size() == 4 &&
+                        open[0].axis >= 1 && open[1].axis == open[0].axis + 1;
+  if (is_image)
+    return format("--input_format={} --dynamic_image_size={}", open[0].axis == 2 ? "NCHW" : "NHWC", gears(2, ";"));
+  return "--input_format=ND --dynamic_dims=" + gears(open.size(), ";");
+}
+
+std::string atc_flags(const Model& model, const Facts& facts, const std::vector<Point>& gears) {
+  // Gears that differ in an element only are one gear to ATC.
+  std::vector<std::vector<SizeRow>> shapes;
+  for (const Point& gear : gears) {
+    std::vector<SizeRow> own;
+    own.reserve(facts.given.size());
+    for (const auto& [input, tensor] : facts.given) own.push_back(numbers_at(shape_of(model, input, tensor), gear));
+    if (std::ranges::find(shapes, own) == shapes.end()) shapes.push_back(std::move(own));
+  }
+
+  std::vector<OpenAxis> open;
+  std::vector<std::string> specs;
+  for (size_t input = 0; input < facts.given.size(); ++input) {
+    SizeRow shape = shapes[0][input];
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      SizeRow sizes;
+      for (const std::vector<SizeRow>& gear : shapes) sizes.push_back(gear[input][axis]);
+      if (std::ranges::count(sizes, sizes[0]) == std::ssize(sizes)) continue;
+      open.push_back({input, axis, std::move(sizes)});
+      shape[axis] = -1;
+    }
+    specs.push_back(format("{}:{}", name_in_flag(model, facts.given[input].first, ";"), join(shape, ",")));
+  }
+  const std::string flag = "--input_shape=" + shell_word(join(specs, ";"));
+  return open.empty() ? flag : format("{} {}", flag, spell_gears(open, shapes[0]));
 }
 
 }  // namespace
@@ -139,6 +195,21 @@ bool add_atc_flags(const AtcFlags& flags, Problem& problem) {
   for (InputEntries& shape : shape_ranges(*problem.model, flags.input_shape_range)) shapes.push_back(std::move(shape));
   problem.premises.shapes.insert(problem.premises.shapes.end(), shapes.begin(), shapes.end());
   return !shapes.empty();
+}
+
+EmittedFlags emit_atc_flags(const Analysis& analysis, const Validity& validity) {
+  const Facts& facts = analysis.facts;
+  std::vector<Point> gears;
+  for (const NamedSizes& gear : analysis.gears)
+    if (std::optional<Point> point = validity.valid_near(gear.sizes)) gears.push_back(std::move(*point));
+  if (!gears.empty()) return {atc_flags(*analysis.model, facts, gears)};
+
+  // ATC refuses a gear with a size of 0.
+  Space positive = validity.valid();
+  for (const auto& [input, tensor] : facts.given)
+    for (const Expr size : tensor.shape.value_or(Shape()))
+      if (!size.is_constant() && facts.scope.possibly(ge(size, 1))) positive.narrow(ge(size, 1));
+  return {atc_flags(*analysis.model, facts, valid_corners(analysis, validity, std::move(positive)))};
 }
 
 }  // namespace sw

@@ -1,28 +1,36 @@
-// Flags for other tools, at sizes that are valid and that agree across inputs.
+// What writing any other tool's flags takes: sizes that are valid and agree across inputs, and safe words for a shell.
 #pragma once
 
-#include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
-#include <string_view>
+#include <vector>
 
 #include "analysis/problem.h"
 #include "check/validity.h"
 
 namespace sw {
 
-enum class Tool : uint8_t { Trtexec, Atc };
-
-/// The value of `--emit`.
-Tool parse_tool(std::string_view name);
-
 struct EmittedFlags {
   std::string text;
   std::optional<Finding> warning;
 };
 
-/// At valid sizes near those that the user gave. Throws an InputError if a symbol has no greatest value, and a JobError
-/// if no size is valid.
-EmittedFlags emit_flags(Tool tool, const Analysis& analysis, const Validity& validity);
+/// The label of the corner that the user takes for the usual size.
+inline constexpr std::string_view kUsualCorner = "--optShapes";
+
+/// The least, a usual and the greatest size in `space`, a part of the valid ones, with each symbol in that order. The
+/// usual one is near the problem's, or else near the middle. Throws an InputError if a symbol has no greatest value,
+/// and a JobError if no size is valid.
+std::vector<Point> valid_corners(const Problem& problem, const Validity& validity, Space space);
+
+/// Throws an InputError if the rank is not known.
+const Shape& shape_of(const Model& model, ValueId input, const Tensor& tensor);
+std::vector<int64_t> numbers_at(std::span<const Expr> expressions, const Point& point);
+
+/// One word of a POSIX shell.
+std::string shell_word(const std::string& text);
+/// Throws a JobError if the input's name has a control character or one of the `separators`.
+std::string name_in_flag(const Model& model, ValueId input, std::string_view separators);
 
 }  // namespace sw

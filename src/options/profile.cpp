@@ -1,97 +1,85 @@
-#include <cmath>
+#include "options/profile.h"
+
 #include <filesystem>
 #include <map>
-#include <nlohmann/json.hpp>
-#include <set>
 
 #include "graph/value_names.h"
-#include "options/premises.h"
 #include "support/error.h"
+#include "support/json_settings.h"
 #include "support/mapped_file.h"
 #include "support/spelling.h"
 
 namespace sw {
 namespace {
 
-using Json = nlohmann::json;
 using Texts = std::vector<std::string>;
 using shapewright::Options;
 
 constexpr int kFormat = 1;
 
-std::string text_of(const Json& json, std::string_view key) {
-  if (json.is_string()) return json.get<std::string>();
-  if (json.is_number_float() && std::trunc(json.get<double>()) == json) return format("{:.0f}", json.get<double>());
-  if (json.is_number_integer() || json.is_boolean()) return json.dump();
-  throw InputError(format("{} has {} where a string or an integer belongs", quote(key),
-                          json.is_primitive() ? json.dump() : format("an {}", json.type_name())));
-}
-
-Texts texts_of(const Json& json, std::string_view key) {
-  if (!json.is_array()) return {text_of(json, key)};
+Texts spellings_of(const JsonField& field) {
   Texts texts;
-  for (const Json& item : json) texts.push_back(text_of(item, key));
+  for (const JsonField& item : field.items()) texts.push_back(item.spelling());
   return texts;
 }
 
-std::string list_of(const Json& json, std::string_view key) { return join(texts_of(json, key), ","); }
+std::string list_of(const JsonField& field) { return join(spellings_of(field), ","); }
 
 /// Also takes `[low, high]`, as a report writes it.
-std::string range_of(const Json& json, std::string_view key) {
-  if (!json.is_array()) return text_of(json, key);
-  if (json.size() != 2) throw InputError(format("the range of {} must be [low, high], or a string", quote(key)));
-  return format("{}..{}", text_of(json[0], key), json[1].is_null() ? "" : text_of(json[1], key));
+std::string range_of(const JsonField& field) {
+  if (!field.is_list()) return field.spelling();
+  const std::vector<JsonField> ends = field.items();
+  if (ends.size() != 2) field.fail("must be [low, high], or a string");
+  return format("{}..{}", ends[0].spelling(), ends[1].is_null() ? "" : ends[1].spelling());
 }
 
 /// An object by name, or a list of texts as on the command line.
-Texts named_texts(const Json& json, std::string_view key, char mark,
-                  std::string (*spell)(const Json&, std::string_view)) {
-  if (!json.is_object()) return texts_of(json, key);
+Texts named_texts(const JsonField& field, char mark, std::string (*spell)(const JsonField&)) {
+  if (!field.is_object()) return spellings_of(field);
   Texts texts;
-  for (const auto& item : json.items()) texts.push_back(item.key() + mark + spell(item.value(), item.key()));
+  field.members([&](const std::string& name, const JsonField& value) { texts.push_back(name + mark + spell(value)); });
   return texts;
 }
 
 /// Flags given on the command line stay as they are.
-void read_flags(const Json& json, std::string_view tool, const std::map<std::string_view, std::string*>& flags) {
-  if (!json.is_object()) throw InputError(format("{} must be an object of flags", quote(tool)));
-  for (const auto& item : json.items()) {
-    const auto flag = flags.find(item.key());
+void read_flags(const JsonField& field, std::string_view tool, const std::map<std::string_view, std::string*>& flags) {
+  if (!field.is_object()) field.fail("must be an object of flags");
+  field.members([&](const std::string& key, const JsonField& value) {
+    const auto flag = flags.find(key);
     if (flag == flags.end()) {
       std::vector<std::string_view> real;
       real.reserve(flags.size());
       for (const auto& [name, target] : flags) real.push_back(name);
-      throw InputError(no_such(format("{} flag", tool), item.key(), real));
+      throw InputError(no_such(format("{} flag", tool), key, real));
     }
-    if (flag->second->empty()) *flag->second = text_of(item.value(), item.key());
-  }
+    if (flag->second->empty()) *flag->second = value.spelling();
+  });
 }
 
 void prepend(Texts& texts, const Texts& earlier) { texts.insert(texts.begin(), earlier.begin(), earlier.end()); }
 
-void read_setting(const std::string& key, const Json& json, Options& options) {
+void read_setting(const std::string& key, const JsonField& field, Options& options) {
   if (key == "inputs") {
-    prepend(options.inputs, named_texts(json, key, ':', list_of));
+    prepend(options.inputs, named_texts(field, ':', list_of));
   } else if (key == "dims") {
-    prepend(options.dims, named_texts(json, key, '=', range_of));
+    prepend(options.dims, named_texts(field, '=', range_of));
   } else if (key == "values") {
-    prepend(options.values, named_texts(json, key, '=', list_of));
+    prepend(options.values, named_texts(field, '=', list_of));
   } else if (key == "assume") {
-    prepend(options.assume, texts_of(json, key));
+    prepend(options.assume, spellings_of(field));
   } else if (key == "outputs") {
-    if (options.outputs.empty()) options.outputs = texts_of(json, key);
+    if (options.outputs.empty()) options.outputs = spellings_of(field);
   } else if (key == "rules") {
-    Texts paths = texts_of(json, key);
+    Texts paths = spellings_of(field);
     for (std::string& path : paths) path = std::filesystem::path(options.profile).parent_path() / path;
     prepend(options.rules, paths);
   } else if (key == "trust_annotations") {
-    if (!json.is_boolean()) throw InputError("'trust_annotations' must be true or false");
-    options.trust_annotations = options.trust_annotations || json.get<bool>();
+    options.trust_annotations = field.boolean() || options.trust_annotations;
   } else if (key == "trtexec") {
     auto& [least, usual, most, shapes] = options.trtexec;
-    read_flags(json, key, {{"minShapes", &least}, {"optShapes", &usual}, {"maxShapes", &most}, {"shapes", &shapes}});
+    read_flags(field, key, {{"minShapes", &least}, {"optShapes", &usual}, {"maxShapes", &most}, {"shapes", &shapes}});
   } else if (key == "atc") {
-    read_flags(json, key,
+    read_flags(field, key,
                {{"input_shape", &options.atc.input_shape},
                 {"input_shape_range", &options.atc.input_shape_range},
                 {"input_format", &options.atc.input_format},
@@ -105,42 +93,18 @@ void read_setting(const std::string& key, const Json& json, Options& options) {
   }
 }
 
-/// JSON leaves a repeated key to the reader, and a setting that is silently dropped would mislead.
-Json parse_strictly(std::string_view text) {
-  std::vector<std::set<std::string>> keys;
-  const auto watch = [&](int /*depth*/, Json::parse_event_t event, const Json& parsed) {
-    if (event == Json::parse_event_t::object_start) keys.emplace_back();
-    if (event == Json::parse_event_t::object_end) keys.pop_back();
-    if (event == Json::parse_event_t::key && !keys.back().insert(parsed.get<std::string>()).second)
-      throw InputError(format("it gives {} twice", quote(parsed.get<std::string>())));
-    return true;
-  };
-  return Json::parse(text, watch, true, true);
-}
-
-void read_profile(std::string_view text, Options& options) {
-  const Json json = parse_strictly(text);
-  if (!json.is_object()) throw InputError("it must hold one JSON object");
-  if (json.contains("format") && to_integer(text_of(json["format"], "format")) != kFormat)
-    throw InputError(format("its format is {}, and this version reads format {}", json["format"].dump(), kFormat));
-  for (const auto& item : json.items()) read_setting(item.key(), item.value(), options);
-}
-
 }  // namespace
 
 Options with_profile(const Options& options) {
   Options merged = options;
   if (options.profile.empty()) return merged;
   const MappedFile file(options.profile);
-  try {
-    read_profile(file.bytes(), merged);
-  } catch (const Json::exception& error) {
-    const std::string_view why = error.what();
-    throw InputError(format("the profile {} is not JSON in UTF-8: {}", quote(options.profile),
-                            printable(trim(why.substr(why.find(']') + 1)))));
-  } catch (const InputError& error) {
-    throw InputError(format("the profile {}: {}", quote(options.profile), error.what()));
-  }
+  read_json(file.bytes(), "the profile " + quote(options.profile), RepeatedKeys::Refused, [&](const JsonField& root) {
+    if (const auto version = root.find("format"); version && to_integer(version->spelling()) != kFormat)
+      throw InputError(
+          format("its format is {}, and this version reads format {}", printable(version->spelling()), kFormat));
+    root.members([&](const std::string& key, const JsonField& field) { read_setting(key, field, merged); });
+  });
   return merged;
 }
 

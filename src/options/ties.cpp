@@ -1,7 +1,7 @@
+#include "options/ties.h"
+
 #include <algorithm>
 
-#include "analysis/analyse.h"
-#include "options/premises.h"
 #include "support/hash_map.h"
 #include "symbolic/nodes.h"
 
@@ -62,16 +62,18 @@ class Ties {
 
 }  // namespace
 
-void tie_axes(Problem& problem) {
+void tie_axes(Problem& problem, Analyses& analyses) {
   for (int round = 0; round < kMaxRounds; ++round) {
-    const Facts facts = analyse(*problem.model, *problem.table, problem.premises);
+    const SharedAnalysis analysis = analyses.of(problem);
+    const Facts& facts = analysis->facts;
+    const Scope::Trial trial(facts.scope);
     const Ties ties(problem, facts);
     const size_t before = problem.premises.likely_ties.size();
     for (const Requirement& requirement : facts.requirements) {
       for (const Cond part : requirement.condition.conjuncts()) {
         const std::optional<Cond> tie = ties.tie_in(part);
         if (tie && facts.scope.possibly(*tie) && facts.scope.assume(*tie))
-          problem.premises.likely_ties.push_back(to_string(*tie));
+          problem.premises.likely_ties.push_back(Formula::linear(*tie, facts.scope));
       }
     }
     if (problem.premises.likely_ties.size() == before) return;

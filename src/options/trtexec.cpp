@@ -1,9 +1,13 @@
+#include "options/trtexec.h"
+
 #include <algorithm>
+#include <array>
 #include <map>
 
+#include "analysis/codes.h"
 #include "graph/value_names.h"
 #include "options/axis_names.h"
-#include "options/premises.h"
+#include "options/own_flags.h"
 #include "support/error.h"
 #include "support/spelling.h"
 
@@ -18,7 +22,7 @@ struct Corner {
   std::map<ValueId, Numbers> shapes;
 };
 
-Numbers numbers_of(std::string_view flag, const InputEntries& spec) {
+Numbers numbers_of(std::string_view flag, const InputTexts& spec) {
   Numbers numbers;
   if (spec.entries == std::vector<std::string>{"scalar"}) return numbers;
   for (const std::string& entry : spec.entries) {
@@ -48,7 +52,7 @@ Corner parse_corner(const Model& model, std::string_view flag, std::string_view 
   const ValueNames names(model, model[model.main].inputs, "input");
   Corner corner{flag};
   for (const std::string& piece : split_list(text, ',')) {
-    const InputEntries spec = parse_input(flag, piece, 'x');
+    const InputTexts spec = split_input(flag, piece, 'x');
     const Numbers numbers = numbers_of(flag, spec);
     const bool is_pattern = !names.find(spec.input) && spec.input.find('*') != std::string::npos;
     const std::vector<ValueId> inputs = is_pattern ? matching(model, spec.input) : std::vector<ValueId>();
@@ -83,7 +87,7 @@ class Profile {
         throw InputError(format("{} and {} give {} different ranks", corners_[0].flag, corner.flag, quote(name)));
 
     InputEntries spec{.input = name, .names_tie = false};
-    for (size_t axis = 0; axis < rank; ++axis) spec.entries.push_back(entry(input, axis));
+    for (size_t axis = 0; axis < rank; ++axis) spec.entries.push_back(InputEntry::exactly(size_on(input, axis)));
     if (is_shape_tensor(input, spec.entries)) return problem_.premises.values.push_back(std::move(spec));
     const Annotation* declared = model_[input].declared;
     if (declared && declared->shape && declared->shape->size() != rank)
@@ -96,7 +100,7 @@ class Profile {
     return (corner.shapes.contains(input) ? corner : corners_.front()).shapes.at(input);
   }
 
-  std::string entry(ValueId input, size_t axis) {
+  Formula size_on(ValueId input, size_t axis) {
     Numbers sizes;
     for (const Corner& corner : corners_) sizes.push_back(shape_at(corner, input)[axis]);
     for (size_t i = 0; i < sizes.size(); ++i) {
@@ -105,22 +109,23 @@ class Profile {
       throw InputError(format("axis {} of {} is {} in {}, but {} in {}", axis, quote(model_[input].name), sizes[i],
                               corners_[i].flag, sizes[end], corners_[end].flag));
     }
-    if (sizes.front() == sizes.back()) return std::to_string(sizes.front());
+    if (sizes.front() == sizes.back()) return Formula::of(sizes.front());
 
-    std::string symbol = names_.name(input, axis, sizes);
+    const std::string symbol = names_.name(input, axis, sizes);
     if (stated_.insert(symbol).second) {
       problem_.premises.ranges.push_back({symbol, sizes.front(), sizes.back()});
       for (size_t i = 0; i < sizes.size(); ++i) problem_.corners[i].sizes.emplace_back(symbol, sizes[i]);
     }
-    return symbol;
+    return Formula::named(symbol);
   }
 
   /// For a small integer input of fixed shape, trtexec's numbers are its elements, unless they only repeat its shape.
-  bool is_shape_tensor(ValueId input, const std::vector<std::string>& entries) const {
+  bool is_shape_tensor(ValueId input, const std::vector<InputEntry>& entries) const {
     const Annotation* declared = model_[input].declared;
     if (!declared || !declared->shape || declared->shape->size() > 1 || !is_integer(declared->dtype)) return false;
     if (declared->shape->empty()) return entries.size() == 1;
-    return declared->shape->front().value == entries.size() && entries != std::vector<std::string>{"1"};
+    const bool repeats_shape = entries.size() == 1 && entries[0].number() == 1;
+    return declared->shape->front().value == entries.size() && !repeats_shape;
   }
 
   std::vector<Corner> corners_;
@@ -129,6 +134,33 @@ class Profile {
   AxisNames names_;
   std::set<std::string> stated_;
 };
+
+/// TensorRT wants a shape tensor's elements, the shape of any other input that is dynamic, and nothing for the rest.
+std::optional<std::span<const Expr>> profiled(const Model& model, ValueId input, const Tensor& tensor) {
+  const Shape& shape = shape_of(model, input, tensor);
+  if (!tensor.values.empty() && tensor.rank() <= 1 && is_integer(tensor.dtype)) return tensor.values;
+  const Annotation* declared = model[input].declared;
+  const auto is_number = [](const DeclaredSize& size) { return size.value.has_value(); };
+  const bool is_static = declared && declared->shape && std::ranges::all_of(*declared->shape, is_number);
+  return is_static && tensor.static_shape() ? std::nullopt : std::optional(shape.span());
+}
+
+std::string trtexec_flags(const Model& model, const Facts& facts, const std::vector<Point>& corners) {
+  constexpr std::array kFlags = {"--minShapes", "--optShapes", "--maxShapes"};
+  std::vector<std::string> flags;
+  for (size_t corner = 0; corner < kFlags.size(); ++corner) {
+    std::vector<std::string> specs;
+    for (const auto& [input, tensor] : facts.given) {
+      const std::optional<std::span<const Expr>> sizes = profiled(model, input, tensor);
+      if (!sizes) continue;
+      const std::string name = name_in_flag(model, input, ",'");
+      specs.push_back(format("{}:{}", name.find(':') == std::string::npos ? name : "'" + name + "'",
+                             sizes->empty() ? "scalar" : join(numbers_at(*sizes, corners.at(corner)), "x")));
+    }
+    if (!specs.empty()) flags.push_back(format("{}={}", kFlags.at(corner), shell_word(join(specs, ","))));
+  }
+  return join(flags, " ");
+}
 
 }  // namespace
 
@@ -146,6 +178,21 @@ bool add_trtexec_flags(const shapewright::TrtexecFlags& flags, Problem& problem)
     throw InputError("--optShapes and --shapes differ, which needs --minShapes and --maxShapes");
   Profile(std::move(corners), problem).add();
   return true;
+}
+
+EmittedFlags emit_trtexec_flags(const Analysis& analysis, const Validity& validity) {
+  const std::vector<Point> corners = valid_corners(analysis, validity, validity.valid());
+  SmallVector<Cond> box;
+  for (const SymbolId symbol : corners[0].ids())
+    box.push_back(
+        within(analysis.facts.scope.expr(symbol), Bounds::between(corners.front()[symbol], corners.back()[symbol])));
+  EmittedFlags flags{trtexec_flags(*analysis.model, analysis.facts, corners)};
+  if (const std::optional<Violation> gap = validity.probe(all_of(box)).violation)
+    flags.warning =
+        Finding{.code = Code::ProfileGap,
+                .message = format("the shapes in these flags are valid, but sizes between them must meet {}",
+                                  gap->demand.condition)};
+  return flags;
 }
 
 }  // namespace sw

@@ -1,3 +1,4 @@
+#include "options/gears.h"
 #include "report/rewrites.h"
 
 namespace sw {
@@ -85,11 +86,6 @@ class GearOutputs final : public Section {
 };
 
 }  // namespace
-
-std::string describe_gear(const NamedSizes& gear) {
-  return format("{} ({})", gear.label,
-                join(gear.sizes, ", ", [](const auto& size) { return format("{}={}", size.first, size.second); }));
-}
 
 std::shared_ptr<const Section> gear_outputs(std::vector<ReportedGear> gears) {
   return std::make_shared<GearOutputs>(std::move(gears));

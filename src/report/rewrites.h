@@ -19,8 +19,6 @@ struct ReportedGear {
 
 /// Each gear's outputs, and their hull.
 std::shared_ptr<const Section> gear_outputs(std::vector<ReportedGear> gears);
-/// `gear 1 (batch=2, seq=64)`
-std::string describe_gear(const NamedSizes& gear);
 
 std::shared_ptr<const Section> repair_list(std::vector<RepairedConstant> repairs);
 

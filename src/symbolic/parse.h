@@ -4,15 +4,13 @@
 #include <string>
 #include <string_view>
 
-#include "symbolic/expr.h"
+#include "symbolic/formula.h"
 
 namespace sw {
 
-/// Gives the expression for a name, or throws an InputError.
-using NameResolver = FunctionRef<Expr(std::string_view)>;
-
-Expr parse_expr(std::string_view text, NameResolver resolve);
-Cond parse_cond(std::string_view text, NameResolver resolve);
+/// For text that is used in one scope only. Other text is kept as a `Formula`.
+inline Expr parse_expr(std::string_view text, NameResolver resolve) { return Formula::parse(text).to_expr(resolve); }
+inline Cond parse_cond(std::string_view text, NameResolver resolve) { return Formula::parse(text).to_cond(resolve); }
 
 /// Whether `text` can name a symbol: an ASCII identifier that is no keyword and none of our functions.
 bool is_symbol_name(std::string_view text);

@@ -257,7 +257,7 @@ def test_a_rewritten_model_is_held_to_its_ranges(save, tmp_path):
     assert report_of("check", tmp_path / "out.onnx", "--dim", "n=1..20", status=1)["counterexample"] == {"n": 9}
 
 
-@pytest.mark.parametrize(("value", "cause"), [('{"format": 9}', "has format 9"), ("{", "is malformed")])
+@pytest.mark.parametrize(("value", "cause"), [('{"format": 9}', "has format 9"), ("{", "is not JSON")])
 def test_metadata_that_cannot_be_read_is_refused(save, value, cause):
     model = build_model(EITHER)
     onnx.helper.set_model_props(model, {"shapewright": value})

@@ -177,7 +177,7 @@ def test_wrong_options(save, options, message):
     ("text", "message"),
     [
         ("{", "is not JSON"),
-        ("[]", "must be an object"),
+        ("[]", "one JSON object"),
         ("{}", "needs the key 'format'"),
         ('{"format": 2}', "newer format"),
         ('{"format": 1, "memory": {"alinement": 8}}', "'memory.alinement' is no setting"),

@@ -104,9 +104,10 @@ void InputSymbols::list_defaults() {
   std::vector<std::string_view> names;
   for (const InputSymbol& input : facts_.inputs)
     if (!input.has_range) names.push_back(facts_.scope.symbol(input.symbol).name);
-  if (!names.empty())
-    facts_.assumptions.push_back(
-        format("{}, any size from {} up: {}", kDefaultRangeAssumption, premises_.least_size(), join(names, ", ")));
+  if (names.empty()) return;
+  facts_.default_ranges = facts_.assumptions.size();
+  facts_.assumptions.push_back(
+      format("with no range stated, any size from {} up: {}", premises_.least_size(), join(names, ", ")));
 }
 
 }  // namespace sw

@@ -12,9 +12,6 @@
 
 namespace sw {
 
-/// How the assumption starts that lists the symbols without a range.
-inline constexpr std::string_view kDefaultRangeAssumption = "with no range stated";
-
 /// An axis or an element of an input.
 struct InputPlace {
   ValueId input;

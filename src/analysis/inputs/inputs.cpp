@@ -10,13 +10,12 @@
 #include "analysis/inputs/stored_premises.h"
 #include "graph/value_names.h"
 #include "support/error.h"
-#include "support/spelling.h"
 #include "symbolic/parse.h"
 
 namespace sw {
 namespace {
 
-using Entries = std::vector<std::string>;
+using Entries = std::vector<InputEntry>;
 
 /// One range for more elements than this describes data, such as token ids, and not sizes worth a symbol each.
 constexpr int64_t kMaxStatedSymbols = 8;
@@ -28,14 +27,6 @@ struct Input {
   const Entries* values = nullptr;
   bool names_tie = true;
 };
-
-bool asks_for_symbol(const std::string& entry, bool is_value) { return entry == "?" || (!is_value && entry == "-1"); }
-
-std::optional<int64_t> to_truth(std::string_view entry) {
-  if (entry == "true" || entry == "True") return 1;
-  if (entry == "false" || entry == "False") return 0;
-  return std::nullopt;
-}
 
 class Binder {
  public:
@@ -53,9 +44,9 @@ class Binder {
     for (const ValueId input : feedable_) facts_.tensors[input] = whatever_is_fed(input);
     symbols_.list_defaults();
     list_ties();
-    for (const std::string& condition : premises_.conditions) assume(condition);
+    for (const Formula& condition : premises_.conditions) assume(condition);
     if (premises_.is_for_report())
-      for (const std::string& tie : premises_.likely_ties) assume(tie);
+      for (const Formula& tie : premises_.likely_ties) assume(tie);
   }
 
   InputSymbols& symbols() { return symbols_; }
@@ -113,8 +104,8 @@ class Binder {
     if (input.shape && input.names_tie) {
       declare_names(input.value, *input.shape, false);
     } else if (input.shape) {
-      for (int axis = 0; const std::string& entry : *input.shape) {
-        if (is_symbol_name(entry)) symbols_.named(entry, {input.value, axis});
+      for (int axis = 0; const InputEntry& entry : *input.shape) {
+        if (entry.name()) symbols_.named(*entry.name(), {input.value, axis});
         ++axis;
       }
     } else if (declared && declared->shape) {
@@ -128,8 +119,8 @@ class Binder {
   }
 
   void declare_names(ValueId input, const Entries& entries, bool is_value) {
-    for (int index = 0; const std::string& entry : entries) {
-      if (!asks_for_symbol(entry, is_value) && !to_range(entry)) expression(entry, {input, index, is_value});
+    for (int index = 0; const InputEntry& entry : entries) {
+      if (entry.exact) expression(*entry.exact, {input, index, is_value});
       ++index;
     }
   }
@@ -138,10 +129,9 @@ class Binder {
     return format("{} {} of {}", place.is_value ? "element" : "axis", place.index, quote(model_[place.input].name));
   }
 
-  Expr expression(std::string_view text, const InputPlace& place) {
-    if (const std::optional<int64_t> truth = to_truth(text); truth && place.is_value) return *truth;
+  Expr expression(const Formula& formula, const InputPlace& place) {
     try {
-      return parse_expr(text, [&](std::string_view name) {
+      return formula.to_expr([&](std::string_view name) {
         symbols_.tie(name);
         return symbols_.named(name, place);
       });
@@ -150,16 +140,16 @@ class Binder {
     }
   }
 
-  ElementRange ends_of(const RangeEnds& range, const InputPlace& place) {
+  ElementRange ends_of(const InputRange& range, const InputPlace& place) {
     ElementRange ends;
-    if (!range.low.empty()) ends.low = expression(range.low, place);
-    if (!range.high.empty()) ends.high = expression(range.high, place);
+    if (range.low) ends.low = expression(*range.low, place);
+    if (range.high) ends.high = expression(*range.high, place);
     if (ends.low && ends.high) symbols_.add_premise(le(*ends.low, *ends.high), "the range for " + cite(place));
     return ends;
   }
 
   /// A new symbol between two ends, and within `limits`.
-  Expr ranged(const RangeEnds& range, Bounds limits, std::string_view name, const InputPlace& place) {
+  Expr ranged(const InputRange& range, Bounds limits, std::string_view name, const InputPlace& place) {
     const ElementRange ends = ends_of(range, place);
     if (ends.low) limits = meet(limits, Bounds::at_least(facts_.scope.bounds(*ends.low).lower()));
     if (ends.high) limits = meet(limits, Bounds::at_most(facts_.scope.bounds(*ends.high).upper()));
@@ -191,17 +181,17 @@ class Binder {
     if (entries.size() > kMaxRank)
       throw InputError(format("{} is given more than {} axes", quote(model_[input].name), kMaxRank));
     Shape shape;
-    for (const std::string& entry : entries) {
+    for (const InputEntry& entry : entries) {
       const InputPlace place{input, static_cast<int>(shape.size())};
       const std::string name = axis_name(place, declared, entries.size());
-      if (asks_for_symbol(entry, false))
+      if (entry.is_open())
         shape.push_back(symbols_.unnamed(name, place, std::nullopt));
-      else if (const std::optional<RangeEnds> range = to_range(entry))
-        shape.push_back(ranged(*range, Bounds::at_least(0), name, place));
-      else if (!stated.names_tie && is_symbol_name(entry))
-        shape.push_back(symbols_.alike(entry, place, axis_name(place, nullptr, 0)));
+      else if (entry.range)
+        shape.push_back(ranged(*entry.range, Bounds::at_least(0), name, place));
+      else if (!stated.names_tie && entry.name())
+        shape.push_back(symbols_.alike(*entry.name(), place, axis_name(place, nullptr, 0)));
       else
-        shape.push_back(expression(entry, place));
+        shape.push_back(expression(*entry.exact, place));
       expect_size(shape.back(), place);
     }
     return shape;
@@ -280,16 +270,19 @@ class Binder {
       throw InputError(format("only an integer or bool input takes values, but {} is {}", name, tensor));
     if (entries.empty()) throw InputError(format("no value is given for {}", name));
     if (entries.size() > 1) require_count(name, static_cast<int64_t>(entries.size()), tensor);
-    facts_.assumptions.push_back(format("{} holds {}", name, printable(some_of(entries, kMaxTrackedElements))));
+    std::vector<std::string> texts;
+    texts.reserve(entries.size());
+    for (const InputEntry& entry : entries) texts.push_back(entry.text);
+    facts_.assumptions.push_back(format("{} holds {}", name, printable(some_of(texts, kMaxTrackedElements))));
 
     const std::optional<int64_t> count = fixed_count(tensor);
-    const bool varies = to_range(entries[0]) || asks_for_symbol(entries[0], true);
+    const bool varies = !entries[0].exact;
     if (entries.size() > 1)
       list_elements(input, entries, static_cast<int64_t>(entries.size()), tensor);
     else if (count && *count <= (varies ? kMaxStatedSymbols : kMaxTrackedElements))
       list_elements(input, entries, *count, tensor);
-    else if (const std::optional<RangeEnds> range = to_range(entries[0]))
-      tensor.range = ends_of(*range, {input, 0, true});
+    else if (entries[0].range)
+      tensor.range = ends_of(*entries[0].range, {input, 0, true});
     else if (!varies)
       fill(element(entries[0], {input, 0, true}, tensor), tensor);
   }
@@ -337,15 +330,14 @@ class Binder {
     return true;
   }
 
-  Expr element(const std::string& entry, const InputPlace& place, const Tensor& tensor) {
+  Expr element(const InputEntry& entry, const InputPlace& place, const Tensor& tensor) {
     const Bounds limits = Bounds::between(lowest(tensor.dtype), highest(tensor.dtype));
-    const std::optional<RangeEnds> range = asks_for_symbol(entry, true) ? RangeEnds() : to_range(entry);
-    if (range) {
+    if (!entry.exact) {
       const std::string name =
           symbol_stem(model_, place.input) + (fixed_count(tensor) == 1 ? "" : format("_{}", place.index));
-      return ranged(*range, limits, name, place);
+      return ranged(entry.range.value_or(InputRange()), limits, name, place);
     }
-    const Expr value = expression(entry, place);
+    const Expr value = expression(*entry.exact, place);
     if (meet(facts_.scope.bounds(value), limits).is_empty())
       throw InputError(format("{} is {}, which {} cannot hold", cite(place), value, tensor.dtype));
     return value;
@@ -359,15 +351,16 @@ class Binder {
       facts_.assumptions.emplace_back("equally named sizes are equal, though the rewrite did not rely on that");
   }
 
-  void assume(const std::string& text) {
+  void assume(const Formula& formula) {
+    const std::string& text = formula.text();
     Cond condition;
     try {
-      condition = parse_cond(text, [&](std::string_view name) { return symbols_.at(name); });
+      condition = formula.to_cond([&](std::string_view name) { return symbols_.at(name); });
     } catch (const InputError& error) {
       throw InputError(format("in the assumption {}: {}", quote(text), error.what()));
     }
     symbols_.add_premise(condition, "the assumption " + quote(text));
-    facts_.assumptions.push_back(printable(trim(text)));
+    facts_.assumptions.push_back(printable(text));
   }
 
   const Model& model_;
@@ -398,9 +391,11 @@ Premises expressible_in_types(Premises premises) {
   for (const auto& [symbol, range] : last)
     if (bounds_of(range).constant()) premises.ranges.push_back(range);
   for (InputEntries& shape : premises.shapes)
-    for (std::string& entry : shape.entries)
-      if (const std::optional<RangeEnds> range = to_range(entry))
-        entry = range->low == range->high && !range->low.empty() ? std::string(range->low) : "?";
+    for (InputEntry& entry : shape.entries) {
+      if (!entry.range) continue;
+      const auto [low, high] = *entry.range;
+      entry = low && low == high ? InputEntry::exactly(*low) : InputEntry();
+    }
   return premises;
 }
 

@@ -4,22 +4,51 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
 #include "graph/model.h"
+#include "symbolic/formula.h"
 
 namespace sw {
 
-/// An input's sizes or elements: each a number, a symbol, an expression, a range, `?` or `-1`.
+/// An end that is absent is open.
+struct InputRange {
+  std::optional<Formula> low;
+  std::optional<Formula> high;
+
+  bool operator==(const InputRange&) const = default;
+};
+
+/// One size or one element of an input. With neither a formula nor a range it is open, and gets a symbol of its own.
+struct InputEntry {
+  std::string text = "?";  ///< As the user spelt it, for messages.
+  std::optional<Formula> exact;
+  std::optional<InputRange> range;
+
+  static InputEntry exactly(const Formula& formula) { return {formula.text(), formula}; }
+  bool is_open() const { return !exact && !range; }
+  std::optional<int64_t> number() const { return exact ? exact->number() : std::nullopt; }
+  std::optional<std::string_view> name() const { return exact ? exact->name() : std::nullopt; }
+  bool operator==(const InputEntry&) const = default;
+};
+
+/// An input's sizes or elements.
 struct InputEntries {
   std::string input;
-  std::vector<std::string> entries;
+  std::vector<InputEntry> entries;
   bool names_tie = true;  ///< False where we chose the names, for a flag that has only numbers.
 
   bool operator==(const InputEntries&) const = default;
 };
+
+/// Each text is a formula, a range or `?`. A size may also be `-1`, which is open, and an element `true` or `false`.
+/// Errors are InputErrors that name the place.
+InputEntries parse_sizes(std::string input, std::span<const std::string> texts);
+InputEntries parse_elements(std::string input, std::span<const std::string> texts);
 
 struct SymbolRange {
   std::string symbol;
@@ -43,16 +72,16 @@ enum class FactsFor : uint8_t {
 using AxisOfInput = std::pair<ValueId, int>;
 
 struct Premises {
-  std::vector<InputEntries> shapes;     ///< `--input`
-  std::vector<InputEntries> values;     ///< `--value`
-  std::vector<SymbolRange> ranges;      ///< `--dim`
-  std::vector<std::string> conditions;  ///< `--assume`
-  std::vector<std::string> outputs;     ///< `--output`
+  std::vector<InputEntries> shapes;  ///< `--input`
+  std::vector<InputEntries> values;  ///< `--value`
+  std::vector<SymbolRange> ranges;   ///< `--dim`
+  std::vector<Formula> conditions;   ///< `--assume`
+  std::vector<std::string> outputs;  ///< `--output`
   bool trust_annotations = false;
 
   FactsFor facts_for = FactsFor::Report;
   /// Conditions that other tools' flags probably mean, but cannot state. Only a report assumes them.
-  std::vector<std::string> likely_ties;
+  std::vector<Formula> likely_ties;
   /// Each axis that the graph pairs with an earlier one of the same name, and the first of those (`namesakes.h`).
   std::map<AxisOfInput, AxisOfInput> paired;
   /// Each symbol of a stored shape that was split off another, and that other.

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "analysis/inputs/input_symbols.h"
 #include "graph/fingerprint.h"
 #include "graph/value_names.h"
 #include "support/error.h"
 #include "support/hash_map.h"
+#include "support/json_settings.h"
 
 namespace sw {
 namespace {
@@ -50,8 +50,8 @@ class ConditionEncoder {
       if (is_expressible(premise)) json_["assume"].push_back(to_string(premise));
     for (const Requirement& requirement : facts_.requirements) add(requirement);
     for (const Remark& remark : facts_.unchecked) add_remark("unchecked", remark.node, remark.text);
-    for (const std::string& text : facts_.assumptions)
-      if (!text.starts_with(kDefaultRangeAssumption)) json_["assumptions"].push_back(text);
+    for (size_t i = 0; i < facts_.assumptions.size(); ++i)
+      if (i != facts_.default_ranges) json_["assumptions"].push_back(facts_.assumptions[i]);
     std::sort(json_["assumptions"].begin(), json_["assumptions"].end());
     return std::move(json_);
   }
@@ -118,43 +118,42 @@ class ConditionEncoder {
   Json json_;
 };
 
-SymbolRange decode_range(const Json& json) {
-  SymbolRange range{.symbol = json.at("symbol"), .low = json.at("low"), .step = json.at("step")};
-  if (json.contains("high")) range.high = json.at("high").get<int64_t>();
-  if (range.step < 1) throw InputError(format("the model's metadata entry '{}' has a step below 1", kKey));
+SymbolRange decode_range(const JsonField& field) {
+  SymbolRange range{
+      .symbol = field.at("symbol").text(), .low = field.at("low").integer(), .step = field.at("step").integer()};
+  if (const auto high = field.find("high")) range.high = high->integer();
+  if (range.step < 1) field.fail("has a step below 1");
   return range;
 }
 
-StoredConditions decode(const Json& json) {
-  if (const int64_t version = json.at("format"); version != kFormat)
-    throw InputError(
-        format("the model's metadata entry '{}' has format {}; this version reads format {}", kKey, version, kFormat));
-  using Texts = std::vector<std::string>;
-  StoredConditions promise;
-  for (const Json& input : json.at("inputs")) {
-    promise.premises.shapes.push_back({input.at("name"), input.at("shape").get<Texts>()});
-    if (!input.at("values").empty())
-      promise.premises.values.push_back({input.at("name"), input.at("values").get<Texts>()});
+StoredConditions decode(const JsonField& root) {
+  if (const int64_t version = root.at("format").integer(); version != kFormat)
+    throw InputError(format("it has format {}; this version reads format {}", version, kFormat));
+  StoredConditions stored{.unchecked = root.at("unchecked").texts(),
+                          .data_conditions = root.at("data").texts(),
+                          .assumptions = root.at("assumptions").texts()};
+  Premises& premises = stored.premises;
+  for (const JsonField& input : root.at("inputs").items()) {
+    premises.shapes.push_back(parse_sizes(input.at("name").text(), input.at("shape").texts()));
+    if (const std::vector<std::string> values = input.at("values").texts(); !values.empty())
+      premises.values.push_back(parse_elements(input.at("name").text(), values));
   }
-  for (const Json& range : json.at("ranges")) promise.premises.ranges.push_back(decode_range(range));
-  for (const Json& entry : json.at("requirements"))
-    promise.requirements.push_back({entry.at("condition"), entry.at("reason")});
-  json.at("assume").get_to(promise.premises.conditions);
-  json.at("unchecked").get_to(promise.unchecked);
-  json.at("data").get_to(promise.data_conditions);
-  json.at("assumptions").get_to(promise.assumptions);
-  if (json.contains("namesakes"))
-    for (const auto& [symbol, namesake] : json.at("namesakes").items()) promise.premises.namesakes[symbol] = namesake;
-  if (json.contains("graph")) promise.graph = json.at("graph").get<std::string>();
-  return promise;
+  for (const JsonField& range : root.at("ranges").items()) premises.ranges.push_back(decode_range(range));
+  for (const std::string& text : root.at("assume").texts()) premises.conditions.push_back(Formula::parse(text));
+  for (const JsonField& entry : root.at("requirements").items())
+    stored.requirements.push_back({Formula::parse(entry.at("condition").text()), entry.at("reason").text()});
+  if (const auto namesakes = root.find("namesakes"))
+    namesakes->members([&](const std::string& symbol, const JsonField& of) { premises.namesakes[symbol] = of.text(); });
+  if (const auto graph = root.find("graph")) stored.graph = graph->text();
+  return stored;
 }
 
 /// The entry of a model that was rewritten before under the same premises. What its graph requires follows from that.
-std::optional<Json> same_promise(const Model& model, const Json& promise) {
+std::optional<Json> same_conditions(const Model& model, const Json& conditions) {
   const auto entry = std::ranges::find(model.metadata, kKey, &MetadataEntry::key);
   if (entry == model.metadata.end()) return std::nullopt;
   const Json earlier = Json::parse(entry->value, nullptr, false);
-  const auto agrees = [&](const char* key) { return earlier.contains(key) && earlier[key] == promise[key]; };
+  const auto agrees = [&](const char* key) { return earlier.contains(key) && earlier[key] == conditions[key]; };
   return agrees("inputs") && agrees("ranges") && agrees("assume") ? std::optional(earlier) : std::nullopt;
 }
 
@@ -167,10 +166,10 @@ void store_conditions(Model& rewritten, const Model& original, const Facts& fact
 }
 
 void store_conditions(Model& rewritten, const Model& original, const Facts& facts, GivenInputs inputs) {
-  Json promise = ConditionEncoder(rewritten, original, facts).encode(inputs);
-  if (std::optional<Json> earlier = same_promise(original, promise)) promise = std::move(*earlier);
-  promise["graph"] = fingerprint_text(rewritten);
-  std::string text = promise.dump(-1, ' ', false, Json::error_handler_t::replace);
+  Json conditions = ConditionEncoder(rewritten, original, facts).encode(inputs);
+  if (std::optional<Json> earlier = same_conditions(original, conditions)) conditions = std::move(*earlier);
+  conditions["graph"] = fingerprint_text(rewritten);
+  std::string text = conditions.dump(-1, ' ', false, Json::error_handler_t::replace);
   erase_stored_conditions(rewritten);
   rewritten.metadata.push_back({std::string(kKey), std::move(text)});
 }
@@ -178,9 +177,9 @@ void store_conditions(Model& rewritten, const Model& original, const Facts& fact
 void renew_fingerprint(Model& model) {
   const auto entry = std::ranges::find(model.metadata, kKey, &MetadataEntry::key);
   if (entry == model.metadata.end()) return;
-  Json promise = Json::parse(entry->value);
-  promise["graph"] = fingerprint_text(model);
-  entry->value = promise.dump();
+  Json conditions = Json::parse(entry->value, nullptr, true, /*ignore_comments=*/true);
+  conditions["graph"] = fingerprint_text(model);
+  entry->value = conditions.dump();
 }
 
 void erase_stored_conditions(Model& model) {
@@ -190,11 +189,10 @@ void erase_stored_conditions(Model& model) {
 std::optional<StoredConditions> read_stored_conditions(const Model& model) {
   const auto entry = std::ranges::find(model.metadata, kKey, &MetadataEntry::key);
   if (entry == model.metadata.end()) return std::nullopt;
-  try {
-    return decode(Json::parse(entry->value));
-  } catch (const Json::exception& error) {
-    throw InputError(format("the model's metadata entry '{}' is malformed: {}", kKey, printable(error.what())));
-  }
+  std::optional<StoredConditions> stored;
+  read_json(entry->value, format("the model's metadata entry '{}'", kKey), RepeatedKeys::LastCounts,
+            [&](const JsonField& root) { stored = decode(root); });
+  return stored;
 }
 
 }  // namespace sw

@@ -15,7 +15,7 @@
 namespace sw {
 
 struct StoredRequirement {
-  std::string condition;
+  Formula condition;
   std::string reason;  ///< With the original's node.
 };
 
@@ -33,12 +33,12 @@ using GivenInputs = std::span<const std::pair<ValueId, Tensor>>;
 
 std::string fingerprint_text(const Model& model);
 
-/// Replaces any earlier promise in `rewritten`, whose graph must not change afterwards. The facts are the original's,
-/// for a rewrite. The two models share their ids.
+/// Replaces any earlier conditions in `rewritten`, whose graph must not change afterwards. The facts are the
+/// original's, for a rewrite. The two models share their ids.
 void store_conditions(Model& rewritten, const Model& original, const Facts& facts);
 /// The same for a model whose inputs are not `facts.given`, but these rearrangements of them.
 void store_conditions(Model& rewritten, const Model& original, const Facts& facts, GivenInputs inputs);
-/// For an edit of our own that changes no result: the promise, if there is one, now speaks of the edited graph.
+/// For an edit of our own that changes no result: the conditions, if there are any, now speak of the edited graph.
 void renew_fingerprint(Model& model);
 void erase_stored_conditions(Model& model);
 /// Throws an InputError if it is malformed, or of a newer format.

@@ -7,8 +7,6 @@
 #include "analysis/codes.h"
 #include "graph/value_names.h"
 #include "support/error.h"
-#include "support/spelling.h"
-#include "symbolic/parse.h"
 
 namespace sw {
 namespace {
@@ -27,9 +25,10 @@ bool fit_to_inputs(const Model& model, Premises& stored) {
     if (declared->shape->size() != shape.entries.size()) return false;
     for (size_t axis = 0; axis < shape.entries.size(); ++axis) {
       const std::optional<int64_t> now = (*declared->shape)[axis].value;
-      const std::optional<int64_t> then = to_integer(shape.entries[axis]);
+      const std::optional<int64_t> then = shape.entries[axis].number();
       if (then && now != then) return false;
-      if (now && !then) stored.conditions.push_back(format("({}) == {}", shape.entries[axis], *now));
+      const std::optional<Formula>& size = shape.entries[axis].exact;
+      if (now && !then && size) stored.conditions.push_back(Formula::equation(*size, *now));
     }
   }
   return std::ranges::all_of(stored.values, [&](const InputEntries& values) { return !!inputs.find(values.input); });
@@ -69,27 +68,26 @@ class Translation {
   /// What makes the inputs an instance of the stored ones.
   std::vector<Cond> agreements() const {
     std::vector<Cond> conditions;
-    for (const auto& [text, now] : pairs_) {
-      const std::optional<RangeEnds> range = to_range(text);
-      if (!range) conditions.push_back(eq(now, expression(text)));
-      if (range && !range->low.empty()) conditions.push_back(ge(now, expression(range->low)));
-      if (range && !range->high.empty()) conditions.push_back(le(now, expression(range->high)));
+    for (const auto& [entry, now] : pairs_) {
+      if (entry->exact) conditions.push_back(eq(now, expression(*entry->exact)));
+      if (entry->range && entry->range->low) conditions.push_back(ge(now, expression(*entry->range->low)));
+      if (entry->range && entry->range->high) conditions.push_back(le(now, expression(*entry->range->high)));
     }
     return conditions;
   }
 
-  Expr expression(std::string_view text) const {
-    return parse_expr(text, [&](std::string_view name) { return symbol(name); });
+  Expr expression(const Formula& formula) const {
+    return formula.to_expr([&](std::string_view name) { return symbol(name); });
   }
-  Cond condition(std::string_view text) const {
-    return parse_cond(text, [&](std::string_view name) { return symbol(name); });
+  Cond condition(const Formula& formula) const {
+    return formula.to_cond([&](std::string_view name) { return symbol(name); });
   }
 
  private:
-  void match(const std::vector<std::string>& stored, std::span<const Expr> now) {
+  void match(const std::vector<InputEntry>& stored, std::span<const Expr> now) {
     for (size_t i = 0; i < now.size(); ++i) {
-      const std::string& text = stored[std::min(i, stored.size() - 1)];
-      if (!is_symbol_name(text) || !symbols_.emplace(text, now[i]).second) pairs_.emplace_back(text, now[i]);
+      const InputEntry& entry = stored[std::min(i, stored.size() - 1)];
+      if (!entry.name() || !symbols_.emplace(*entry.name(), now[i]).second) pairs_.emplace_back(&entry, now[i]);
     }
   }
 
@@ -110,7 +108,7 @@ class Translation {
 
   Facts& facts_;
   HashMap<std::string_view, Expr> symbols_;
-  std::vector<std::pair<std::string_view, Expr>> pairs_;
+  std::vector<std::pair<const InputEntry*, Expr>> pairs_;
 };
 
 bool is_consistent(Scope& scope, Cond condition) {
@@ -136,10 +134,10 @@ void require(Facts& facts, Cond condition, std::string_view reason) {
 
 }  // namespace
 
-bool has_stale_promise(const Model& model) {
-  std::optional<StoredConditions> promise = read_stored_conditions(model);
-  if (!promise) return false;
-  return !fit_to_inputs(model, promise->premises) || (promise->graph && promise->graph != fingerprint_text(model));
+bool has_stale_conditions(const Model& model) {
+  std::optional<StoredConditions> stored = read_stored_conditions(model);
+  if (!stored) return false;
+  return !fit_to_inputs(model, stored->premises) || (stored->graph && stored->graph != fingerprint_text(model));
 }
 
 StoredPremises::StoredPremises(const Model& model, const Premises& premises, Facts& facts)
@@ -164,14 +162,14 @@ void StoredPremises::impose(InputSymbols& symbols) const {
   const Translation translation(model_, stored, facts_);
   for (const Cond agreement : translation.agreements()) require(facts_, agreement, kRewrittenFor);
   for (const SymbolRange& range : stored.ranges)
-    require(facts_, lies_in(translation.expression(range.symbol), range), kRewrittenFor);
+    require(facts_, lies_in(translation.expression(Formula::named(range.symbol)), range), kRewrittenFor);
 
   const bool user_is_silent = premises_.shapes.empty() && premises_.ranges.empty() && premises_.conditions.empty();
-  for (const std::string& text : stored.conditions) {
+  for (const Formula& condition : stored.conditions) {
     if (user_is_silent)
-      symbols.add_premise(translation.condition(text), "the stored assumption " + quote(text));
+      symbols.add_premise(translation.condition(condition), "the stored assumption " + quote(condition.text()));
     else
-      require(facts_, translation.condition(text), kRewrittenFor);
+      require(facts_, translation.condition(condition), kRewrittenFor);
   }
   for (const StoredRequirement& original : stored_->requirements)
     require(facts_, translation.condition(original.condition), as_text(original.reason));

@@ -1,4 +1,4 @@
-// Applies a rewritten model's promise to a new analysis of it.
+// Applies a rewritten model's stored conditions to a new analysis of it.
 //
 // Where the user is silent, the stored premises stand in. Where the user speaks, they become requirements, since the
 // model is only known to match its original within them. The original's requirements always apply.
@@ -12,13 +12,13 @@
 
 namespace sw {
 
-/// Whether the model has a promise, and another tool has changed its graph or its inputs since that was stored. Of a
-/// promise without a fingerprint only the inputs can be compared.
-bool has_stale_promise(const Model& model);
+/// Whether the model has stored conditions, and another tool has changed its graph or its inputs since. Where they
+/// came without a fingerprint only the inputs can be compared.
+bool has_stale_conditions(const Model& model);
 
 class StoredPremises {
  public:
-  /// Ignores a promise that does not fit the model's inputs.
+  /// Ignores conditions that do not fit the model's inputs.
   StoredPremises(const Model& model, const Premises& premises, Facts& facts);
 
   Premises with_defaults() const;

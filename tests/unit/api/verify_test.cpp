@@ -1,9 +1,9 @@
-#include "api/verify.h"
+#include "rewrite/loading/verify.h"
 
 #include <gtest/gtest.h>
 
-#include "api/analysis.h"
 #include "graph/rewriter.h"
+#include "options/make_problem.h"
 #include "support/error.h"
 
 namespace sw {
@@ -33,7 +33,8 @@ class WriteVerifierTest : public testing::Test {
   /// Empty if the model may be written.
   std::string objection_to(const Model& written) const {
     try {
-      verify(make_problem(shapewright::Model(std::make_shared<const Model>(original)), {}), written);
+      Analyses analyses;
+      verify(make_problem(shapewright::Model(std::make_shared<const Model>(original)), {}, analyses), written);
     } catch (const JobError& error) {
       return error.what();
     }

@@ -1,25 +1,21 @@
-#include "api/analysis.h"
+#include "options/make_problem.h"
 
-#include <algorithm>
-#include <utility>
-
-#include "analysis/analyse.h"
 #include "analysis/codes.h"
-#include "analysis/inputs/inputs.h"
-#include "analysis/inputs/namesakes.h"
 #include "analysis/inputs/stored_premises.h"
-#include "api/custom_rules.h"
-#include "check/diagnose.h"
-#include "graph/value_names.h"
+#include "ops/custom/callers_rule.h"
 #include "ops/custom/rules_file.h"
 #include "ops/tables.h"
-#include "options/premises.h"
+#include "options/atc.h"
+#include "options/own_flags.h"
+#include "options/profile.h"
+#include "options/ties.h"
+#include "options/trtexec.h"
 
 namespace sw {
 namespace {
 
-void drop_stale_promise(Problem& problem) {
-  if (!has_stale_promise(*problem.model)) return;
+void drop_stale_conditions(Problem& problem) {
+  if (!has_stale_conditions(*problem.model)) return;
   const auto model = std::make_shared<Model>(*problem.model);
   erase_stored_conditions(*model);
   problem.model = model;
@@ -30,10 +26,10 @@ void drop_stale_promise(Problem& problem) {
 
 }  // namespace
 
-Problem make_problem(const shapewright::Model& model, const shapewright::Options& given) {
+Problem make_problem(const shapewright::Model& model, const shapewright::Options& given, Analyses& analyses) {
   const shapewright::Options options = with_profile(given);
   Problem problem{.model = model.internal()};
-  drop_stale_promise(problem);
+  drop_stale_conditions(problem);
   OpTable table = builtin_table(problem.model->dialect);
   for (const std::string& path : options.rules) load_rules(path, table);
   for (const shapewright::CustomRule& rule : options.custom_rules) add_rule(rule, table);
@@ -42,16 +38,8 @@ Problem make_problem(const shapewright::Model& model, const shapewright::Options
   const bool from_trtexec = add_trtexec_flags(options.trtexec, problem);
   const bool from_atc = add_atc_flags(options.atc, problem);
   add_options(options, problem.premises);
-  if (from_trtexec || from_atc) tie_axes(problem);
+  if (from_trtexec || from_atc) tie_axes(problem, analyses);
   return problem;
-}
-
-SharedAnalysis for_writing(const SharedAnalysis& analysis) { return Analyses().for_writing(analysis); }
-
-SharedAnalysis analyse_for_rewriting(Problem problem) { return Analyses().for_rewriting(std::move(problem)); }
-
-Report start_report(const std::shared_ptr<const Analysis>& analysis) {
-  return report_of(analysis, diagnose_briefly(analysis));
 }
 
 }  // namespace sw

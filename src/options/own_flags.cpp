@@ -1,4 +1,4 @@
-#include "options/premises.h"
+#include "options/own_flags.h"
 
 #include "support/error.h"
 #include "support/spelling.h"
@@ -22,7 +22,7 @@ std::vector<std::string> entries_of(std::string_view flag, std::string_view text
 InputEntries parse_values(std::string_view text) {
   const size_t mark = text.find('=');
   if (mark == std::string_view::npos) refuse("--value", text, "expected NAME=V,V,..., as in lengths=1..seq");
-  return {unquoted(text.substr(0, mark)), entries_of("--value", text, mark + 1, ',')};
+  return parse_elements(unquoted(text.substr(0, mark)), entries_of("--value", text, mark + 1, ','));
 }
 
 SymbolRange parse_range(std::string_view text) {
@@ -50,18 +50,26 @@ SymbolRange parse_range(std::string_view text) {
   return range;
 }
 
+Formula parse_assumption(std::string_view text) {
+  try {
+    return Formula::parse(trim(text));
+  } catch (const InputError& error) {
+    throw InputError(format("in the assumption {}: {}", quote(text), error.what()));
+  }
+}
+
 }  // namespace
 
-InputEntries parse_input(std::string_view flag, std::string_view text, char separator) {
+InputTexts split_input(std::string_view flag, std::string_view text, char separator) {
   const size_t mark = text.rfind(':');
   if (mark == std::string_view::npos)
     refuse(flag, text, format("expected a name, a colon and sizes, as in image:1{0}3{0}224{0}224", separator));
   return {unquoted(text.substr(0, mark)), entries_of(flag, text, mark + 1, separator)};
 }
 
-std::string one_of(std::span<const NamedSizes> gears) {
-  const auto equation = [](const auto& size) { return format("{} == {}", size.first, size.second); };
-  return join(gears, " or ", [&](const NamedSizes& gear) { return join(gear.sizes, " and ", equation); });
+InputEntries parse_input(std::string_view flag, std::string_view text) {
+  const InputTexts texts = split_input(flag, text);
+  return parse_sizes(texts.input, texts.entries);
 }
 
 void add_options(const shapewright::Options& options, Premises& premises) {
@@ -71,7 +79,7 @@ void add_options(const shapewright::Options& options, Premises& premises) {
     // A file may name a size `max(a, b)`, and split_list leaves that whole.
     for (const std::string& piece : split_list(text, ',')) premises.ranges.push_back(parse_range(piece));
   }
-  premises.conditions.insert(premises.conditions.end(), options.assume.begin(), options.assume.end());
+  for (const std::string& text : options.assume) premises.conditions.push_back(parse_assumption(text));
   premises.outputs = options.outputs;
   premises.trust_annotations = options.trust_annotations;
 }

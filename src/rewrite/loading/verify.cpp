@@ -1,4 +1,4 @@
-#include "api/verify.h"
+#include "rewrite/loading/verify.h"
 
 #include <algorithm>
 #include <optional>

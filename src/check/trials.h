@@ -1,17 +1,17 @@
-// What it takes to try a report's model at real sizes. The Python package builds `at` and `verify` on this.
+// What it takes to try an analysed model at real sizes. The Python package builds `at` and `verify` on this.
 #pragma once
 
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "shapewright/model.h"
+#include "analysis/problem.h"
 #include "shapewright/report.h"
 
 namespace sw {
 
 /// The conditions that the options put on the input symbols, as Python source.
-std::vector<std::string> allowed_conditions(const shapewright::Report& report);
+std::vector<std::string> allowed_conditions(const Analysis& analysis);
 
 /// An input as the options give it, before any requirement. Texts are expressions.
 struct GivenInput {
@@ -23,13 +23,13 @@ struct GivenInput {
   std::optional<std::string> most_element;
 };
 
-std::vector<GivenInput> given_inputs(const shapewright::Report& report);
+std::vector<GivenInput> given_inputs(const Analysis& analysis);
 
 /// For each hint, a size near it that meets the options and every known requirement, if one is found.
-std::vector<shapewright::Sizes> valid_sizes_near(const shapewright::Report& report,
+std::vector<shapewright::Sizes> valid_sizes_near(const Analysis& analysis,
                                                  const std::vector<shapewright::Sizes>& hints);
 
-/// The report's ONNX model, with every result of its main graph as an output.
-shapewright::Model with_every_output(const shapewright::Report& report);
+/// The ONNX model, with every result of its main graph as an output.
+Model with_every_output(const Analysis& analysis);
 
 }  // namespace sw

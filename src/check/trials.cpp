@@ -1,13 +1,13 @@
-#include "api/trials.h"
+#include "check/trials.h"
 
 #include "check/validity.h"
-#include "report/report.h"
 #include "support/error.h"
+#include "support/hash_map.h"
 
 namespace sw {
 
-std::vector<std::string> allowed_conditions(const shapewright::Report& report) {
-  const Facts& facts = report.internal().facts();
+std::vector<std::string> allowed_conditions(const Analysis& analysis) {
+  const Facts& facts = analysis.facts;
   std::vector<std::string> conditions;
   for (const InputSymbol& input : facts.inputs) {
     const Expr size = facts.scope.expr(input.symbol);
@@ -19,7 +19,7 @@ std::vector<std::string> allowed_conditions(const shapewright::Report& report) {
   return conditions;
 }
 
-std::vector<GivenInput> given_inputs(const shapewright::Report& report) {
+std::vector<GivenInput> given_inputs(const Analysis& analysis) {
   const auto texts = [](std::span<const Expr> expressions) {
     std::vector<std::string> result;
     result.reserve(expressions.size());
@@ -27,9 +27,9 @@ std::vector<GivenInput> given_inputs(const shapewright::Report& report) {
     return result;
   };
   std::vector<GivenInput> inputs;
-  for (const auto& [value, tensor] : report.internal().facts().given) {
+  for (const auto& [value, tensor] : analysis.facts.given) {
     GivenInput& input = inputs.emplace_back();
-    input.name = report.internal().model()[value].name;
+    input.name = (*analysis.model)[value].name;
     if (tensor.contents) continue;
     if (tensor.dtype != DType::Unknown) input.dtype = to_string(tensor.dtype);
     if (tensor.ranked()) input.shape = texts(tensor.sizes());
@@ -40,10 +40,10 @@ std::vector<GivenInput> given_inputs(const shapewright::Report& report) {
   return inputs;
 }
 
-std::vector<shapewright::Sizes> valid_sizes_near(const shapewright::Report& report,
+std::vector<shapewright::Sizes> valid_sizes_near(const Analysis& analysis,
                                                  const std::vector<shapewright::Sizes>& hints) {
-  const Scope& scope = report.internal().facts().scope;
-  const Validity validity(report.internal().facts(), Effort::Thorough);
+  const Scope& scope = analysis.facts.scope;
+  const Validity validity(analysis.facts, Effort::Thorough);
   std::vector<shapewright::Sizes> found;
   for (const shapewright::Sizes& hint : hints) {
     const std::optional<Point> point = validity.valid_near({hint.begin(), hint.end()});
@@ -54,15 +54,15 @@ std::vector<shapewright::Sizes> valid_sizes_near(const shapewright::Report& repo
   return found;
 }
 
-shapewright::Model with_every_output(const shapewright::Report& report) {
-  Model model = report.internal().model();
+Model with_every_output(const Analysis& analysis) {
+  Model model = *analysis.model;
   if (model.dialect != Dialect::Onnx) throw InputError("verify runs ONNX models only");
   Graph& graph = model[model.main];
   HashSet<ValueId> listed(graph.outputs.begin(), graph.outputs.end());
   for (const NodeId node : graph.nodes)
     for (const ValueId output : model[node].outputs)
       if (output && listed.insert(output).second) graph.outputs.push_back(output);
-  return shapewright::Model(std::make_shared<const Model>(std::move(model)));
+  return model;
 }
 
 }  // namespace sw

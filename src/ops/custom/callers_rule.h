@@ -1,4 +1,4 @@
-// Puts a caller's rules into a table of operators.
+// Puts a rule that a caller wrote in C++ or Python into a table of operators.
 #pragma once
 
 #include "analysis/op_table.h"

@@ -1,5 +1,5 @@
 // Sizes cross to a caller's rule as text, so nothing that the rule keeps can point into an analysis that has ended.
-#include "api/custom_rules.h"
+#include "ops/custom/callers_rule.h"
 
 #include "support/error.h"
 #include "symbolic/parse.h"
@@ -109,10 +109,6 @@ Tensors apply_public_rule(const shapewright::CustomRule& rule, Op& op) {
   }
 }
 
-std::string infix(const Size& a, std::string_view sign, const Size& b) {
-  return format("({}) {} ({})", a.expression(), sign, b.expression());
-}
-
 }  // namespace
 
 void add_rule(const shapewright::CustomRule& rule, OpTable& table) {
@@ -123,19 +119,3 @@ void add_rule(const shapewright::CustomRule& rule, OpTable& table) {
 }
 
 }  // namespace sw
-
-namespace shapewright {
-
-Size::Size(int64_t number) : expression_(std::to_string(number)) {}
-
-Size operator+(const Size& a, const Size& b) { return Size(sw::infix(a, "+", b)); }
-Size operator-(const Size& a, const Size& b) { return Size(sw::infix(a, "-", b)); }
-Size operator*(const Size& a, const Size& b) { return Size(sw::infix(a, "*", b)); }
-Size floor_div(const Size& a, const Size& b) { return Size(sw::infix(a, "//", b)); }
-Size floor_mod(const Size& a, const Size& b) { return Size(sw::infix(a, "%", b)); }
-Size min(const Size& a, const Size& b) { return Size(sw::format("min({}, {})", a.expression(), b.expression())); }
-Size max(const Size& a, const Size& b) { return Size(sw::format("max({}, {})", a.expression(), b.expression())); }
-Condition equal(const Size& a, const Size& b) { return {sw::infix(a, "==", b)}; }
-Condition at_most(const Size& a, const Size& b) { return {sw::infix(a, "<=", b)}; }
-
-}  // namespace shapewright

@@ -1,11 +1,10 @@
-// A folder of gears holds those of one `specialize`, and no others.
+#include "rewrite/specialize/gear_files.h"
+
 #include <filesystem>
 
-#include "api/saving.h"
 #include "formats/model_file.h"
 #include "formats/provenance.h"
-#include "report/report.h"
-#include "shapewright/rewrite.h"
+#include "rewrite/loading/annotated.h"
 #include "support/error.h"
 #include "support/paths.h"
 #include "support/staged_files.h"
@@ -29,24 +28,22 @@ void retire_later_gears(const std::string& folder, size_t count, const Model& mo
 }
 
 }  // namespace
-}  // namespace sw
 
-namespace shapewright {
-
-std::vector<std::string> save_gears(const Specialized& specialized, const std::string& folder) {
-  if (specialized.gears.empty()) return {};
-  if (folder.empty() || sw::is_stream(folder))
-    throw InputError(sw::format("cannot write to {}: gears need a folder", sw::quote(folder)));
-  sw::StagedFiles files;
+std::vector<std::string> write_gears(std::span<const SharedAnalysis> gears, const std::string& folder) {
+  if (gears.empty()) return {};
+  if (folder.empty() || is_stream(folder))
+    throw InputError(format("cannot write to {}: gears need a folder", quote(folder)));
+  StagedFiles files;
   files.make_folder(folder);
   std::vector<std::string> paths;
-  for (const Report& gear : specialized.gears) {
-    paths.push_back(sw::gear_path(folder, paths.size(), gear.internal().model()));
-    sw::stage_annotated(gear, paths.back(), {.rename_outputs = true}, files);
+  for (const SharedAnalysis& gear : gears) {
+    paths.push_back(gear_path(folder, paths.size(), *gear->model));
+    const auto [model, annotations] = annotated(gear, OutputNames::Replace);
+    stage_model(*model, paths.back(), annotations, files);
   }
-  sw::retire_later_gears(folder, paths.size(), specialized.gears.front().internal().model(), files);
+  retire_later_gears(folder, paths.size(), *gears.front()->model, files);
   files.commit();
   return paths;
 }
 
-}  // namespace shapewright
+}  // namespace sw

@@ -1,0 +1,122 @@
+#include "rewrite/specialize/specialize.h"
+
+#include <algorithm>
+#include <future>
+#include <mutex>
+#include <set>
+
+#include "analysis/codes.h"
+#include "graph/value_names.h"
+#include "options/gears.h"
+#include "rewrite/loading/loadable.h"
+#include "rewrite/simplify/command.h"
+#include "rewrite/specialize/gear_switch.h"
+#include "support/error.h"
+#include "support/parallel.h"
+
+namespace sw {
+namespace {
+
+/// A gear's size replaces the symbol's range, so it has to be held against that range first.
+void check_range(const NamedSizes& gear, const Facts& facts) {
+  for (const auto& [name, size] : gear.sizes) {
+    const std::optional<SymbolId> symbol = facts.scope.find(name);
+    const auto input = symbol ? std::ranges::find(facts.inputs, *symbol, &InputSymbol::symbol) : facts.inputs.end();
+    if (input == facts.inputs.end()) continue;  // The gear's own analysis lists the symbols that there are.
+    const Bounds& range = facts.scope.symbol(*symbol).declared;
+    if (!range.contains(size))
+      throw JobError(format("{}: {} lies outside its range, {}", describe_gear(gear), name, to_string(range)));
+  }
+}
+
+std::vector<Outcome> specialize_each(const Problem& problem, const std::vector<NamedSizes>& gears,
+                                     const SimplifySettings& settings, const shapewright::SpecializeOptions& options) {
+  std::vector<std::packaged_task<Outcome()>> tasks;
+  tasks.reserve(gears.size());
+  for (const NamedSizes& gear : gears)
+    tasks.emplace_back([&] {
+      Analyses own;
+      return simplify(at_sizes(problem, gear), settings, own);
+    });
+  std::mutex telling;
+  size_t done = 0;
+  if (options.progress) options.progress(done, tasks.size());
+  in_parallel(tasks.size(), options.jobs, [&](size_t index) {
+    tasks[index]();
+    const std::scoped_lock lock(telling);
+    if (options.progress) options.progress(++done, tasks.size());
+  });
+  std::vector<Outcome> outcomes;
+  outcomes.reserve(tasks.size());
+  for (auto& task : tasks) outcomes.push_back(task.get_future().get());
+  return outcomes;
+}
+
+/// In words, each size that a gear's model still varies in.
+std::vector<std::string> still_dynamic(const Outcome& gear) {
+  const Model& model = *gear.analysis->model;
+  const Facts& facts = gear.analysis->facts;
+  std::vector<std::string> found;
+  std::set<SymbolId> symbols;
+  for (const ValueId value : facts.tensors.ids()) {
+    const Tensor& fact = facts[value];
+    if (!fact.reached || !model[value].graph || fact.contents) continue;
+    if (!fact.ranked() && (!model[value].producer || fact.cause == model[value].producer))
+      found.push_back(format("the rank of {}", quote(model[value].name)));
+    if (fact.ranked())
+      for (const Expr size : fact.sizes()) symbols.insert(size.symbols().begin(), size.symbols().end());
+  }
+  for (const SymbolId symbol : symbols) {
+    const NodeId origin = facts.origin(symbol);
+    found.push_back(format("{} ({})", facts.scope.symbol(symbol).name,
+                           origin ? "from " + describe(model, origin) : "not in the gear"));
+  }
+  return found;
+}
+
+/// Copies a gear's messages to the whole, whose model does not have the gear's nodes.
+void relay_messages(const NamedSizes& gear, const Outcome& from, Outcome& to) {
+  for (const Diagnostic& diagnostic : from.diagnostics)
+    if (diagnostic.code == Code::UnusedInput || diagnostic.code == Code::FoldLimit ||
+        diagnostic.code == Code::FoldBudget)
+      to.diagnostics.push_back(
+          {{diagnostic.severity, diagnostic.code, {}, format("{}: {}", gear.label, diagnostic.message)}});
+  constexpr size_t kMaxNamed = 6;
+  if (const std::vector<std::string> dynamic = still_dynamic(from); !dynamic.empty())
+    to.diagnostics.push_back({{.code = Code::StillDynamic,
+                               .message = format("{} stays dynamic in {}", gear.label, some_of(dynamic, kMaxNamed))}});
+}
+
+SharedAnalysis joined(const Problem& problem, const std::vector<NamedSizes>& sizes,
+                      const std::vector<Outcome>& outcomes, Analyses& analyses) {
+  if (outcomes.size() == 1) return outcomes[0].analysis;
+  // ATC's flags have narrowed the premises to their gears already.
+  const SharedAnalysis original = analyses.for_rewriting(problem.gears.empty() ? at_any_of(problem, sizes) : problem);
+  std::vector<Gear> gears;
+  gears.reserve(outcomes.size());
+  for (const Outcome& outcome : outcomes) gears.push_back({outcome.analysis->model, &outcome.analysis->facts});
+  return loadable(analyse(original->with_model(join_gears(*original->model, original->facts, gears))));
+}
+
+}  // namespace
+
+Specialization specialize(Problem problem, const std::vector<NamedSizes>& gears, const SimplifySettings& settings,
+                          const shapewright::SpecializeOptions& options, Analyses& analyses) {
+  problem = for_rewriting(std::move(problem));
+  const SharedAnalysis original = analyses.for_rewriting(problem);
+  for (const NamedSizes& gear : gears) check_range(gear, original->facts);
+
+  std::vector<Outcome> outcomes = specialize_each(problem, gears, settings, options);
+  for (size_t i = 0; i < gears.size(); ++i) {
+    if (!outcomes[i].failed()) continue;
+    for (Diagnostic& diagnostic : outcomes[i].diagnostics)
+      if (diagnostic.severity == Severity::Error) diagnostic.notes.push_back(describe_gear(gears[i]) + " is refused");
+    return {std::move(outcomes[i])};
+  }
+
+  Outcome whole = outcome_of(options.single_file ? joined(problem, gears, outcomes, analyses) : original, analyses);
+  for (size_t i = 0; i < gears.size(); ++i) relay_messages(gears[i], outcomes[i], whole);
+  return {std::move(whole), std::move(outcomes)};
+}
+
+}  // namespace sw
