@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/facts.h"
-#include "formats/model_file.h"
+#include "formats/file_format.h"
 #include "graph/model.h"
 
 namespace sw {

@@ -2,16 +2,15 @@
 
 namespace sw {
 
-// A real map never lists its items.
 Tensor with_fields(Tensor handle, Tensors fields) {
   handle.contents = std::make_shared<const Contents>(
-      Contents{.container = Container::Map, .length = std::ssize(fields), .items = std::move(fields)});
+      Contents{.container = Container::Record, .length = std::ssize(fields), .items = std::move(fields)});
   return handle;
 }
 
 std::span<const Tensor> fields_of(const Tensor& tensor) {
   const Contents* contents = tensor.contents.get();
-  if (contents == nullptr || contents->container != Container::Map || !contents->items) return {};
+  if (contents == nullptr || contents->container != Container::Record) return {};
   return *contents->items;
 }
 

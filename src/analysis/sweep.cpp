@@ -148,7 +148,8 @@ void Sweep::visit(NodeId id) {
         outputs = def->rule(op);
         return;
       }
-      op.expect(model_.dialect != Dialect::Onnx || (!node.outputs.empty() && node.outputs[0]), "its output is missing");
+      op.expect(model_.dialect->has_control_edges || (!node.outputs.empty() && node.outputs[0]),
+                "its output is missing");
       outputs.push_back(def->single_rule(op));
     });
   }

@@ -119,6 +119,7 @@ std::string to_string(const Tensor& tensor) {
   if (!tensor.reached) return "never computed";
   if (const Contents* held = tensor.contents.get()) {
     if (held->container == Container::Sequence) return format("sequence of {} {}", held->length, held->dtype);
+    if (held->container == Container::Record) return "a handle";
     return format("{} of {}", held->container == Container::Map ? "map" : "optional", held->dtype);
   }
   return format("{}{}", tensor.dtype, tensor.shape ? to_string(*tensor.shape) : "[...]");

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "graph/model.h"
+#include "ops/frontend.h"
 #include "support/hash_map.h"
 #include "support/spelling.h"
 
@@ -64,6 +65,7 @@ struct ModelBuilder::State {
 
 ModelBuilder::ModelBuilder(int64_t opset) : state_(std::make_unique<State>()) {
   sw::Model& model = state_->model;
+  model.dialect = sw::default_frontend().dialect;
   model.ir_version = kBuiltIrVersion;
   model.opsets.push_back({"", opset});
   model.main = model.graphs.add({});

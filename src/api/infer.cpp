@@ -1,7 +1,7 @@
 #include "shapewright/infer.h"
 
 #include "api/analysis.h"
-#include "formats/model_file.h"
+#include "ops/model_file.h"
 #include "rewrite/loading/annotated.h"
 
 namespace shapewright {

@@ -7,6 +7,7 @@
 #include "device/layout/generalized_build.h"
 #include "device/onnx/device_model.h"
 #include "graph/value_names.h"
+#include "ops/frontend.h"
 #include "report/device_views.h"
 #include "report/layout_section.h"
 #include "rewrite/loading/loadable.h"
@@ -111,7 +112,7 @@ Report layout(const Model& model, const Options& options, const DeviceOptions& d
 }
 
 DeviceBuild layout_model(const Model& model, const Options& options, const DeviceOptions& device) {
-  if (model.internal()->dialect != sw::Dialect::Onnx)
+  if (!sw::frontend_of(*model.internal()).can_write_layouts)
     throw InputError("a model in device layouts can be written for ONNX only; leave out -o for the report");
   const sw::Target target = sw::choose_target(device);
   sw::Analyses analyses;

@@ -2,14 +2,13 @@
 
 #include <utility>
 
-#include "formats/model_file.h"
+#include "ops/model_file.h"
 
 namespace shapewright {
 namespace {
 
 Model model_from_file(const std::string& path, std::string_view format, sw::Holding holding) {
-  const std::optional<sw::FileFormat> stated =
-      format.empty() ? std::nullopt : std::optional(sw::parse_file_format(format));
+  const sw::FileFormat* stated = format.empty() ? nullptr : &sw::parse_file_format(format);
   return Model(std::make_shared<const sw::Model>(sw::read_model(path, stated, holding)));
 }
 

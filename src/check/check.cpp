@@ -155,7 +155,7 @@ class Checker {
   /// The model without the nodes that follow `last`, where nodes run in their plain order.
   std::shared_ptr<const Model> up_to(NodeId last) const {
     while (last && model_[model_[last].graph].owner) last = model_[model_[last].graph].owner;
-    if (!last || model_[last].graph != model_.main || analysis_->table->schedule) return analysis_->model;
+    if (!last || model_[last].graph != model_.main || model_.dialect->has_control_edges) return analysis_->model;
     Model head = model_;
     std::vector<NodeId>& nodes = head[head.main].nodes;
     nodes.erase(std::ranges::find(nodes, last) + 1, nodes.end());

@@ -30,7 +30,7 @@ Expr SizeOrigins::size_at(const Place& place) const { return size_in(facts_, pla
 bool SizeOrigins::is_input(ValueId value) const {
   if (model_[value].graph != model_.main || !facts_[value].reached || is_constant(value)) return false;
   const NodeId producer = model_[value].producer;
-  return !producer || (model_[producer].inputs.empty() && model_.dialect == Dialect::TensorFlow &&
+  return !producer || (model_[producer].inputs.empty() && model_.dialect->inputs_have_producers &&
                        std::ranges::find(model_[model_.main].inputs, value) != model_[model_.main].inputs.end());
 }
 

@@ -1,6 +1,7 @@
 #include "check/trials.h"
 
 #include "check/validity.h"
+#include "ops/frontend.h"
 #include "support/error.h"
 #include "support/hash_map.h"
 
@@ -56,7 +57,7 @@ std::vector<shapewright::Sizes> valid_sizes_near(const Analysis& analysis,
 
 Model with_every_output(const Analysis& analysis) {
   Model model = *analysis.model;
-  if (model.dialect != Dialect::Onnx) throw InputError("verify runs ONNX models only");
+  if (!frontend_of(model).can_verify) throw InputError("verify runs ONNX models only");
   Graph& graph = model[model.main];
   HashSet<ValueId> listed(graph.outputs.begin(), graph.outputs.end());
   for (const NodeId node : graph.nodes)

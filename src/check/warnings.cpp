@@ -6,6 +6,7 @@
 
 #include "analysis/codes.h"
 #include "graph/value_names.h"
+#include "ops/matcher.h"
 #include "support/hash_map.h"
 
 namespace sw {
@@ -52,7 +53,7 @@ class Hazards {
         measure(id, output, inherited);
         if (model_[output].declared) compare(id, output);
       }
-      if (node.op == "Cast" || node.op == "CastLike") check_cast(id);
+      if (match_->form(id) == Form::Cast) check_cast(id);
     }
   }
 
@@ -170,7 +171,7 @@ class Hazards {
   }
 
   void compare(NodeId node, ValueId value) {
-    const bool is_placeholder = model_.dialect == Dialect::TensorFlow && model_[node].inputs.empty();
+    const bool is_placeholder = model_.dialect->inputs_have_producers && model_[node].inputs.empty();
     if (is_placeholder || !contradicts(*model_[value].declared, facts_[value]) || !has_room(Code::StaleShape)) return;
     warn(Code::StaleShape, node,
          format("the file declares {} as {}, but it is {}", quote(model_[value].name),
@@ -180,6 +181,8 @@ class Hazards {
   const Model& model_;
   const Facts& facts_;
   const Validity& validity_;
+  const CurrentFacts current_{facts_};
+  const std::unique_ptr<Matcher> match_ = make_matcher(model_, current_);
   IdVector<ValueId, uint8_t> flags_;
   HashMap<Expr, Bounds> bounds_;
   HashSet<Expr> warned_empty_;

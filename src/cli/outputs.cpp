@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "cli/console.h"
-#include "formats/model_file.h"
+#include "ops/model_file.h"
 #include "support/error.h"
 #include "support/mapped_file.h"
 #include "support/paths.h"

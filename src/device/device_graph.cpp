@@ -47,7 +47,7 @@ void DeviceGraph::survey(GraphId graph, const OpTable& table) {
 
 Lifespan DeviceGraph::lifespan_of_results(NodeId id) const {
   const Node& node = model_[id];
-  if (model_.dialect == Dialect::TensorFlow && is_variable(node)) return Lifespan::Variable;
+  if (model_.dialect->has_control_edges && is_variable(node)) return Lifespan::Variable;
   const auto is_fixed = [&](ValueId value) {
     return !value || (!is_graph_input(value) && !facts_[value].from_data && facts_[value].static_count());
   };

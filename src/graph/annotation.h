@@ -10,7 +10,8 @@
 
 namespace sw {
 
-enum class Container : uint8_t { None, Sequence, Optional, Map };
+/// No file declares a `Record`: it is what an analysis knows of a handle (`analysis/records.h`).
+enum class Container : uint8_t { None, Sequence, Optional, Map, Record };
 
 /// A number, a name, or neither. A negative number in a file is neither.
 struct DeclaredSize {

@@ -42,7 +42,7 @@ GraphId Copier::copy_graph(GraphId graph) {
     if (to_.model()[returned].graph != copy) {
       // Runtimes want a subgraph to define what it returns, and its initializers have moved out.
       const ValueId outer = std::exchange(returned, to_.add_value(copy, rename(from_[output].name)));
-      to_.add_node(copy, {.op = "Identity", .inputs = {outer}, .outputs = {returned}});
+      to_.add_node(copy, {.op = from_.dialect->identity_op, .inputs = {outer}, .outputs = {returned}});
     }
     to_.add_output(copy, returned);
   }

@@ -45,7 +45,7 @@ class CallChecker {
       if (const Function* function = functions_.find(node.domain, name, node.overload)) found.push_back(function->body);
     };
     add(node.op);
-    if (model_.dialect != Dialect::TensorFlow) return found;
+    if (!model_.dialect->attributes_name_functions) return found;
     for (const Attribute& attribute : node.attributes) {
       if (!may_name_callees(attribute)) continue;
       if (const auto* name = std::get_if<std::string_view>(&attribute.value)) add(*name);

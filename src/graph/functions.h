@@ -23,7 +23,8 @@ class FunctionIndex {
   std::map<std::tuple<std::string_view, std::string_view, std::string_view>, const Function*> functions_;
 };
 
-/// Whether a TensorFlow attribute may name functions that its node runs. Others name those of the gradient.
+/// Where attributes name functions: whether this one may name those that its node runs. Others name those of the
+/// gradient.
 bool may_name_callees(const Attribute& attribute);
 
 /// The most nodes that expanding every call may add to a model.

@@ -15,6 +15,7 @@
 
 #include "graph/annotation.h"
 #include "graph/constant.h"
+#include "graph/dialect.h"
 #include "support/id.h"
 #include "support/small_vector.h"
 
@@ -26,8 +27,6 @@ struct Provenance;
 using NodeId = Id<struct NodeTag>;
 using ValueId = Id<struct ValueTag>;
 using GraphId = Id<struct GraphTag>;
-
-enum class Dialect : uint8_t { Onnx, TensorFlow };
 
 /// In a function body: the value of the caller's attribute of this name.
 struct AttributeRef {
@@ -131,7 +130,7 @@ class Storage {
 };
 
 struct Model {
-  Dialect dialect = Dialect::Onnx;
+  const Dialect* dialect = &kPlainDialect;
   int64_t ir_version = 0;  ///< For TensorFlow, the producer's version.
   std::vector<Opset> opsets;
   std::vector<Function> functions;
@@ -168,8 +167,5 @@ inline constexpr int kMaxRank = 64;
 inline constexpr int kMaxNesting = 100;
 /// Of a node's attributes, and of a model's opsets: both are searched by name.
 inline constexpr size_t kMaxNamedEntries = 1024;
-
-/// From this version of ONNX's format on, an initializer need not be an input, and one that is can be fed.
-inline constexpr int64_t kFreeInitializers = 4;
 
 }  // namespace sw

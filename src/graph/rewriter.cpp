@@ -290,12 +290,11 @@ void Rewriter::commit() {
     for (const NodeId node : model_[graph].nodes) model_[node].position = position++;
   }
   constants_.clear();
-  if (model_.dialect == Dialect::Onnx &&
-      !std::ranges::all_of(model_[model_.main].initializers, [&](ValueId v) { return is_input(v); }))
-    model_.ir_version = std::max(model_.ir_version, kFreeInitializers);
+  if (!std::ranges::all_of(model_[model_.main].initializers, [&](ValueId v) { return is_input(v); }))
+    model_.ir_version = std::max(model_.ir_version, model_.dialect->free_initializers_since);
   // Any edit may have a subgraph read an outer value whose name it hides.
   const bool names_may_clash = std::exchange(has_hoisted_, false) || graphs.size() > 1;
-  if (names_may_clash && model_.dialect == Dialect::Onnx) rename_clashes(model_, names_);
+  if (names_may_clash && model_.dialect->names_are_scoped) rename_clashes(model_, names_);
 #ifndef NDEBUG
   for (const Flaw& flaw : structural_flaws(model_))
     if (flaw.kind == Flaw::Kind::Broken) throw std::logic_error(format("after a rewrite, {}", flaw.text));

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "graph/switch_merge.h"
+#include "graph/frames.h"
 #include "support/hash_map.h"
 
 namespace sw {
@@ -45,7 +45,7 @@ class Sorter {
     bool acyclic = true;
     const auto need = [&](NodeId other) {
       if (!other || state_[other] == State::Placed) return;
-      if (model_[other].graph != node.graph || starts_back_edge(model_, model_[other])) return;
+      if (model_[other].graph != node.graph || starts_back_edge(model_, other)) return;
       acyclic = acyclic && state_[other] == State::New;
       stack_.push_back(other);
     };
@@ -63,10 +63,6 @@ class Sorter {
 };
 
 }  // namespace
-
-bool starts_back_edge(const Model& model, const Node& node) {
-  return model.dialect == Dialect::TensorFlow && role_of(node) == Role::NextIteration;
-}
 
 std::optional<NodeId> sort_nodes(Model& model, std::span<const GraphId> graphs) {
   Sorter sorter(model);

@@ -10,9 +10,6 @@
 
 namespace sw {
 
-/// Whether the edges that leave `node` close a dataflow loop, and so do not count towards the order.
-bool starts_back_edge(const Model& model, const Node& node);
-
 /// Sorts `Graph::nodes` of each of these graphs, and drops removed nodes from the list. If there
 /// is a cycle, gives a node on it. Sort many graphs in one call: each call costs a byte per node.
 [[nodiscard]] std::optional<NodeId> sort_nodes(Model& model, std::span<const GraphId> graphs);

@@ -47,7 +47,7 @@ ValueNames::ValueNames(const Model& model, std::vector<ValueId> values, std::str
 
 ValueId ValueNames::find(std::string_view name) const {
   auto found = by_name_.find(name);
-  if (found == by_name_.end() && model_.dialect == Dialect::TensorFlow) {
+  if (found == by_name_.end() && model_.dialect->names_follow_nodes) {
     const std::string first_port = format("{}:0", name);
     found = by_name_.find(first_port);
   }

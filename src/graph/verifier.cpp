@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "graph/sort.h"
+#include "graph/frames.h"
 #include "support/hash_map.h"
 #include "support/text.h"
 
@@ -28,7 +28,7 @@ class StructureVerifier {
   using Bindings = std::vector<std::pair<std::string_view, ValueId>>;
 
   /// If not, a use is written as the name of its producer and a port.
-  bool names_are_scoped() const { return model_.dialect == Dialect::Onnx; }
+  bool names_are_scoped() const { return model_.dialect->names_are_scoped; }
 
   void broken(std::string text) { flaws_.push_back({Flaw::Kind::Broken, std::move(text)}); }
   void clash(std::string text) { flaws_.push_back({Flaw::Kind::Clash, std::move(text)}); }
@@ -111,7 +111,7 @@ class StructureVerifier {
     return is_ready ? nullptr : "which nothing has produced by then";
   }
 
-  bool is_back_edge(NodeId from) const { return from && model_[from].graph && starts_back_edge(model_, model_[from]); }
+  bool is_back_edge(NodeId from) const { return from && model_[from].graph && starts_back_edge(model_, from); }
 
   /// A node that is not marked as edited is written as the bytes that it was read from, which must then hold the name.
   bool spells(const Node& node, ValueId value) const {

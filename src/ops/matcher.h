@@ -12,6 +12,7 @@
 
 #include "analysis/current_facts.h"
 #include "graph/model.h"
+#include "ops/rules/reshaping.h"
 
 namespace sw {
 
@@ -51,8 +52,7 @@ enum class Form : uint8_t {
   SequenceConcat,
 };
 
-/// How a Reshape reads a 0 in its target.
-enum class Zero : uint8_t { CopiesSize, IsSize };
+using rules::Zero;
 
 /// One axis of a Slice, as Python's `start:end:step`.
 struct AxisSlice {

@@ -4,7 +4,7 @@
 #include "analysis/inputs/stored_premises.h"
 #include "ops/custom/callers_rule.h"
 #include "ops/custom/rules_file.h"
-#include "ops/tables.h"
+#include "ops/frontend.h"
 #include "options/atc.h"
 #include "options/own_flags.h"
 #include "options/profile.h"

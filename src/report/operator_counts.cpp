@@ -22,7 +22,7 @@ struct Census {
     for (const ValueId value : model[graph].initializers) add(model[value].initializer);
     for (const NodeId id : model[graph].nodes) {
       const Node& node = model[id];
-      if (node.op == (model.dialect == Dialect::Onnx ? "Constant" : "Const")) {
+      if (node.op == model.dialect->constant_op) {
         add(attribute_or<const Constant*>(node, "value", nullptr));
         continue;
       }

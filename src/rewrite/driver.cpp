@@ -43,9 +43,9 @@ class Worklist {
 };
 
 /// Facts say nothing of a node that never runs, and the nodes that steer a dataflow graph are its structure.
-/// Passes speak of a node's first output, which only a dataflow node may lack.
+/// Passes speak of a node's first output, which a node may lack only where control edges give it a purpose.
 bool is_off_limits(const Workspace& w, NodeId node) {
-  if (w.model.dialect == Dialect::Onnx && !w.output(node)) return true;
+  if (!w.model.dialect->has_control_edges && !w.output(node)) return true;
   const Form form = w.match->form(node);
   const auto is_void = [&](ValueId value) { return value && (!w.facts[value].reached || w.rewriter.is_input(value)); };
   const auto waits_for_many = [&](NodeId follower) { return w.model[follower].after.size() > kMaxEditedEdges; };

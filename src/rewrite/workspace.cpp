@@ -1,3 +1,19 @@
+// Replacing a value is more than redirecting its readers, since a node also stands for a name and for a place in the
+// order.
+//
+// Say a pass finds that `y = Reshape(x, s)` changes nothing, and calls `replace(y, x)`. `^a` is a control edge from
+// `a`.
+//
+//   before                      bypassed                  with a stand-in
+//   s = Const(^taken)
+//   y = Reshape(x, s)                                     y = Identity(x, ^taken)
+//   z = Relu(y)                 z = Relu(x, ^taken)       z = Relu(y)
+//   log = Print(^y)             log = Print(^x, ^taken)   log = Print(^y)
+//
+// `y` ran only if the branch `taken` did, and only `s` said so: `s` is *gated*, and `^taken` is what `y` *waits* for.
+// To *bypass* `y`, its readers (`z`) and its *followers* (`log`) inherit those waits. Where they cannot, as when `y` is
+// an output whose name must stay, a new node *stands in*: it takes the name, the waits and the followers of the old
+// one. In a graph without control edges nothing is gated, and only the names of outputs need care.
 #include "rewrite/workspace.h"
 
 #include <algorithm>
@@ -34,7 +50,7 @@ Workspace::Workspace(Model& edited, const OpTable& operators, const Facts& analy
       match(make_matcher(edited, facts)),
       build(make_builder(rewriter, facts)),
       pinned(pinned_by_inference(edited, analysed).nodes) {
-  if (is_dataflow()) find_gated_nodes();
+  if (model.dialect->has_control_edges) find_gated_nodes();
 }
 
 void Workspace::find_gated_nodes() {
@@ -44,8 +60,9 @@ void Workspace::find_gated_nodes() {
     const Form form = match->form(id);
     const bool is_fed = output(id) && rewriter.is_input(output(id));
     const bool gates = form == Form::Switch || form == Form::Merge || form == Form::Frame || is(id, Trait::Impure);
-    gated_[id.index()] = !node.after.empty() || (gates && !is_fed) ||
-                         std::ranges::any_of(node.inputs, [&](ValueId v) { return v && is_gated(model[v].producer); });
+    const bool reads_gated =
+        std::ranges::any_of(node.inputs, [&](ValueId v) { return v && is_gated(model[v].producer); });
+    gated_[id.index()] = !node.after.empty() || (gates && !is_fed) || reads_gated;
   }
   if (std::find(gated_.begin(), gated_.end(), true) == gated_.end()) gated_.clear();
 }
@@ -53,6 +70,7 @@ void Workspace::find_gated_nodes() {
 bool Workspace::is_gated(NodeId node) const {
   if (!node || gated_.empty()) return false;
   if (node.index() < gated_.size()) return gated_[node.index()];
+  // A node that a pass made is taken to be gated, unless nothing at all leads to it.
   return !model[node].after.empty() || !model[node].inputs.empty();
 }
 
@@ -131,43 +149,57 @@ std::vector<NodeId> Workspace::waits(NodeId node, std::span<const ValueId> still
   return found;
 }
 
+/// Whether `with` can take the name of a graph's output, and give up its own.
+bool Workspace::can_become_output(ValueId with, ValueId output) const {
+  const bool is_computed_there = model[with].producer && model[with].graph == model[output].graph;
+  return is_computed_there && !rewriter.is_output(with) && !model.dialect->names_follow_nodes;
+}
+
 bool Workspace::can_bypass(NodeId node, ValueId value, ValueId with, std::span<const NodeId> waited) const {
+  if (rewriter.is_output(value)) return can_become_output(with, value);
   const NodeId source = model[with].producer;
-  if (rewriter.is_output(value))
-    return !is_dataflow() && source && model[with].graph == model[value].graph && !rewriter.is_output(with);
-  if (rewriter.has_followers(node) && (!source || match->form(source) == Form::Switch)) return false;
+  const bool source_can_be_awaited = source && match->form(source) != Form::Switch;
+  if (rewriter.has_followers(node) && !source_can_be_awaited) return false;
   if (waited.empty()) return true;
   const std::span<const Use> uses = rewriter.uses(value);
-  return waited.size() * uses.size() <= kMaxCopiedEdges &&
-         std::ranges::none_of(uses, [&](Use use) { return match->form(use.node) == Form::Merge; });
+  // A control edge into a Merge would hold up all of its inputs, and not just this one.
+  const auto is_merge = [&](Use use) { return match->form(use.node) == Form::Merge; };
+  return waited.size() * uses.size() <= kMaxCopiedEdges && std::ranges::none_of(uses, is_merge);
+}
+
+void Workspace::bypass(ValueId value, ValueId with, std::vector<NodeId> waited) {
+  const NodeId node = model[value].producer;
+  for (const Use use : rewriter.uses(value))
+    for (const NodeId first : waited) rewriter.add_control_edge(first, use.node);
+  if (has_one_output(node) && rewriter.has_followers(node)) {
+    waited.push_back(model[with].producer);
+    rewriter.move_followers(node, waited);
+  }
+  rewriter.is_output(value) ? rewriter.take_over(value, with) : rewriter.replace_uses(value, with);
 }
 
 bool Workspace::replace(ValueId value, ValueId with) {
   if (!with || with == value) return false;
   const NodeId node = model[value].producer;
-  const bool is_whole = model[node].outputs.size() == 1;
-  // The node would stay for its other results, and be rewritten again without end.
-  if (!is_whole && !rewriter.is_used(value)) return false;
-  // A dataflow graph's outputs are known by their node's name, which only one node can have.
-  if (is_dataflow() && !is_whole && rewriter.is_output(value)) return false;
+  if (!has_one_output(node)) {
+    // The node stays for its other results. It would be rewritten again without end if this counted as a change.
+    if (!rewriter.is_used(value)) return false;
+    // It also keeps its name, which no second node can have.
+    if (model.dialect->names_follow_nodes && rewriter.is_output(value)) return false;
+  }
   if (is_new(model[with].producer)) {
     stand_in(value, with);
     return true;
   }
 
   std::vector<NodeId> waited = waits(node, std::span(&with, 1));
-  if (!can_bypass(node, value, with, waited)) {
-    if ((match->form(node) == Form::Identity && input(node) == with) || !build->can_copy(with)) return false;
-    stand_in(value, build->identity(with));
+  if (can_bypass(node, value, with, waited)) {
+    bypass(value, with, std::move(waited));
     return true;
   }
-  for (const Use use : rewriter.uses(value))
-    for (const NodeId first : waited) rewriter.add_control_edge(first, use.node);
-  if (is_whole && rewriter.has_followers(node)) {
-    waited.push_back(model[with].producer);
-    rewriter.move_followers(node, waited);
-  }
-  rewriter.is_output(value) ? rewriter.take_over(value, with) : rewriter.replace_uses(value, with);
+  const bool is_stand_in_already = match->form(node) == Form::Identity && input(node) == with;
+  if (is_stand_in_already || !build->can_copy(with)) return false;
+  stand_in(value, build->identity(with));
   return true;
 }
 
@@ -177,18 +209,19 @@ void Workspace::stand_in(ValueId value, ValueId with) {
   const NodeId heir = model[with].producer;
   const size_t built = model.nodes.size();
   for (size_t i = first_new_; i < built && !gated_.empty(); ++i) {
-    // A new constant has no input that would keep it in its branch or loop.
-    if (NodeId(i) != heir && !model[NodeId(i)].inputs.empty()) continue;
+    // Of the new nodes, the heir waits, and so do constants: they have no input to keep them in their branch or loop.
+    const bool must_wait = NodeId(i) == heir || model[NodeId(i)].inputs.empty();
+    if (!must_wait) continue;
     for (const NodeId first : waits(node, SmallVector<ValueId>(model[NodeId(i)].inputs)))
       rewriter.add_control_edge(first, NodeId(i));
   }
-  const bool is_whole = model[node].outputs.size() == 1;
-  if (is_whole) rewriter.move_followers(node, std::span(&heir, 1));
+  if (has_one_output(node)) rewriter.move_followers(node, std::span(&heir, 1));
 
-  // A constant keeps its own value, whose fact holds the elements.
-  if (!rewriter.is_output(value) && (is_literal(with) || (is_dataflow() && !is_whole)))
-    return rewriter.replace_uses(value, with);
-  if (is_dataflow()) std::swap(model[node].name, model[heir].name);
+  // The heir takes the old value, and so its name, but for two cases. A constant keeps its own value, whose fact holds
+  // the elements. And a name that follows its node stays with a node that has other results.
+  const bool name_stays = model.dialect->names_follow_nodes && !has_one_output(node);
+  if (!rewriter.is_output(value) && (is_literal(with) || name_stays)) return rewriter.replace_uses(value, with);
+  if (model.dialect->names_follow_nodes) std::swap(model[node].name, model[heir].name);
   rewriter.take_over(value, with);
 }
 
@@ -196,10 +229,8 @@ void Workspace::absorb(ValueId value, ValueId with) { stand_in(value, with); }
 
 bool Workspace::merge(NodeId node, NodeId twin) {
   const auto is_returned = [&](ValueId value) { return value && rewriter.is_output(value); };
-  if (is_dataflow()) {
-    if (std::ranges::any_of(model[node].outputs, is_returned)) return false;
-    rewriter.move_followers(node, std::span(&twin, 1));
-  }
+  if (model.dialect->names_follow_nodes && std::ranges::any_of(model[node].outputs, is_returned)) return false;
+  if (model.dialect->has_control_edges) rewriter.move_followers(node, std::span(&twin, 1));
   for (size_t port = 0; port < model[node].outputs.size(); ++port) {
     const ValueId value = model[node].outputs[port];
     if (is_returned(value))

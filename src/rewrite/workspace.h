@@ -1,7 +1,7 @@
 // What a pass works with: one model under edit, its facts, and its dialect's matcher and builder.
 //
 // A pass builds an equal value and calls `replace`, which keeps all else that the old node stood
-// for: an output's name, and in a dataflow graph its place in the order and in its branch or loop.
+// for: an output's name, and where there are control edges its place in the order and in its branch or loop.
 #pragma once
 
 #include <cstdint>
@@ -45,7 +45,7 @@ class Workspace {
   bool provably_equal(Expr a, Expr b) const { return a == b || facts.scope().provably_equal(a, b); }
   bool same_shape(ValueId a, ValueId b) const;
 
-  /// Whether a control edge, a branch or a loop of a dataflow graph lies upstream of the node.
+  /// Whether a control edge, a Switch, a loop's frame or a side effect lies upstream of the node.
   bool is_gated(NodeId node) const;
   /// The producer of a value, if a pass may look through it: it is not gated, and lies in the graph in focus.
   NodeId producer(ValueId value) const;
@@ -60,18 +60,20 @@ class Workspace {
   bool merge(NodeId node, NodeId twin);
 
  private:
-  bool is_dataflow() const { return model.dialect == Dialect::TensorFlow; }
   bool is_new(NodeId node) const { return node && node.index() >= first_new_; }
   void find_gated_nodes();
+  bool has_one_output(NodeId node) const { return model[node].outputs.size() == 1; }
   std::vector<NodeId> waits(NodeId node, std::span<const ValueId> still_read);
   NodeId anchor(ValueId value);
+  bool can_become_output(ValueId with, ValueId output) const;
   bool can_bypass(NodeId node, ValueId value, ValueId with, std::span<const NodeId> waited) const;
+  void bypass(ValueId value, ValueId with, std::vector<NodeId> waited);
   void stand_in(ValueId value, ValueId with);
 
   GraphId graph_;
   size_t first_new_ = 0;
-  std::vector<bool> gated_;  ///< Empty if no node is.
-  HashMap<ValueId, NodeId> anchors_;
+  std::vector<bool> gated_;           ///< Empty if no node is.
+  HashMap<ValueId, NodeId> anchors_;  ///< For outputs of Switch nodes: see `anchor`.
 };
 
 }  // namespace sw

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/model_file.h"
+#include "ops/model_file.h"
 #include "shapewright/check.h"
 #include "shapewright/device.h"
 #include "shapewright/infer.h"
@@ -103,10 +103,10 @@ void run_commands(const shapewright::Model& model, size_t choice) {
 }
 
 /// What was read must be read again once it is written.
-void round_trip(std::string_view bytes, FileFormat format) {
-  const std::string written = encode_model(decode_model(std::string(bytes), format));
+void round_trip(std::string_view bytes, std::string_view format) {
+  const std::string written = encode_model(decode_model(std::string(bytes), parse_file_format(format)));
   try {
-    decode_model(written, format == FileFormat::Onnx ? format : FileFormat::GraphDef);
+    decode_model(written, parse_file_format(format == "onnx" ? format : "graphdef"));
   } catch (const InputError& error) {
     throw std::logic_error(error.what());
   }
@@ -175,9 +175,9 @@ void target(std::string_view text) {
   show(shapewright::plan(small_model(), sizes, {.target = file.path()}));
 }
 
-void onnx(std::string_view bytes) { round_trip(bytes, FileFormat::Onnx); }
-void graphdef(std::string_view bytes) { round_trip(bytes, FileFormat::GraphDef); }
-void graphdef_text(std::string_view text) { round_trip(text, FileFormat::GraphDefText); }
+void onnx(std::string_view bytes) { round_trip(bytes, "onnx"); }
+void graphdef(std::string_view bytes) { round_trip(bytes, "graphdef"); }
+void graphdef_text(std::string_view text) { round_trip(text, "graphdef-text"); }
 
 void analysis(std::string_view bytes) {
   run_commands(shapewright::Model::from_bytes(std::string(bytes)), bytes.size());

@@ -6,12 +6,12 @@
 
 #include "analysis/codes.h"
 #include "analysis/control/branches.h"
-#include "analysis/control/frames.h"
 #include "analysis/control/guards.h"
 #include "analysis/control/loops.h"
 #include "analysis/control/while_loops.h"
 #include "analysis/records.h"
 #include "graph/attributes.h"
+#include "graph/frames.h"
 
 namespace sw {
 namespace {
@@ -198,7 +198,7 @@ class Dataflow {
     op.sizes(tensor, 0, "the predicate");
     if (tensor.values.size() == 1) return tensor.values[0];
     ValueId origin = op.node().inputs[index];
-    while (model_[origin].producer && model_[model_[origin].producer].op == "Identity" &&
+    while (model_[origin].producer && model_[model_[origin].producer].op == model_.dialect->identity_op &&
            !model_[model_[origin].producer].inputs.empty())
       origin = model_[model_[origin].producer].inputs[0];
     const auto [known, is_new] = selectors_.try_emplace(origin);
@@ -333,7 +333,7 @@ class Dataflow {
     solve_loop(cx, {.carried = flatten_records(initial, initial), .body = body});
     cx.unchecked("the loop has no single LoopCond");
     for (const NodeId node : frames_.nested_nodes(frame))
-      if (role_of(model_[node]) == Role::Exit && guard_of(node))
+      if (role_of(model_, node) == Role::Exit && guard_of(node))
         node_guards_[node] = guards_.narrowed(guard, unknown_choice(cx));
   }
 
@@ -364,7 +364,7 @@ std::vector<Cond> index_choices(Expr index, int count) {
 }
 
 void run_dataflow(Sweep& sweep, std::span<const NodeId> nodes, FunctionRef<void(NodeId)> visit) {
-  if (std::ranges::all_of(nodes, [&](NodeId node) { return role_of(sweep.model()[node]) == Role::None; })) {
+  if (std::ranges::all_of(nodes, [&](NodeId node) { return role_of(sweep.model(), node) == Role::None; })) {
     for (const NodeId node : nodes) visit(node);
     return;
   }

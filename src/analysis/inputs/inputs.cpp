@@ -402,7 +402,8 @@ Premises expressible_in_types(Premises premises) {
 }  // namespace
 
 bool can_be_fed(const Model& model, ValueId input) {
-  return !model[input].initializer || model[input].producer || model.ir_version >= kFreeInitializers;
+  return !model[input].initializer || model[input].producer ||
+         model.ir_version >= model.dialect->free_initializers_since;
 }
 
 void bind_inputs(const Model& model, const Premises& stated, Facts& facts) {

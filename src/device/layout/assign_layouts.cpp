@@ -31,9 +31,9 @@ IoLayout parse_io_layout(const DeviceGraph& work, std::string_view text) {
 AxisLetters customary_names(const DeviceGraph& work, ValueId value) {
   const Tensor& tensor = work.facts()[value];
   if (!tensor.ranked() || tensor.rank() > AxisLetters::kMaxAxes) return {};
-  const bool is_onnx = work.model().dialect == Dialect::Onnx;
-  if (tensor.rank() == AxisLetters::kMaxAxes) return AxisLetters(is_onnx ? "NCDHW" : "NDHWC");
-  return AxisLetters(is_onnx ? "NCHW" : "NHWC").present_at(tensor.rank());
+  const bool is_first = !work.model().dialect->channels_last;
+  if (tensor.rank() == AxisLetters::kMaxAxes) return AxisLetters(is_first ? "NCDHW" : "NDHWC");
+  return AxisLetters(is_first ? "NCHW" : "NHWC").present_at(tensor.rank());
 }
 
 class Assigner {

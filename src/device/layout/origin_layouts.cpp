@@ -92,7 +92,7 @@ LayoutRole role_at(const Model& model, const Node& node, Side side, int port) {
   static const RoleTable kOnnx = onnx_roles();
   static const RoleTable kTensorFlow = tensorflow_roles();
   if (!node.domain.empty() && node.domain != "com.microsoft") return LayoutRole::None;
-  const RoleTable& table = model.dialect == Dialect::Onnx ? kOnnx : kTensorFlow;
+  const RoleTable& table = !model.dialect->channels_last ? kOnnx : kTensorFlow;
   const auto found = table.find(node.op);
   if (found == table.end()) return LayoutRole::None;
   if (side == Side::Output) return port == 0 ? found->second.output : LayoutRole::None;
@@ -100,7 +100,7 @@ LayoutRole role_at(const Model& model, const Node& node, Side side, int port) {
 }
 
 bool has_channels_last(const Model& model, const Node& node) {
-  if (model.dialect == Dialect::Onnx) return attribute_or<int64_t>(node, "channels_last", 0) != 0;
+  if (!model.dialect->channels_last) return attribute_or<int64_t>(node, "channels_last", 0) != 0;
   return !attribute_or<std::string_view>(node, "data_format", "NHWC").starts_with("NC");
 }
 
@@ -214,7 +214,7 @@ AxisLetters fixed_origin(const DeviceGraph& work, NodeId id, Side side, int port
   if (!rank || *rank < least_rank || *rank > AxisLetters::kMaxAxes) return {};
 
   const std::string_view space = std::string_view("DHW").substr(AxisLetters::kMaxAxes - *rank);
-  if (role == LayoutRole::Filter && model.dialect == Dialect::TensorFlow) return AxisLetters(format("{}CN", space));
+  if (role == LayoutRole::Filter && model.dialect->filters_end_in_channels) return AxisLetters(format("{}CN", space));
   const bool is_last = role == LayoutRole::Image ? has_channels_last(model, node) : role != LayoutRole::Filter;
   return AxisLetters(is_last ? format("N{}C", space) : format("NC{}", space));
 }
@@ -225,7 +225,8 @@ int32_t filter_groups(const DeviceGraph& work, NodeId id, int port) {
   if (role != LayoutRole::Filter && role != LayoutRole::LastFilter) return 1;
   int64_t groups = attribute_or<int64_t>(node, "group", 1);
   // TensorFlow has no attribute: a filter with fewer channels than the image is grouped.
-  if (work.model().dialect == Dialect::TensorFlow && role_at(work.model(), node, Side::Input, 0) == LayoutRole::Image) {
+  if (work.model().dialect->filters_end_in_channels &&
+      role_at(work.model(), node, Side::Input, 0) == LayoutRole::Image) {
     const auto channels = [&](int input) {
       const std::optional<int> axis = fixed_origin(work, id, Side::Input, input).find('C');
       return axis ? work.facts()[node.inputs[input]].size(*axis).constant().value_or(0) : 0;

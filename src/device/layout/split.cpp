@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <climits>
 
-#include "device/layout/frames.h"
 #include "graph/attributes.h"
+#include "graph/frames.h"
 #include "support/disjoint_sets.h"
 
 namespace sw {
@@ -75,7 +75,7 @@ class Splitter {
       for (const NodeId earlier : work.predecessors(id))
         if (takes_part(earlier)) edges_.push_back({earlier, id});
     }
-    for (const DataflowGroup& group : dataflow_groups(work))
+    for (const FrameGroup& group : frame_groups(work.model()))
       for (const NodeId id : group.nodes) merge(group.nodes.front(), id);
   }
 

@@ -35,7 +35,7 @@ class Instantiator {
         Function& copy = instantiate(*function, id, node, kBody);
         node.overload = copy.overload = model_.storage.keep(format("{}#{}", copy.overload, copy.body.index()));
       }
-      if (model_.dialect == Dialect::TensorFlow)
+      if (model_.dialect->attributes_name_functions)
         for (size_t i = 0; i < attributes; ++i) redirect(id, node, i);
       const SmallVector<GraphId, 2> subgraphs = node.subgraphs();
       model_[id] = std::move(node);

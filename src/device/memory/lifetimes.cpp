@@ -2,10 +2,9 @@
 
 #include <algorithm>
 
-#include "device/layout/frames.h"
 #include "device/memory/instances.h"
 #include "device/memory/tensor_arrays.h"
-#include "graph/switch_merge.h"
+#include "graph/frames.h"
 #include "support/error.h"
 
 namespace sw {
@@ -130,8 +129,7 @@ class LivenessBuilder {
   /// A dataflow loop repeats its nodes in no fixed order, so whatever is live during it is live throughout.
   void hold_through_dataflow_loops() {
     for (const NodeId id : work_.nodes())
-      if (model_.dialect == Dialect::TensorFlow && model_[id].graph != model_.main &&
-          role_of(model_[id]) == Role::Enter)
+      if (model_[id].graph != model_.main && role_of(model_, id) == Role::Enter)
         throw JobError(
             format("cannot plan the dataflow loop at {}, which is inside a function", quote(model_.label(id))));
     const std::vector<std::pair<Tick, Tick>> spans = dataflow_loop_spans();
@@ -148,12 +146,12 @@ class LivenessBuilder {
 
   /// Disjoint and in order. Each ends a tick after its last node, so that no result there takes an operand's place.
   std::vector<std::pair<Tick, Tick>> dataflow_loop_spans() const {
-    const std::vector<DataflowGroup> groups = dataflow_groups(work_);
+    const std::vector<FrameGroup> groups = frame_groups(model_);
     if (groups.empty()) return {};
     IdVector<NodeId, uint32_t> step(model_.nodes.size());
     for (uint32_t i = 0; i < result_.order.size(); ++i) step[result_.order[i]] = i;
     std::vector<std::pair<Tick, Tick>> spans;
-    for (const DataflowGroup& group : groups) {
+    for (const FrameGroup& group : groups) {
       if (!group.has_loop) continue;
       const auto [first, last] = std::ranges::minmax(group.nodes, {}, [&](NodeId id) { return step[id]; });
       spans.emplace_back(step[first] == 0 ? 0 : result_.step_ends[step[first] - 1] + 1,

@@ -4,7 +4,7 @@
 
 #include "device/memory/footprint.h"
 #include "device/memory/offsets.h"
-#include "graph/sort.h"
+#include "graph/frames.h"
 
 namespace sw {
 namespace {
@@ -15,7 +15,7 @@ std::vector<NodeId> order_on_demand(const DeviceGraph& work) {
   const std::vector<NodeId>& nodes = model[model.main].nodes;
   IdVector<NodeId, bool> is_needed(model.nodes.size(), false);
   for (const NodeId id : nodes) {
-    if (starts_back_edge(model, model[id])) return nodes;
+    if (starts_back_edge(model, id)) return nodes;
     for (const NodeId earlier : work.predecessors(id)) is_needed[earlier] = true;
   }
 

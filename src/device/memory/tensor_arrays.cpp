@@ -24,13 +24,12 @@ bool forwards_input(const Node& node) {
 
 bool is_array_handle(const Model& model, ValueId value) {
   const NodeId producer = model[value].producer;
-  return model.dialect == Dialect::TensorFlow && producer && model[value].port == 0 &&
-         model[producer].op == "TensorArrayV3";
+  return model.dialect->has_frames() && producer && model[value].port == 0 && model[producer].op == "TensorArrayV3";
 }
 
 TensorArrays::TensorArrays(const DeviceGraph& work) : work_(work) {
   const Model& model = work.model();
-  if (model.dialect != Dialect::TensorFlow) return;
+  if (!model.dialect->has_frames()) return;
   HashMap<ValueId, ValueId> handles;
   for (const NodeId id : work.nodes()) {
     const Node& node = model[id];

@@ -225,7 +225,7 @@ class DeviceWriter {
   /// In an old model every initializer is also an input, which in a newer one would make it overridable.
   void admit_functions() {
     if (model_.opset(kDeviceDomain) == 0) model_.opsets.push_back({kDeviceDomain, 1});
-    if (model_.ir_version < kFreeInitializers)
+    if (model_.ir_version < model_.dialect->free_initializers_since)
       for (const GraphId graph : work_.graphs())
         std::erase_if(model_[graph].inputs, [&](ValueId input) { return work_.is_constant(input); });
     model_.ir_version = std::max(model_.ir_version, kLocalFunctions);

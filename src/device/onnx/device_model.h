@@ -5,7 +5,7 @@
 #pragma once
 
 #include "device/layout/assignment.h"
-#include "formats/model_file.h"
+#include "formats/file_format.h"
 
 namespace sw {
 

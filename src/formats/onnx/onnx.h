@@ -5,10 +5,13 @@
 #include <string>
 
 #include "formats/encoder.h"
-#include "formats/model_file.h"
+#include "formats/file_format.h"
 #include "formats/provenance.h"
 
 namespace sw::onnx {
+
+extern const Dialect kDialect;
+extern const Codec kCodec;
 
 /// Fills in a model whose `source` is set. External data is looked for beside the path of its `provenance`.
 void read(Model& model, Provenance& provenance);

@@ -76,7 +76,7 @@ class OnnxWriter {
     // In an old model each initializer is an input, but a subgraph's inputs are fixed by its owner.
     std::vector<ValueId> stored, as_inputs;
     for (const ValueId value : graph.initializers) {
-      const bool unlisted = model_.ir_version < kFreeInitializers && !inputs.contains(value);
+      const bool unlisted = model_.ir_version < model_.dialect->free_initializers_since && !inputs.contains(value);
       if (unlisted && is_main) as_inputs.push_back(value);
       if (unlisted && !is_main)
         write_constant_node(kNode, value);

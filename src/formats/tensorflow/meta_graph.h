@@ -7,7 +7,7 @@
 #pragma once
 
 #include "formats/encoder.h"
-#include "formats/model_file.h"
+#include "formats/file_format.h"
 
 namespace sw::tensorflow {
 

@@ -6,7 +6,7 @@
 #include "formats/tensorflow/schema.h"
 #include "formats/tensorflow/tensorflow.h"
 #include "graph/attributes.h"
-#include "graph/switch_merge.h"
+#include "graph/frames.h"
 
 namespace sw::tensorflow {
 namespace {
@@ -66,7 +66,6 @@ void read_function(Model& model, std::string_view message, Library& library) {
 
 /// Reads the library and the main graph, and gives the values that `wanted` names.
 std::vector<ValueId> read_graphs(Model& model, std::span<const std::string_view> wanted) {
-  model.dialect = Dialect::TensorFlow;
   model.ir_version = wire::find(wire::find(model.source, graph_def::kVersions).data, graph_def::kProducer).integer;
   std::vector<std::string_view> functions;
   Library library;

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string_view>
 
-#include "formats/model_file.h"
+#include "formats/file_format.h"
 
 namespace sw::tensorflow {
 

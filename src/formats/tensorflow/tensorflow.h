@@ -9,11 +9,14 @@
 #include <vector>
 
 #include "formats/encoder.h"
-#include "formats/model_file.h"
+#include "formats/file_format.h"
 #include "formats/provenance.h"
 #include "support/hash_map.h"
 
 namespace sw::tensorflow {
+
+extern const Dialect kDialect;
+extern const Codec kCodec;
 
 /// Both fill in a model whose `source` is the binary message. It is a GraphDef afterwards.
 void read_graph_def(Model& model);

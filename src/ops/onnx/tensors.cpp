@@ -51,7 +51,7 @@ Tensor constant_of_shape(Op& op) {
 Tensor reshape(Op& op) {
   const bool allows_zero = op.flag("allowzero");
   return rules::reshape(op, op.input(0), integer_vector(op, 1),
-                        allows_zero ? rules::Zero::IsZero : rules::Zero::CopiesInput,
+                        allows_zero ? rules::Zero::IsSize : rules::Zero::CopiesSize,
                         allows_zero ? rules::WildcardOverZero::IgnoresZeros : rules::WildcardOverZero::Fails);
 }
 
@@ -194,7 +194,7 @@ Tensor pad(Op& op) {
   const Ints axes = named.numbers().value_or(Ints());
   const size_t count = named.is_given ? axes.size() : static_cast<size_t>(rank);
   op.expect(pads.elements->size() == 2 * count, "there must be {} pads, not {}", 2 * count, pads.elements->size());
-  SmallVector<rules::Padding> paddings(static_cast<size_t>(rank));
+  SmallVector<rules::AxisPadding> paddings(static_cast<size_t>(rank));
   for (size_t i = 0; i < count; ++i)
     paddings[named.is_given ? op.normalize_axis(axes[i], rank) : i] = {(*pads.elements)[i],
                                                                        (*pads.elements)[count + i]};

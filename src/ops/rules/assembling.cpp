@@ -90,7 +90,7 @@ void require_sizes(Context& cx, const Exprs& sizes, std::string_view what) {
   for (const Expr size : sizes) cx.require(ge(size, 0), "{} must not be negative", what);
 }
 
-void require_paddable(Context& cx, const Tensor& x, const Padding& padding, int axis, PadMode mode) {
+void require_paddable(Context& cx, const Tensor& x, const AxisPadding& padding, int axis, PadMode mode) {
   if (mode == PadMode::Constant) return;
   const auto [before, after] = padding;
   const Expr size = x.size(axis);
@@ -217,7 +217,7 @@ Tensor tile(Context& cx, const Tensor& x, const std::optional<Exprs>& repeats) {
   });
 }
 
-Tensor pad(Context& cx, const Tensor& x, std::span<const Padding> paddings, PadMode mode, const Tensor* fill) {
+Tensor pad(Context& cx, const Tensor& x, std::span<const AxisPadding> paddings, PadMode mode, const Tensor* fill) {
   const Tensor input = x.reshaped(cx.sizes(x, static_cast<int>(paddings.size()), "the input"));
   Shape shape;
   for (int axis = 0; axis < input.rank(); ++axis) {
@@ -233,7 +233,7 @@ Tensor pad(Context& cx, const Tensor& x, std::span<const Padding> paddings, PadM
   if (!is_integer_or_bool(x.dtype)) return result;
   const ElementRange filler = fill ? cx.range(*fill) : ElementRange{0, 0};
   const std::optional<Ints> small = tracked_shape(shape);
-  const auto is_known = [](const Padding& p) { return p.before.is_constant(); };
+  const auto is_known = [](const AxisPadding& p) { return p.before.is_constant(); };
   if (!small || !x.has_values() || !filler.low || filler.low != filler.high ||
       !std::ranges::all_of(paddings, is_known)) {
     result.range = hull(cx, cx.range(x), filler);

@@ -24,12 +24,12 @@ Tensor expand(Context& cx, const Tensor& x, const std::optional<Exprs>& shape);
 Tensor tile(Context& cx, const Tensor& x, const std::optional<Exprs>& repeats);
 
 enum class PadMode : uint8_t { Constant, Edge, Reflect, Symmetric, Wrap };
-struct Padding {
+struct AxisPadding {
   Expr before;
   Expr after;
 };
 /// One padding per axis. A negative one crops. `fill`, if null, is 0.
-Tensor pad(Context& cx, const Tensor& x, std::span<const Padding> paddings, PadMode mode, const Tensor* fill);
+Tensor pad(Context& cx, const Tensor& x, std::span<const AxisPadding> paddings, PadMode mode, const Tensor* fill);
 
 /// A tensor of this shape whose every element is the one element of `value`.
 Tensor fill(Context& cx, const std::optional<Exprs>& shape, const Tensor& value);

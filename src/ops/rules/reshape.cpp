@@ -57,7 +57,7 @@ class Reshaper {
         wildcard_ = axis;
       } else if (cx_.possibly(eq(t, -1))) {
         unknown.push_back(axis);
-      } else if (zero_ == Zero::CopiesInput && cx_.possibly(eq(t, 0))) {
+      } else if (zero_ == Zero::CopiesSize && cx_.possibly(eq(t, 0))) {
         shape_[axis] = copied_if_zero(axis, t);
         if (shape_[axis] != t && t != 0 && x_.ranked()) doubtful.push_back(axis);
       }

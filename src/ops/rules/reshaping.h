@@ -6,7 +6,7 @@
 namespace sw::rules {
 
 /// What a 0 in a reshape's target stands for.
-enum class Zero : uint8_t { CopiesInput, IsZero };
+enum class Zero : uint8_t { CopiesSize, IsSize };
 /// What a -1 comes to when the other target sizes multiply to 0.
 enum class WildcardOverZero : uint8_t { Fails, IgnoresZeros };
 

@@ -47,7 +47,7 @@ Tensor rank(Op& op) {
 Tensor reshape(Op& op) {
   const Tensor& target = op.input(1);
   op.expect(!target.ranked() || target.rank() <= 1, "the shape must be a vector");
-  return rules::reshape(op, op.input(0), op.elements(target), rules::Zero::IsZero,
+  return rules::reshape(op, op.input(0), op.elements(target), rules::Zero::IsSize,
                         rules::WildcardOverZero::IgnoresZeros);
 }
 
@@ -141,7 +141,7 @@ Tensor pad(Op& op) {
   const std::string_view mode = op.text("mode", "CONSTANT");
   Tensor sized = x;
   sized.shape = op.sizes(x, static_cast<int>(amounts->size() / 2), "the input");
-  std::vector<rules::Padding> paddings;
+  std::vector<rules::AxisPadding> paddings;
   for (int axis = 0; axis < sized.rank(); ++axis) {
     paddings.push_back({(*amounts)[2 * axis], (*amounts)[2 * axis + 1]});
     for (const Expr amount : {paddings.back().before, paddings.back().after}) {

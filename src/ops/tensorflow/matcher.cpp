@@ -2,7 +2,7 @@
 
 #include "formats/tensorflow/words.h"
 #include "graph/attributes.h"
-#include "graph/switch_merge.h"
+#include "graph/frames.h"
 #include "ops/tensorflow/rewriting.h"
 #include "ops/tensorflow/variables.h"
 
@@ -39,7 +39,7 @@ class TensorFlowMatcher final : public Matcher {
 
   Form form(NodeId id) const override {
     const Node& node = model_[id];
-    switch (role_of(node)) {
+    switch (model_.dialect->role_of(node)) {
       case Role::None: break;
       case Role::Switch: return Form::Switch;
       case Role::Merge: return Form::Merge;

@@ -2,7 +2,7 @@
 
 #include "analysis/control/switch_merge.h"
 #include "analysis/records.h"
-#include "graph/switch_merge.h"
+#include "graph/frames.h"
 #include "ops/tensorflow/lists.h"
 #include "ops/tensorflow/variables.h"
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "analysis/control/frames.h"
 #include "analysis/normalize.h"
 #include "analysis/records.h"
 #include "graph/attributes.h"
+#include "graph/frames.h"
 #include "ops/tensorflow/decode.h"
 #include "ops/tensorflow/partial_shape.h"
 
@@ -69,7 +69,7 @@ References::References(const Model& model, std::span<const NodeId> nodes) {
   for (const NodeId id : nodes) {
     const Node& node = model[id];
     if (!gives_reference(node)) continue;
-    const Role role = role_of(node);
+    const Role role = model.dialect->role_of(node);
     const auto variable_of = [&](ValueId input) {
       return variables_.contains(input) ? variables_.at(input) : NodeId();
     };

@@ -6,6 +6,7 @@
 #include "analysis/analyse.h"
 #include "analysis/codes.h"
 #include "analysis/inputs/stored_conditions.h"
+#include "ops/frontend.h"
 #include "rewrite/generalize/axis_follower.h"
 #include "rewrite/simplify/interface.h"
 #include "rewrite/simplify/passes.h"
@@ -182,7 +183,7 @@ void inline_functions(Model& model, const OpTable& table) {
 }  // namespace
 
 Generalized generalize(const Model& original, const OpTable& table, const Premises& premises) {
-  if (original.dialect != Dialect::Onnx) throw JobError("only ONNX models can be generalized");
+  if (!frontend_of(original).can_generalize) throw JobError("only ONNX models can be generalized");
   Generalized result{.model = std::make_shared<Model>(original)};
   Model& model = *result.model;
   erase_stored_conditions(model);

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "analysis/problem.h"
-#include "formats/model_file.h"
+#include "formats/file_format.h"
 
 namespace sw {
 

@@ -91,7 +91,7 @@ bool merge_duplicate(Workspace& w, PassState& state, NodeId id) {
 }
 
 bool share_constants(Workspace& w) {
-  if (w.model.dialect != Dialect::Onnx) return false;
+  if (!w.model.dialect->has_initializers) return false;
   bool changed = share_initializers(w, w.model.main);
   for (const NodeId node : nested_nodes(w.model, w.model.main)) {
     for (const GraphId subgraph : w.model[node].subgraphs()) changed |= share_initializers(w, subgraph);

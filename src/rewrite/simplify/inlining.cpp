@@ -103,7 +103,7 @@ class CallInliner {
 }  // namespace
 
 bool inline_calls(Workspace& w) {
-  return w.model.dialect == Dialect::Onnx && !w.model.functions.empty() && CallInliner(w).run();
+  return w.model.dialect->calls_can_be_inlined && !w.model.functions.empty() && CallInliner(w).run();
 }
 
 bool inline_branch(Workspace& w, PassState& /*state*/, NodeId node) {

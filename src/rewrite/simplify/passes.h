@@ -25,6 +25,8 @@ bool fold_known_values(Workspace& w, PassState& state, NodeId node);
 bool fold_constants(Workspace& w, PassState& state, NodeId node);
 /// Bypasses a node that gives one of its inputs unchanged.
 bool remove_no_op(Workspace& w, PassState& state, NodeId node);
+/// Bypasses two views that undo each other although control edges or a Switch lead to them.
+bool remove_gated_view_pair(Workspace& w, PassState& state, NodeId node);
 /// Makes one node of two that reshape, transpose, cast, slice, pad, repeat or join in turn.
 bool merge_chain(Workspace& w, PassState& state, NodeId node);
 /// Gives a Reshape a constant target, with 0 and -1 for the sizes that vary.
@@ -38,7 +40,7 @@ bool merge_duplicate(Workspace& w, PassState& state, NodeId node);
 
 /// Replaces each call of one of the model's functions by its body, and drops the functions that are left unused.
 bool inline_calls(Workspace& w);
-/// Makes each constant of an ONNX model an initializer of the main graph, and equal ones the same.
+/// Makes each constant an initializer of the main graph, and equal ones the same, if the dialect has initializers.
 bool share_constants(Workspace& w);
 /// Computes each size that is still needed once, from its expression, if that takes fewer nodes. The graphs must be
 /// sorted.

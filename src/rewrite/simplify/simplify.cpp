@@ -7,10 +7,11 @@
 #include "analysis/codes.h"
 #include "analysis/inputs/stored_conditions.h"
 #include "graph/value_names.h"
+#include "ops/frontend.h"
 #include "rewrite/driver.h"
 #include "rewrite/loading/veils.h"
 #include "rewrite/simplify/interface.h"
-#include "rewrite/simplify/switch_merge.h"
+#include "rewrite/simplify/passes.h"
 #include "support/error.h"
 
 namespace sw {
@@ -65,7 +66,8 @@ class Simplifier {
 
   bool run_round(Model& model, const Facts& facts) {
     const size_t nodes = nested_nodes(model, model.main).size();
-    const bool pruned = prune_dataflow(model, facts, !premises_.outputs.empty());
+    const auto prune = frontend_of(model).prune;
+    const bool pruned = prune && prune(model, facts, !premises_.outputs.empty());
     Workspace w(model, table_, facts);
     w.rewriter.erase_unused();
     // Function bodies have no facts, so the other passes wait for the next round.

@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "formats/model_file.h"
 #include "formats/provenance.h"
+#include "ops/model_file.h"
 #include "rewrite/loading/annotated.h"
 #include "support/error.h"
 #include "support/paths.h"

@@ -4,6 +4,7 @@
 
 #include "analysis/inputs/stored_conditions.h"
 #include "graph/copier.h"
+#include "ops/frontend.h"
 #include "rewrite/simplify/interface.h"
 #include "rewrite/size_builder.h"
 #include "support/error.h"
@@ -200,7 +201,7 @@ class GearJoiner {
 }  // namespace
 
 std::shared_ptr<Model> join_gears(const Model& original, const Facts& facts, std::span<const Gear> gears) {
-  if (original.dialect != Dialect::Onnx) throw InputError("--single-file writes ONNX models only");
+  if (!frontend_of(original).can_switch_gears) throw InputError("--single-file writes ONNX models only");
   const std::shared_ptr<Model> model = emptied(original, gears);
   GearJoiner(*model, facts, gears).run(selectors(facts, gears));
   release_declared_inputs(*model, facts);

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "formats/onnx/onnx.h"
 #include "graph/rewriter.h"
 #include "options/make_problem.h"
 #include "support/error.h"
@@ -41,7 +42,7 @@ class WriteVerifierTest : public testing::Test {
     return "";
   }
 
-  Model original;
+  Model original{.dialect = &onnx::kDialect};
   ValueId x;
   ValueId t;
   NodeId second;

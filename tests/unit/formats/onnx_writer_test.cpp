@@ -1,4 +1,5 @@
 #include "formats/onnx/onnx.h"
+#include "ops/model_file.h"
 #include "scratch_folder.h"
 #include "support/atomic_file.h"
 #include "support/error.h"
@@ -9,7 +10,7 @@ namespace {
 
 /// `y = Op(x, w)`, made without a file, where `w` holds 4000 equal bytes.
 Model small_model(int64_t ir_version = 10, char fill = 'w') {
-  Model model;
+  Model model{.dialect = &onnx::kDialect};
   model.ir_version = ir_version;
   model.opsets = {{"", 21}};
   const GraphId main = model.main = model.graphs.add({});
@@ -22,7 +23,7 @@ Model small_model(int64_t ir_version = 10, char fill = 'w') {
   return model;
 }
 
-Model reread(const Model& model) { return decode_model(encode_model(model), FileFormat::Onnx); }
+Model reread(const Model& model) { return decode_model(encode_model(model), parse_file_format("onnx")); }
 const Constant& weights_of(const Model& model) { return *model[model[model.main].initializers.at(0)].initializer; }
 
 TEST(OnnxWriter, WritesEachKindOfNewAttribute) {

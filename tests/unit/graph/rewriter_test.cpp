@@ -2,13 +2,14 @@
 
 #include <gtest/gtest.h>
 
+#include "formats/onnx/onnx.h"
 #include "support/text.h"
 
 namespace sw {
 namespace {
 
 Model empty_model() {
-  Model model;
+  Model model{.dialect = &onnx::kDialect};
   model.main = model.graphs.add({});
   return model;
 }

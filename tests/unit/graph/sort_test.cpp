@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include "formats/tensorflow/tensorflow.h"
+
 namespace sw {
 namespace {
 
@@ -48,7 +50,7 @@ TEST(Sort, NamesANodeOnTheCycleAndNotOneBehindIt) {
 
 TEST(Sort, LetsADataflowLoopClose) {
   Model model = graph_of({{1}, {0}});
-  model.dialect = Dialect::TensorFlow;
+  model.dialect = &tensorflow::kDialect;
   model[NodeId(1)].op = "NextIteration";
   EXPECT_EQ(sorted(model), Order({0, 1}));
 }

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "formats/tensorflow/tensorflow.h"
 #include "graph/rewriter.h"
 #include "support/text.h"
 
@@ -90,7 +91,7 @@ TEST_F(VerifierTest, FindsANodeThatWouldBeWrittenWithAnOldName) {
 }
 
 TEST_F(VerifierTest, FindsAControlEdgeFromALaterNode) {
-  model.dialect = Dialect::TensorFlow;
+  model.dialect = &tensorflow::kDialect;
   producer(a).after = {model[y].producer};
   EXPECT_EQ(flaws(), "node 'first' waits for 'loop', which does not come before it");
 }

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "ops/tables.h"
+#include "ops/frontend.h"
 #include "support/mapped_file.h"
 
 namespace sw {
@@ -26,7 +26,8 @@ std::string row(const std::string& name, const std::vector<OpDef>& entries) {
   return format("| {} | {} | {} |\n", name, versions, entries.back().kernel ? "yes" : "");
 }
 
-std::string sections(Dialect dialect, std::string_view title) {
+std::string sections(const Dialect* dialect) {
+  const std::string_view title = dialect->name;
   std::string text;
   const OpTable table = builtin_table(dialect);
   for (const auto& [domain, operators] : table.domains()) {
@@ -39,8 +40,8 @@ std::string sections(Dialect dialect, std::string_view title) {
 
 TEST(OperatorList, IsCurrent) {
   const std::string path = SHAPEWRIGHT_SOURCE_DIR "/docs/operators.md";
-  const std::string page =
-      std::string(kIntroduction) + sections(Dialect::Onnx, "ONNX") + sections(Dialect::TensorFlow, "TensorFlow");
+  std::string page(kIntroduction);
+  for (const Frontend& frontend : frontends()) page += sections(frontend.dialect);
   if (std::getenv("SHAPEWRIGHT_UPDATE_DOCS")) std::ofstream(path) << page;
   EXPECT_EQ(MappedFile(path).bytes(), page) << "Run this test with SHAPEWRIGHT_UPDATE_DOCS=1 to write the page.";
 }

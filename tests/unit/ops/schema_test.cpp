@@ -5,8 +5,9 @@
 #include <vector>
 
 #include "analysis/analyse.h"
+#include "formats/onnx/onnx.h"
+#include "ops/frontend.h"
 #include "ops/onnx/schemas/checker.h"
-#include "ops/tables.h"
 
 namespace sw {
 namespace {
@@ -82,7 +83,7 @@ TEST(Schema, NamesTheRuleThatANodeBreaks) {
 
 /// Unary operators, one after another, on an input of this type.
 Model chain_of(DType dtype, std::initializer_list<std::string_view> ops) {
-  Model model{.opsets = {{"", 13}}};
+  Model model{.dialect = &onnx::kDialect, .opsets = {{"", 13}}};
   model.main = model.graphs.add({});
   ValueId last =
       model.values.add({.name = "x", .graph = model.main, .declared = model.storage.keep(Annotation{.dtype = dtype})});
@@ -99,7 +100,7 @@ Model chain_of(DType dtype, std::initializer_list<std::string_view> ops) {
 
 /// The operator that is blamed, if any.
 std::string_view blamed(const Model& original, const Model& edited) {
-  const OpTable table = builtin_table(Dialect::Onnx);
+  const OpTable table = builtin_table(&onnx::kDialect);
   const Facts before = analyse(original, table, {});
   const std::optional<Remark> flaw =
       find_new_flaw(table, edited, analyse(edited, table, {}), original, [&]() -> const Facts& { return before; });

@@ -1,22 +1,16 @@
-// Files to models and back, in whichever format. Failures are InputErrors that name the cause.
+// Files to models and back, through whichever front end has their format. Failures are InputErrors that name the cause.
 #pragma once
 
-#include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 
-#include "graph/model.h"
+#include "formats/file_format.h"
 #include "support/mapped_file.h"
 
 namespace sw {
 
-class StagedFiles;
-
-enum class FileFormat : uint8_t { Onnx, GraphDef, GraphDefText, SavedModel };
-
 /// The format that `--format` names.
-FileFormat parse_file_format(std::string_view name);
+const FileFormat& parse_file_format(std::string_view name);
 
 /// Whether the name is that of a model, in any framework's format.
 bool is_named_like_a_model(const std::string& path);
@@ -24,15 +18,8 @@ bool is_named_like_a_model(const std::string& path);
 bool looks_like_text(std::string_view bytes);
 
 /// With no format given, the extension tells it.
-Model read_model(const std::string& path, std::optional<FileFormat> format = std::nullopt,
-                 Holding holding = Holding::Mapping);
-Model decode_model(std::string bytes, FileFormat format);
-
-/// Types to write in place of those that values declare. A value without one keeps its own.
-struct Annotations {
-  IdVector<ValueId, const Annotation*> of;  ///< Equal types should share one annotation.
-  Storage storage;
-};
+Model read_model(const std::string& path, const FileFormat* format = nullptr, Holding holding = Holding::Mapping);
+Model decode_model(std::string bytes, const FileFormat& format);
 
 /// Replaces the file whole or not at all, and sees to it that the model's weights are found from there. A name that
 /// promises another format is refused.

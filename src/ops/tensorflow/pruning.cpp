@@ -1,11 +1,10 @@
-#include "rewrite/simplify/switch_merge.h"
-
 #include <algorithm>
 #include <stdexcept>
 
 #include "formats/tensorflow/attributes.h"
+#include "graph/frames.h"
 #include "graph/sort.h"
-#include "graph/switch_merge.h"
+#include "ops/tensorflow/rewriting.h"
 
 namespace sw {
 namespace {
@@ -16,7 +15,7 @@ class Pruner {
       : model_(model), graph_(model[model.main]), facts_(facts), dead_(model.nodes.size()), names_(model) {}
 
   bool run(bool outputs_are_named) {
-    for (const NodeId id : graph_.nodes) dead_[id] = is_dead(model_[id]);
+    for (const NodeId id : graph_.nodes) dead_[id] = is_dead(id);
     std::vector<NodeId> roots;
     if (!outputs_are_named) {
       std::erase_if(graph_.outputs, [&](ValueId output) { return !facts_[output].reached; });
@@ -30,23 +29,25 @@ class Pruner {
 
     find_used_values();
     for (const NodeId id : graph_.nodes)
-      if (!dead_[id] && role_of(model_[id]) == Role::Merge) drop_dead_inputs(id);
+      if (!dead_[id] && role_of(model_, id) == Role::Merge) drop_dead_inputs(id);
     graph_.nodes.insert(graph_.nodes.end(), added_.begin(), added_.end());
     dead_.resize(model_.nodes.size());
     keep_only(needed_by(model_, std::move(roots), graph_.inputs));
     find_used_values();
     for (const NodeId id : graph_.nodes)
-      if (!dead_[id] && role_of(model_[id]) == Role::Switch) bypass_switch(id);
+      if (!dead_[id] && role_of(model_, id) == Role::Switch) bypass_switch(id);
     if (!added_.empty() && sort_nodes(model_)) throw std::logic_error("pruning made a cycle");
     return changed_;
   }
 
  private:
-  bool is_dead(const Node& node) const {
+  bool is_dead(NodeId id) const {
+    const Node& node = model_[id];
     const auto unreached = [&](ValueId value) { return !facts_[value].reached; };
     if (!node.outputs.empty()) return std::ranges::all_of(node.outputs.span(), unreached);
-    return role_of(node) != Role::Trigger && (std::ranges::any_of(node.inputs.span(), unreached) ||
-                                              std::ranges::any_of(node.after, [&](NodeId id) { return dead_[id]; }));
+    return role_of(model_, id) != Role::Trigger &&
+           (std::ranges::any_of(node.inputs.span(), unreached) ||
+            std::ranges::any_of(node.after, [&](NodeId first) { return dead_[first]; }));
   }
 
   void find_used_values() {
@@ -137,24 +138,8 @@ class Pruner {
 
 }  // namespace
 
-bool prune_dataflow(Model& model, const Facts& facts, bool outputs_are_named) {
-  return model.dialect == Dialect::TensorFlow && Pruner(model, facts).run(outputs_are_named);
-}
-
-bool remove_gated_view_pair(Workspace& w, PassState& /*state*/, NodeId node) {
-  if (!w.is_gated(node) || !is_view(w, node)) return false;
-  const NodeId inner = w.model[w.input(node)].producer;
-  if (!inner || !is_view(w, inner) || !w.same_shape(w.input(inner), w.output(node))) return false;
-  std::vector<NodeId> waited = w.model[inner].after;
-  for (const ValueId operand : w.model[inner].inputs.span().subspan(1)) {
-    const NodeId source = w.model[operand].producer;
-    if (!w.is_literal(operand) && w.is_gated(source)) return false;
-    waited.insert(waited.end(), w.model[source].after.begin(), w.model[source].after.end());
-  }
-  // The node takes over what the inner one waited for, and is then a no-op like any other.
-  for (const NodeId first : waited) w.rewriter.add_control_edge(first, node);
-  w.rewriter.set_input(node, 0, w.input(inner));
-  return w.replace(w.output(node), w.input(node));
+bool prune_tensorflow_graph(Model& model, const Facts& facts, bool outputs_are_named) {
+  return Pruner(model, facts).run(outputs_are_named);
 }
 
 }  // namespace sw

@@ -1,4 +1,4 @@
-#include "ops/tables.h"
+#include "ops/onnx/ops.h"
 
 #include "ops/microsoft/ops.h"
 #include "ops/onnx/decoding.h"
@@ -6,17 +6,10 @@
 #include "ops/onnx/ml.h"
 #include "ops/onnx/schemas/checker.h"
 #include "ops/onnx/specialist.h"
-#include "ops/tensorflow/ops.h"
 
 namespace sw {
 
-OpTable builtin_table(Dialect dialect) {
-  OpTable table;
-  if (dialect == Dialect::TensorFlow) {
-    add_tensorflow_ops(table);
-    return table;
-  }
-
+void add_onnx_ops(OpTable& table) {
   for (const auto add :
        {onnx::add_math_ops, onnx::add_tensor_ops, onnx::add_indexing_ops, onnx::add_network_ops, onnx::add_resizing_ops,
         onnx::add_quantization_ops, onnx::add_container_ops, onnx::add_control_flow_ops})
@@ -26,7 +19,6 @@ OpTable builtin_table(Dialect dialect) {
   add_microsoft_ops(table);
   add_onnx_kernels(table);
   table.make_schema_checker = onnx::make_schema_checker;
-  return table;
 }
 
 }  // namespace sw

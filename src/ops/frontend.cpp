@@ -1,0 +1,68 @@
+#include "ops/frontend.h"
+
+#include <array>
+#include <stdexcept>
+
+#include "formats/onnx/onnx.h"
+#include "formats/tensorflow/tensorflow.h"
+#include "ops/onnx/builder.h"
+#include "ops/onnx/load_time.h"
+#include "ops/onnx/matcher.h"
+#include "ops/onnx/ops.h"
+#include "ops/tensorflow/ops.h"
+#include "ops/tensorflow/rewriting.h"
+
+namespace sw {
+namespace {
+
+constexpr std::array kFrontends{
+    Frontend{.dialect = &onnx::kDialect,
+             .codec = &onnx::kCodec,
+             .add_operators = add_onnx_ops,
+             .make_matcher = make_onnx_matcher,
+             .make_builder = make_onnx_builder,
+             .load_time_inference = onnx::load_time_inference,
+             .can_generalize = true,
+             .can_switch_gears = true,
+             .can_write_layouts = true,
+             .can_verify = true},
+    Frontend{.dialect = &tensorflow::kDialect,
+             .codec = &tensorflow::kCodec,
+             .add_operators = add_tensorflow_ops,
+             .make_matcher = make_tensorflow_matcher,
+             .make_builder = make_tensorflow_builder,
+             .prune = prune_tensorflow_graph},
+};
+
+const Frontend& frontend_with(const Dialect* dialect) {
+  for (const Frontend& frontend : kFrontends)
+    if (frontend.dialect == dialect) return frontend;
+  throw std::logic_error(format("the dialect '{}' has no front end", dialect->name));
+}
+
+}  // namespace
+
+std::span<const Frontend> frontends() { return kFrontends; }
+
+const Frontend& frontend_of(const Model& model) { return frontend_with(model.dialect); }
+
+OpTable builtin_table(const Dialect* dialect) {
+  OpTable table;
+  frontend_with(dialect).add_operators(table);
+  return table;
+}
+
+std::unique_ptr<Matcher> make_matcher(const Model& model, const CurrentFacts& facts) {
+  return frontend_of(model).make_matcher(model, facts);
+}
+
+std::unique_ptr<Builder> make_builder(Rewriter& rewriter, CurrentFacts& facts) {
+  return frontend_of(rewriter.model()).make_builder(rewriter, facts);
+}
+
+const LoadTimeInference* load_time_inference(const Model& model) {
+  const auto inference = frontend_of(model).load_time_inference;
+  return inference ? &inference() : nullptr;
+}
+
+}  // namespace sw

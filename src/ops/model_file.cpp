@@ -1,0 +1,174 @@
+#include "ops/model_file.h"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <filesystem>
+#include <optional>
+#include <protozero/exception.hpp>
+
+#include "formats/provenance.h"
+#include "formats/reading.h"
+#include "ops/frontend.h"
+#include "support/letter_case.h"
+#include "support/mapped_file.h"
+#include "support/staged_files.h"
+
+namespace sw {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Other tools' names for models, and for ONNX and GraphDefs as text. None of these is written.
+constexpr auto kForeignModelExtensions = std::to_array<std::string_view>(
+    {".ort", ".onnxtxt", ".onnxtext", ".onnxjson", ".textproto", ".txtpb", ".prototxt", ".tflite", ".engine", ".trt",
+     ".om", ".pt", ".pth", ".h5", ".keras", ".safetensors", ".gguf", ".mlmodel", ".mlpackage"});
+/// Names that promise text or an archive.
+constexpr auto kOtherForeignExtensions =
+    std::to_array<std::string_view>({".json", ".txt", ".xml", ".html", ".dot", ".zip", ".gz", ".tar"});
+
+std::string lower_extension(const std::string& path) { return lower_case(fs::path(path).extension().string()); }
+
+bool lists(std::span<const std::string_view> names, std::string_view name) {
+  return std::ranges::find(names, name) != names.end();
+}
+
+std::vector<const FileFormat*> all_formats() {
+  std::vector<const FileFormat*> formats;
+  for (const Frontend& frontend : frontends())
+    for (const FileFormat& each : frontend.codec->formats) formats.push_back(&each);
+  return formats;
+}
+
+/// Null if the name does not tell.
+const FileFormat* format_of(const std::string& path) {
+  const fs::path name = lower_case(fs::path(path).filename().string());
+  const FileFormat* by_extension = nullptr;
+  for (const FileFormat* each : all_formats()) {
+    if (lists(each->files_in_folder, name.string())) return each;
+    if (!each->extension.empty() && name.extension() == each->extension) by_extension = each;
+  }
+  return by_extension;
+}
+
+/// A folder stands for the model in it.
+std::string model_file_at(const std::string& path) {
+  std::error_code ignored;
+  if (!fs::is_directory(path, ignored)) return path;
+  std::vector<std::string_view> missing;
+  for (const FileFormat* each : all_formats()) {
+    for (const std::string_view name : each->files_in_folder)
+      if (fs::exists(fs::path(path) / name, ignored)) return fs::path(path) / name;
+    if (!each->files_in_folder.empty()) missing.push_back(each->files_in_folder.front());
+  }
+  refuse("cannot read {}: it is a folder, and holds no {}", quote(path), join(missing, " or "));
+}
+
+/// What people often have in place of a binary model, if these bytes are that.
+std::optional<std::string_view> mistaken_for_model(std::string_view bytes) {
+  if (bytes.starts_with("PK\3\4")) return "it is a zip archive, such as a PyTorch or Keras checkpoint, not a graph";
+  constexpr size_t kFlatBufferTagAt = 4;
+  if (bytes.size() > kFlatBufferTagAt && bytes.substr(kFlatBufferTagAt).starts_with("ORTM"))
+    return "it is in ONNX Runtime's own ORT format: give the .onnx file that it was made from";
+  if (looks_like_text(bytes)) return "it is a text file, not a binary model";
+  return std::nullopt;
+}
+
+void decode(Model& model, const FileFormat& format) {
+  if (model.source.empty()) refuse("it is empty");
+  if (model.source.starts_with("version https://git-lfs"))
+    refuse("it is a Git LFS pointer, not the model itself: run 'git lfs pull'");
+  const bool is_binary = !format.is_text && !lower_case(model.path).ends_with(".pbtxt");
+  const std::optional<std::string_view> mistake = is_binary ? mistaken_for_model(model.source) : std::nullopt;
+  const auto explain = [&](std::string_view cause) { refuse("{}", mistake.value_or(cause)); };
+  const auto provenance = std::make_shared<Provenance>(model.path);
+  model.provenance = provenance;
+  model.dialect = format.dialect;
+  try {
+    format.read(model, *provenance);
+  } catch (const protozero::end_of_buffer_exception&) {
+    explain("it is truncated or damaged: a field runs past the end of its message");
+  } catch (const protozero::exception&) {
+    explain("it is damaged, or not a model: its bytes are no protobuf message");
+  } catch (const InputError& error) {
+    explain(error.what());
+  }
+}
+
+}  // namespace
+
+bool is_named_like_a_model(const std::string& path) {
+  return format_of(path) || lists(kForeignModelExtensions, lower_extension(path));
+}
+
+bool looks_like_text(std::string_view bytes) {
+  constexpr size_t kSampledBytes = 512;
+  const auto is_text = [](unsigned char c) { return c >= ' ' || std::isspace(c) != 0; };
+  return std::ranges::all_of(bytes.substr(0, kSampledBytes), is_text);
+}
+
+const FileFormat& parse_file_format(std::string_view name) {
+  std::vector<std::string_view> known;
+  for (const FileFormat* each : all_formats()) {
+    if (lists(each->names, lower_case(name))) return *each;
+    known.push_back(each->names.front());
+  }
+  refuse("unknown format {}: the formats are {} and {}", quote(name),
+         join(std::span(known).first(known.size() - 1), ", "), known.back());
+}
+
+Model read_model(const std::string& path, const FileFormat* format, Holding holding) {
+  Model model;
+  model.path = model_file_at(path);
+  model.file = std::make_shared<MappedFile>(model.path, holding);
+  model.source = model.file->bytes();
+  model.storage.hold(model.file);
+  if (!format) format = format_of(model.path);
+  try {
+    decode(model, format ? *format : default_frontend().codec->formats.front());
+  } catch (const InputError& error) {
+    refuse("cannot read {}: {}", quote(path), error.what());
+  }
+  return model;
+}
+
+Model decode_model(std::string bytes, const FileFormat& format) {
+  Model model;
+  model.source = model.storage.keep(std::move(bytes));
+  try {
+    decode(model, format);
+  } catch (const InputError& error) {
+    refuse("cannot read the model: {}", error.what());
+  }
+  return model;
+}
+
+void write_model(const Model& model, const std::string& path, const Annotations& annotations) {
+  StagedFiles files;
+  stage_model(model, path, annotations, files);
+  files.commit();
+}
+
+void stage_model(const Model& model, const std::string& path, const Annotations& annotations, StagedFiles& files) {
+  if (lists(kForeignModelExtensions, lower_extension(path)) || lists(kOtherForeignExtensions, lower_extension(path)))
+    refuse("cannot write {}: shapewright writes no model as {}; use a name such as 'model{}'", quote(path),
+           lower_extension(path), usual_extension(model));
+  if (provenance_of(model).keeps_data_at(path))
+    refuse("cannot write {}: that file holds the model's external data", quote(path));
+  frontend_of(model).codec->stage(model, path, format_of(path), annotations, files);
+}
+
+void retire_model(const std::string& path, StagedFiles& files) {
+  std::error_code ignored;
+  if (!fs::is_directory(fs::symlink_status(path, ignored))) return files.retire(path);
+  for (const FileFormat* each : all_formats())
+    if (each->retire) each->retire(path, files);
+}
+
+std::string_view usual_extension(const Model& model) { return frontend_of(model).codec->usual_extension(model); }
+
+std::string encode_model(const Model& model, const Annotations& annotations) {
+  return frontend_of(model).codec->encode(model, annotations);
+}
+
+}  // namespace sw
