@@ -46,6 +46,16 @@ def test_a_loop_that_is_gone_leaves_nothing_dynamic(save):
     assert {diagnostic["code"] for diagnostic in report["diagnostics"]} == {"unused-input"}
 
 
+def test_a_single_file_holds_no_trace_of_the_originals_loop(save, tmp_path):
+    original = save("""x: f32[n, 2]  w = f32[2]
+        last, items = Loop<body = (i: i64[], go: bool[], state: f32[...]) {
+            return Identity(go), Neg(state), Mul(x, w)
+        }>(2, true, x)""")
+    run("specialize", original, "--gear", "n=1", "--gear", "n=3", "--single-file", "-o", tmp_path / "all.onnx")
+    for n in (1, 3):
+        assert_same_at(original, tmp_path / "all.onnx", {"n": n})
+
+
 def test_the_number_of_jobs_changes_nothing(save, tmp_path):
     original = save(MODEL)
     for jobs in "13":

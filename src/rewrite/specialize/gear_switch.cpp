@@ -1,6 +1,7 @@
 #include "rewrite/specialize/gear_switch.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "analysis/inputs/stored_conditions.h"
 #include "graph/copier.h"
@@ -49,7 +50,8 @@ std::shared_ptr<Model> emptied(const Model& original, std::span<const Gear> gear
   auto model = std::make_shared<Model>(original);
   const Model& first = *gears[0].model;
   Graph& main = (*model)[model->main];
-  main.nodes.clear();
+  Rewriter rewriter(*model);
+  for (const NodeId node : std::exchange(main.nodes, {})) rewriter.erase(node);
   main.outputs.clear();
   main.inputs = first[first.main].inputs;
   const HashSet<ValueId> inputs(main.inputs.begin(), main.inputs.end());
