@@ -26,7 +26,7 @@ class Checker {
         validity_(*verdict_.validity) {}
 
   Verdict run() {
-    verdict_.diagnostics = diagnose(analysis_, validity_);
+    verdict_.diagnostics = diagnose(analysis_, validity_, analyses_);
     verdict_.answer = solve(validity_);
     has_error(verdict_.diagnostics) ? fail_everywhere() : judge();
     return std::move(verdict_);
@@ -38,7 +38,7 @@ class Checker {
   }
 
   const Relaxation& relaxation() {
-    if (!relaxation_) relaxation_.emplace(analysis_);
+    if (!relaxation_) relaxation_.emplace(analysis_, analyses_);
     return *relaxation_;
   }
 
@@ -198,6 +198,7 @@ class Checker {
   const Model& model_;
   const Facts& facts_;
   const Validity& validity_;
+  Analyses analyses_;
   std::optional<Relaxation> relaxation_;
   int explained_ = 0;
 };

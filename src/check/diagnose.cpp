@@ -86,9 +86,9 @@ Diagnostic conflict_among(const Model& model, const Validity& validity) {
 
 }  // namespace
 
-Relaxation::Relaxation(const SharedAnalysis& analysis) : original_(analysis), relaxed_(analysis) {
+Relaxation::Relaxation(const SharedAnalysis& analysis, Analyses& analyses) : original_(analysis), relaxed_(analysis) {
   try {
-    if (std::optional<Problem> problem = relaxed(*analysis)) relaxed_ = analyse(std::move(*problem));
+    if (std::optional<Problem> problem = relaxed(*analysis)) relaxed_ = analyses.of(std::move(*problem));
   } catch (const InputError&) {
     // Other options lean on the sizes that were lifted, so the user's own ranges must do.
     relaxed_ = analysis;
@@ -142,11 +142,11 @@ std::vector<Diagnostic> errors_of(const SharedAnalysis& analysis, const Facts& g
 
 namespace {
 
-std::vector<Diagnostic> failures(const SharedAnalysis& analysis, const Validity& validity) {
+std::vector<Diagnostic> failures(const SharedAnalysis& analysis, const Validity& validity, Analyses& analyses) {
   const std::optional<Point> point = validity.sample();
   if (!analysis->facts.failed() && (!point || validity.demands().empty()))
     throw InputError("the options together allow no size at all");
-  const Relaxation relaxation(analysis);
+  const Relaxation relaxation(analysis, analyses);
   std::vector<Diagnostic> errors = errors_of(analysis, relaxation.facts());
   if (errors.empty()) errors.push_back(conflict_among(*analysis->model, validity));
   if (const Suggestion way = point ? relaxation.way_out(*point) : Suggestion(); !way.rule.empty()) {
@@ -171,9 +171,9 @@ std::optional<Finding> missing_data(const Model& model) {
 
 }  // namespace
 
-std::vector<Diagnostic> diagnose(const SharedAnalysis& analysis, const Validity& validity) {
+std::vector<Diagnostic> diagnose(const SharedAnalysis& analysis, const Validity& validity, Analyses& analyses) {
   const bool fails = analysis->facts.failed() || validity.least_valid().proves_empty();
-  std::vector<Diagnostic> found = fails ? failures(analysis, validity) : std::vector<Diagnostic>();
+  std::vector<Diagnostic> found = fails ? failures(analysis, validity, analyses) : std::vector<Diagnostic>();
   for (const Finding& finding : analysis->facts.findings)
     if (finding.severity != Severity::Error) found.push_back({finding});
   if (std::optional<Finding> missing = missing_data(*analysis->model)) found.push_back({std::move(*missing)});
@@ -184,7 +184,8 @@ std::vector<Diagnostic> diagnose(const SharedAnalysis& analysis, const Validity&
 
 std::vector<Diagnostic> diagnose_briefly(const SharedAnalysis& analysis) {
   const Validity validity(analysis->facts, Effort::Glance);
-  std::vector<Diagnostic> found = diagnose(analysis, validity);
+  Analyses analyses;
+  std::vector<Diagnostic> found = diagnose(analysis, validity, analyses);
   if (has_error(found) || validity.demands().empty()) return found;
   if (const std::optional<Violation> violation = validity.probe().violation) {
     const auto& [condition, source] = violation->demand;

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "analysis/analyses.h"
 #include "check/diagnostic.h"
 #include "check/validity.h"
 
@@ -22,7 +23,7 @@ struct Suggestion {
 /// The same problem with the user's sizes and ranges lifted, since the nearest valid sizes may lie outside them.
 class Relaxation {
  public:
-  explicit Relaxation(const SharedAnalysis& analysis);
+  Relaxation(const SharedAnalysis& analysis, Analyses& analyses);
 
   const Facts& facts() const { return relaxed_->facts; }
   /// `point` gives the symbols of the original analysis.
@@ -42,7 +43,7 @@ std::vector<Diagnostic> errors_of(const SharedAnalysis& analysis, const Facts& g
 
 /// The analysis's errors and warnings, and the hazards that its facts show. There is an error just if the model fails
 /// at every allowed size.
-std::vector<Diagnostic> diagnose(const SharedAnalysis& analysis, const Validity& validity);
+std::vector<Diagnostic> diagnose(const SharedAnalysis& analysis, const Validity& validity, Analyses& analyses);
 
 /// What every command but `check` says: the same, and a warning if a short search finds an allowed size that fails.
 std::vector<Diagnostic> diagnose_briefly(const SharedAnalysis& analysis);
