@@ -6,15 +6,18 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "analysis/op.h"
+#include "analysis/port_layout.h"
 
 namespace sw {
 
 class Evaluation;
+class NodeView;
 class SchemaChecker;
 struct AxisQuery;
 struct AxisUse;
@@ -24,7 +27,7 @@ using Rule = std::function<Tensors(Op&)>;
 /// Computes a node's outputs from constants (`kernels/`).
 using Kernel = void (*)(Evaluation&);
 
-enum class Trait : uint16_t {
+enum class Trait : uint32_t {
   None = 0,
   Elementwise = 1U << 0U,     ///< Each element of output 0 comes from the inputs' elements at its broadcast index.
   View = 1U << 1U,            ///< Output 0 has the elements of input 0, in the same order.
@@ -34,22 +37,45 @@ enum class Trait : uint16_t {
   Quantization = 1U << 5U,    ///< Marks a quantized tensor: folding it would undo that.
   ControlFlow = 1U << 6U,     ///< Its rule runs subgraphs, and itself says which outputs depend on data.
   TakesUnreached = 1U << 7U,  ///< Its rule runs even if some input is unreached.
+  AxesInPlace = 1U << 8U,     ///< Where its inputs and outputs have one rank, their axes mean the same, in order.
+  Permutes = 1U << 9U,        ///< Output 0 is input 0 with its axes in another order, which `axes` gives.
+  Forwards = 1U << 10U,       ///< Each output that is reached is input 0 itself.
+  Branch = 1U << 11U,         ///< Input 0 picks a subgraph, which runs once on the other inputs.
+  Call = 1U << 12U,           ///< Runs a function once on its inputs.
+  Variable = 1U << 13U,       ///< Its output is state that outlives a run.
+  EmptyList = 1U << 14U,      ///< Its output is a container that holds no tensor yet.
+  HostMaps = 1U << 15U,       ///< Its output holds maps, which take no memory on a device.
+  NewArray = 1U << 16U,       ///< Output 0 is the handle of an array of tensors, with as many slots as input 0 says.
 };
 
 constexpr Trait operator|(Trait a, Trait b) {
-  return static_cast<Trait>(static_cast<uint16_t>(a) | static_cast<uint16_t>(b));
+  return static_cast<Trait>(static_cast<uint32_t>(a) | static_cast<uint32_t>(b));
 }
 
 /// What the operator does along one axis of an input (`analysis/axis_use.h`).
 using AxisRule = AxisUse (*)(const AxisQuery&);
+/// What the axes at a port mean (`analysis/port_layout.h`).
+using LayoutRule = PortLayout (*)(const NodeView&, Port);
+using NodeTest = bool (*)(const NodeView&);
+
+/// The inputs of an operator that writes into the array whose handle is input 0.
+struct ArrayWrite {
+  int items = 0;
+  std::optional<int> slot;  ///< If it writes one item: the input that says where.
+};
 
 /// What is known of an operator besides its rule. Each default is the pessimistic answer, and each function reads a
 /// `NodeView`, since the answer may depend on attributes and ranks.
 struct Properties {
   Trait traits = Trait::None;
   AxisRule axes = nullptr;  ///< Implied by the traits `Elementwise`, `View` and `ShapeQuery`.
+  LayoutRule layout = nullptr;
+  /// Of an elementwise operator: whether output 0 is zero wherever all operands of more than one element are.
+  NodeTest keeps_zeros = nullptr;
+  NodeTest is_view = nullptr;  ///< For an operator of which only some nodes are what the trait `View` says.
+  std::optional<ArrayWrite> writes_array;
 
-  bool is(Trait trait) const { return (static_cast<uint16_t>(traits) & static_cast<uint16_t>(trait)) != 0; }
+  bool is(Trait trait) const { return (static_cast<uint32_t>(traits) & static_cast<uint32_t>(trait)) != 0; }
 };
 
 struct OpDef : Properties {

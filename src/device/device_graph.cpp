@@ -10,10 +10,6 @@ namespace {
 constexpr int kHandleBits = 64;
 constexpr int64_t kNominalSize = 256;
 
-bool is_variable(const Node& node) {
-  return node.domain.empty() && (node.op == "Variable" || node.op == "VariableV2" || node.op == "VarHandleOp");
-}
-
 bool fits(const Ints& elements, DType dtype) {
   return std::ranges::all_of(elements, [&](int64_t e) { return lowest(dtype) <= e && e <= highest(dtype); });
 }
@@ -47,7 +43,7 @@ void DeviceGraph::survey(GraphId graph, const OpTable& table) {
 
 Lifespan DeviceGraph::lifespan_of_results(NodeId id) const {
   const Node& node = model_[id];
-  if (model_.dialect->has_control_edges && is_variable(node)) return Lifespan::Variable;
+  if (has(id, Trait::Variable)) return Lifespan::Variable;
   const auto is_fixed = [&](ValueId value) {
     return !value || (!is_graph_input(value) && !facts_[value].from_data && facts_[value].static_count());
   };

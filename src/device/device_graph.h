@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "analysis/facts.h"
+#include "analysis/node_view.h"
 #include "analysis/op_table.h"
 #include "device/layout/index_map.h"
 #include "device/target.h"
@@ -48,7 +49,14 @@ class DeviceGraph {
   const std::vector<GraphId>& graphs() const { return graphs_; }
   /// Their nodes, each after those that it reads.
   const std::vector<NodeId>& nodes() const { return nodes_; }
+  /// Null for an operator without one.
+  const OpDef* entry(NodeId node) const { return defs_[node]; }
+  NodeView node_view(NodeId node) const { return {model_, node, facts_}; }
   bool has(NodeId node, Trait trait) const { return defs_[node] != nullptr && defs_[node]->is(trait); }
+  /// What one of the tests on its entry says of a node. False if there is no such test.
+  bool passes(NodeId node, NodeTest Properties::* test) const {
+    return defs_[node] != nullptr && defs_[node]->*test != nullptr && (defs_[node]->*test)(node_view(node));
+  }
   /// As far as its entry tells; a node without one may do anything.
   bool may_have_effects(NodeId node) const { return !defs_[node] || has(node, Trait::Impure | Trait::ControlFlow); }
   /// Whether a run has to execute it: it is reached, and is no input, constant or variable.

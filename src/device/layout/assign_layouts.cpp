@@ -128,7 +128,8 @@ class Assigner {
     for (const NodeId id : neutral) {
       const ValueId output = work_.model()[id].outputs.front();
       const Placement& placement = result_.written(output);
-      if (!placement.is_plain() && work_.view(output, placement)->may_have_padding && !keeps_padding_zero(work_, id))
+      if (!placement.is_plain() && work_.view(output, placement)->may_have_padding &&
+          !work_.passes(id, &Properties::keeps_zeros))
         result_.rezeroed.push_back(id);
     }
   }

@@ -21,7 +21,4 @@ bool may_be_neutral(const DeviceGraph& work, NodeId node);
 /// The placements that such a node uses if it follows a neighbour's. Absent if it is not neutral under that.
 std::optional<NeutralUse> follow(const DeviceGraph& work, NodeId node, const Placement& neighbour);
 
-/// Whether a neutral node gives 0 where its operands, other than single elements, are 0.
-bool keeps_padding_zero(const DeviceGraph& work, NodeId node);
-
 }  // namespace sw

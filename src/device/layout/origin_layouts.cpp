@@ -1,107 +1,17 @@
 #include "device/layout/origin_layouts.h"
 
 #include <algorithm>
-#include <array>
-#include <initializer_list>
 
-#include "graph/attributes.h"
+#include "analysis/axis_use.h"
+#include "graph/axes.h"
 #include "support/disjoint_sets.h"
 
 namespace sw {
 namespace {
 
-enum class LayoutRole : uint8_t {
-  None,
-  Image,      ///< Channels first in ONNX, and as `data_format` says in TensorFlow.
-  LastImage,  ///< Channels last in any case.
-  Filter,     ///< `NCHW` in ONNX and `HWCN` in TensorFlow. A transposed convolution's is that of the forward one.
-  LastFilter,
-};
-
-/// The roles of an operator's first inputs, and that of its first output.
-struct Roles {
-  std::array<LayoutRole, 4> inputs;
-  LayoutRole output = LayoutRole::Image;
-};
-
-using RoleTable = HashMap<std::string_view, Roles>;
-
-void add(RoleTable& table, Roles roles, std::initializer_list<std::string_view> operators) {
-  for (const std::string_view op : operators) table.emplace(op, roles);
-}
-
-RoleTable onnx_roles() {
-  using enum LayoutRole;
-  RoleTable table;
-  add(table, {{Image, Filter}}, {"Conv", "ConvTranspose", "ConvInteger", "FusedConv"});
-  add(table, {{Image, None, None, Filter}}, {"QLinearConv"});
-  add(table, {{Image, Filter, Image}}, {"DeformConv"});
-  add(table, {{LastImage, LastFilter}, LastImage}, {"NhwcConv", "NhwcFusedConv"});
-  add(table, {{LastImage}, LastImage}, {"NhwcMaxPool"});
-  add(table, {{Image}},
-      {"MaxPool",
-       "AveragePool",
-       "LpPool",
-       "GlobalMaxPool",
-       "GlobalAveragePool",
-       "GlobalLpPool",
-       "MaxUnpool",
-       "QLinearAveragePool",
-       "QLinearGlobalAveragePool",
-       "MaxRoiPool",
-       "RoiAlign",
-       "GridSample",
-       "BatchNormalization",
-       "InstanceNormalization",
-       "GroupNormalization",
-       "LRN",
-       "DepthToSpace",
-       "SpaceToDepth",
-       "ImageScaler",
-       "Crop"});
-  return table;
-}
-
-RoleTable tensorflow_roles() {
-  using enum LayoutRole;
-  RoleTable table;
-  add(table, {{Image, Filter}}, {"Conv2D", "Conv3D", "DepthwiseConv2dNative", "_FusedConv2D"});
-  add(table, {{None, Filter, Image}},
-      {"Conv2DBackpropInput", "Conv3DBackpropInputV2", "DepthwiseConv2dNativeBackpropInput"});
-  add(table, {{Image}},
-      {"MaxPool", "MaxPoolV2", "MaxPool3D", "MaxPoolWithArgmax", "AvgPool", "AvgPool3D", "FusedBatchNorm",
-       "FusedBatchNormV2", "FusedBatchNormV3", "BiasAdd", "LRN", "DepthToSpace", "SpaceToDepth", "Dilation2D",
-       "ResizeBilinear", "ResizeBicubic", "ResizeArea", "ResizeNearestNeighbor", "CropAndResize"});
-  return table;
-}
-
-/// Besides elementwise operators: those whose results have the axes of their data, wherever the rank is the same.
-bool keeps_axes(std::string_view op) {
-  static const HashSet<std::string_view> kOperators{
-      // ONNX
-      "Concat", "Split", "Slice", "Pad", "Resize", "Upsample", "Tile", "Expand", "Softmax", "LogSoftmax", "Dropout",
-      "LayerNormalization", "LpNormalization", "QuantizeLinear", "DequantizeLinear", "DynamicQuantizeLinear",
-      "ReduceMean", "ReduceSum", "ReduceMax", "ReduceMin", "ReduceL2", "Identity",
-      // TensorFlow
-      "ConcatV2", "SplitV", "StridedSlice", "PadV2", "MirrorPad", "Mean", "Sum", "Max", "Min", "ReverseV2",
-      "SpaceToBatchND", "BatchToSpaceND", "Enter", "Exit", "Switch", "Merge", "NextIteration"};
-  return kOperators.contains(op);
-}
-
-LayoutRole role_at(const Model& model, const Node& node, Side side, int port) {
-  static const RoleTable kOnnx = onnx_roles();
-  static const RoleTable kTensorFlow = tensorflow_roles();
-  if (!node.domain.empty() && node.domain != "com.microsoft") return LayoutRole::None;
-  const RoleTable& table = !model.dialect->channels_last ? kOnnx : kTensorFlow;
-  const auto found = table.find(node.op);
-  if (found == table.end()) return LayoutRole::None;
-  if (side == Side::Output) return port == 0 ? found->second.output : LayoutRole::None;
-  return port < found->second.inputs.size() ? found->second.inputs[port] : LayoutRole::None;
-}
-
-bool has_channels_last(const Model& model, const Node& node) {
-  if (!model.dialect->channels_last) return attribute_or<int64_t>(node, "channels_last", 0) != 0;
-  return !attribute_or<std::string_view>(node, "data_format", "NHWC").starts_with("NC");
+PortLayout layout_at(const DeviceGraph& work, NodeId id, Port port) {
+  const OpDef* entry = work.entry(id);
+  return entry && entry->layout ? entry->layout(work.node_view(id), port) : PortLayout();
 }
 
 std::optional<int> rank_of(const DeviceGraph& work, ValueId value) {
@@ -115,15 +25,15 @@ struct Transposition {
   Ints order;
 };
 
-std::optional<Ints> transposed_order(const DeviceGraph& work, const Node& node) {
-  const std::optional<int> rank = rank_of(work, node.inputs.front());
-  if (!rank || rank != rank_of(work, node.outputs.front())) return std::nullopt;
-  Ints reversed;
-  for (int axis = *rank; axis-- > 0;) reversed.push_back(axis);
-  const Ints stated = integers_attribute(node, "perm").value_or(reversed);
-  const std::optional<Ints> order =
-      node.inputs.size() > 1 && node.inputs[1] ? work.facts()[node.inputs[1]].constant_values() : stated;
-  return order && std::ranges::is_permutation(*order, reversed) ? order : std::nullopt;
+std::optional<Ints> transposed_order(const DeviceGraph& work, NodeId id) {
+  const NodeView node = work.node_view(id);
+  const std::optional<int> rank = node.rank(0);
+  if (!rank || rank != rank_of(work, node.node().outputs.front())) return std::nullopt;
+  Ints order(*rank, -1);
+  for (int axis = 0; axis < *rank; ++axis)
+    if (const AxisUse use = axis_use(work.entry(id), node, {0, axis}); use.is_kept() && use.to < rank)
+      order[*use.to] = axis;
+  return std::ranges::is_permutation(order, first_axes(*rank)) ? std::optional(order) : std::nullopt;
 }
 
 class Spreader {
@@ -155,13 +65,13 @@ class Spreader {
   void link(NodeId id) {
     const Node& node = work_.model()[id];
     if (node.inputs.empty() || node.outputs.empty()) return;
-    if (node.op == "Transpose") {
-      if (auto order = transposed_order(work_, node))
+    if (work_.has(id, Trait::Permutes)) {
+      if (auto order = transposed_order(work_, id))
         transpositions_.push_back({node.inputs[0], node.outputs[0], *order});
       return;
     }
     const std::optional<int> rank = rank_of(work_, node.outputs.front());
-    if (!rank || !(work_.has(id, Trait::Elementwise) || keeps_axes(node.op))) return;
+    if (!rank || !work_.has(id, Trait::Elementwise | Trait::AxesInPlace)) return;
     for (const ValueId input : node.inputs)
       if (rank_of(work_, input) == rank) sets_.unite(input, node.outputs.front());
     for (const ValueId output : node.outputs)
@@ -204,36 +114,15 @@ class Spreader {
 }  // namespace
 
 AxisLetters fixed_origin(const DeviceGraph& work, NodeId id, Side side, int port) {
-  const Model& model = work.model();
-  const Node& node = model[id];
-  const LayoutRole role = role_at(model, node, side, port);
-  if (role == LayoutRole::None) return {};
-  const std::optional<int> rank = rank_of(work, side == Side::Input ? node.inputs[port] : node.outputs[port]);
-  // A dense layer's BiasAdd has a `data_format` too, and says nothing of images by it.
-  const int least_rank = node.op == "BiasAdd" ? 4 : 2;
-  if (!rank || *rank < least_rank || *rank > AxisLetters::kMaxAxes) return {};
-
-  const std::string_view space = std::string_view("DHW").substr(AxisLetters::kMaxAxes - *rank);
-  if (role == LayoutRole::Filter && model.dialect->filters_end_in_channels) return AxisLetters(format("{}CN", space));
-  const bool is_last = role == LayoutRole::Image ? has_channels_last(model, node) : role != LayoutRole::Filter;
-  return AxisLetters(is_last ? format("N{}C", space) : format("NC{}", space));
+  const PortLayout layout = layout_at(work, id, {side, port});
+  if (layout.order.empty()) return {};
+  const Node& node = work.model()[id];
+  const ValueId value = side == Side::Input ? node.inputs[port] : node.outputs[port];
+  return AxisLetters(layout.letters(rank_of(work, value).value_or(0)));
 }
 
 int32_t filter_groups(const DeviceGraph& work, NodeId id, int port) {
-  const Node& node = work.model()[id];
-  const LayoutRole role = role_at(work.model(), node, Side::Input, port);
-  if (role != LayoutRole::Filter && role != LayoutRole::LastFilter) return 1;
-  int64_t groups = attribute_or<int64_t>(node, "group", 1);
-  // TensorFlow has no attribute: a filter with fewer channels than the image is grouped.
-  if (work.model().dialect->filters_end_in_channels &&
-      role_at(work.model(), node, Side::Input, 0) == LayoutRole::Image) {
-    const auto channels = [&](int input) {
-      const std::optional<int> axis = fixed_origin(work, id, Side::Input, input).find('C');
-      return axis ? work.facts()[node.inputs[input]].size(*axis).constant().value_or(0) : 0;
-    };
-    if (channels(port) > 0) groups = channels(0) / channels(port);
-  }
-  return static_cast<int32_t>(std::clamp<int64_t>(groups, 1, INT32_MAX));
+  return static_cast<int32_t>(std::clamp<int64_t>(layout_at(work, id, {Side::Input, port}).groups, 1, INT32_MAX));
 }
 
 OriginLayouts origin_layouts(const DeviceGraph& work, OriginLayouts stated) {

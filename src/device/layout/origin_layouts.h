@@ -7,8 +7,6 @@
 
 namespace sw {
 
-enum class Side : uint8_t { Input, Output };
-
 /// The names that an operator gives to the axes at one of its ports. Empty if it gives none.
 AxisLetters fixed_origin(const DeviceGraph& work, NodeId node, Side side, int port);
 /// The number of groups, if this input is a convolution's filter, and else 1.

@@ -4,13 +4,12 @@
 
 #include "device/memory/instances.h"
 #include "graph/attributes.h"
+#include "graph/switch_merge.h"
 #include "graph/value_names.h"
 #include "support/error.h"
 
 namespace sw {
 namespace {
-
-bool makes_empty_list(std::string_view op) { return op == "TensorListReserve" || op == "EmptyTensorList"; }
 
 /// The most elements, over the ranks that a tensor can have.
 std::optional<int64_t> elements_of_cases(const Tensor& tensor, Scope& scope) {
@@ -69,7 +68,7 @@ int64_t Footprints::most_bytes(ValueId value, const Placement& placement) {
   std::optional<int64_t> bytes;
   if (tensor.contents)
     bytes = of_container(value);
-  else if (is_array_handle(work_.model(), value))
+  else if (is_array_handle(work_, value))
     bytes = arrays_.most_bytes(value);
   else if (tensor.dtype == DType::Resource && work_.lifespan(value) == Lifespan::Variable)
     bytes = of_resource_variable(value);
@@ -106,9 +105,8 @@ std::optional<int64_t> Footprints::of_container(ValueId value) {
   std::optional<int64_t> bytes = of_contents(*work_.facts()[value].contents);
   const NodeId producer = work_.model()[value].producer;
   if (!bytes && producer) {
-    const std::string_view op = work_.model()[producer].op;
-    has_skipped_contents_ |= op == "ZipMap";
-    if (op == "ZipMap" || makes_empty_list(op)) bytes = 0;
+    has_skipped_contents_ |= work_.has(producer, Trait::HostMaps);
+    if (work_.has(producer, Trait::HostMaps | Trait::EmptyList)) bytes = 0;
     for (const ValueId source : same_count(value)) {
       const auto known = containers_.find(source);
       if (known == containers_.end()) return std::nullopt;
@@ -163,13 +161,13 @@ SmallVector<ValueId> Footprints::same_count(ValueId value) const {
   if (!id || model[id].inputs.empty() || !model[id].inputs.front()) return {};
   const Node& node = model[id];
   SmallVector<ValueId> sources;
-  if (runs_once(node)) {
+  if (runs_once(work_, id)) {
     for (const GraphId branch : node.subgraphs())
       if (model[value].port < model[branch].outputs.size()) sources.push_back(model[branch].outputs[model[value].port]);
-  } else if (model[value].port == 0 && node.op == "Merge") {
+  } else if (model[value].port == 0 && role_of(node) == Role::Merge) {
     sources = work_.reads(id);
-  } else if (forwards_input(node) ||
-             (model[value].port == 0 && (work_.has(id, Trait::View) || node.op == "Transpose"))) {
+  } else if (work_.has(id, Trait::Forwards) ||
+             (model[value].port == 0 && work_.has(id, Trait::View | Trait::Permutes))) {
     sources.push_back(node.inputs.front());
   } else if (model[value].port == 0 && work_.has(id, Trait::Elementwise)) {
     for (const ValueId input : node.inputs)
@@ -196,7 +194,7 @@ std::optional<int64_t> Footprints::inherit_bound(ValueId value) {
 void Footprints::refuse(ValueId value) const {
   const Model& model = work_.model();
   const Tensor& tensor = work_.facts()[value];
-  if (is_array_handle(model, value))
+  if (is_array_handle(work_, value))
     throw JobError(format(
         "cannot plan the TensorArray {}: the number or size of its items has no bound; add --dim or --limit for them",
         quote(model[value].name)));

@@ -10,11 +10,6 @@ namespace {
 /// The attribute under which a node that is itself a call holds the body.
 constexpr std::string_view kBody = "function";
 
-bool is_branch(const Node& node) {
-  return node.domain.empty() &&
-         (node.op == "If" || node.op == "StatelessIf" || node.op == "Case" || node.op == "StatelessCase");
-}
-
 class Instantiator {
  public:
   explicit Instantiator(const Model& model) : original_(model), model_(model), functions_(model) {}
@@ -121,14 +116,15 @@ Model with_private_functions(const Model& model) {
   return Instantiator(model).run();
 }
 
-bool runs_once(const Node& node) {
-  return is_branch(node) || node.op.ends_with("PartitionedCall") || node.find(kBody) != nullptr;
+bool runs_once(const DeviceGraph& work, NodeId node) {
+  return work.has(node, Trait::Branch | Trait::Call) || work.model()[node].find(kBody) != nullptr;
 }
 
-ValueId argument_for(const Model& model, GraphId body, size_t parameter) {
-  if (!model[body].owner || !runs_once(model[model[body].owner])) return {};
-  const Node& call = model[model[body].owner];
-  const size_t port = parameter + (is_branch(call) ? 1 : 0);
+ValueId argument_for(const DeviceGraph& work, GraphId body, size_t parameter) {
+  const NodeId owner = work.model()[body].owner;
+  if (!owner || !runs_once(work, owner)) return {};
+  const Node& call = work.model()[owner];
+  const size_t port = parameter + (work.has(owner, Trait::Branch) ? 1 : 0);
   return port < call.inputs.size() ? call.inputs[port] : ValueId();
 }
 

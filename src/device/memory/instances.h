@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "graph/model.h"
+#include "device/device_graph.h"
 
 namespace sw {
 
@@ -12,10 +12,10 @@ namespace sw {
 Model with_private_functions(const Model& model);
 
 /// Whether a node with subgraphs is a call or a branch, which runs one of them once, and not a loop.
-bool runs_once(const Node& node);
+bool runs_once(const DeviceGraph& work, NodeId node);
 
 /// The value that a parameter of such a body stands for. None for a loop's, which changes from trip to trip, and for
 /// the input of any other graph.
-ValueId argument_for(const Model& model, GraphId body, size_t parameter);
+ValueId argument_for(const DeviceGraph& work, GraphId body, size_t parameter);
 
 }  // namespace sw

@@ -54,7 +54,7 @@ class LivenessBuilder {
     const bool is_main = graph == model_.main;
     for (size_t i = 0; i < model_[graph].inputs.size() && !is_main; ++i) {
       const BufferId input = as_written(model_[graph].inputs[i]);
-      const ValueId argument = buffers_[input].is_listed ? argument_for(model_, graph, i) : ValueId();
+      const ValueId argument = buffers_[input].is_listed ? argument_for(work_, graph, i) : ValueId();
       define(input);
       events_.push_back({.filled = input, .source = argument ? buffer(argument, {}) : BufferId(), .tick = now_});
     }
@@ -70,7 +70,7 @@ class LivenessBuilder {
     // Any node that gets hold of a TensorArray's handle may use its items.
     for (const NodeId id : nodes)
       if (const auto& outputs = model_[id].outputs;
-          !outputs.empty() && outputs.front() && is_array_handle(model_, outputs.front()))
+          !outputs.empty() && outputs.front() && is_array_handle(work_, outputs.front()))
         use(as_written(outputs.front()), graph);
     // A loop writes the next trip's inputs while this trip's results are live.
     if (!is_main)
@@ -81,7 +81,7 @@ class LivenessBuilder {
     const Node& node = model_[id];
     ++now_;
     // A loop fills its results trip by trip. A call or a branch hands them over at its end.
-    const bool results_come_last = !node.subgraphs().empty() && runs_once(node);
+    const bool results_come_last = !node.subgraphs().empty() && runs_once(work_, id);
     if (!results_come_last) define_results(id);
     if (work_.computes(id) || node.outputs.empty()) {
       run_subgraphs(node);
@@ -214,11 +214,7 @@ class LivenessBuilder {
     return {};
   }
 
-  bool is_view(NodeId id) const {
-    const Node& node = model_[id];
-    if (node.op != "Dropout") return work_.has(id, Trait::View);
-    return node.inputs.size() < 3 || !node.inputs[2] || work_.facts()[node.inputs[2]].constant_values() == Ints{0};
-  }
+  bool is_view(NodeId id) const { return work_.has(id, Trait::View) || work_.passes(id, &Properties::is_view); }
 
   void place(BufferId id, BufferId source) {
     Buffer& buffer = buffers_[id];

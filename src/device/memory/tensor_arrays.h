@@ -9,9 +9,7 @@
 
 namespace sw {
 
-/// Whether a dataflow node hands its first input on.
-bool forwards_input(const Node& node);
-bool is_array_handle(const Model& model, ValueId value);
+bool is_array_handle(const DeviceGraph& work, ValueId value);
 
 class TensorArrays {
  public:

@@ -3,6 +3,7 @@
 
 #include "ops/microsoft/families.h"
 #include "ops/onnx/decoding.h"
+#include "ops/onnx/layouts.h"
 #include "ops/rules/axes.h"
 #include "ops/rules/conditions.h"
 #include "ops/rules/windows.h"
@@ -137,16 +138,19 @@ AxisUse global_average_axes(const AxisQuery& q) { return axes::global_pool(q, st
 void add_convolutions(OpTable& table) {
   OpTable::Domain ms = table.domain(kDomain);
   ms.add("ConvTransposeWithDynamicPads", Since{1}, transposed_with_dynamic_pads);
-  ms.add("FusedConv", Since{1}, fused_conv, {.axes = fused_conv_axes});
+  ms.add("FusedConv", Since{1}, fused_conv, {.axes = fused_conv_axes, .layout = onnx::convolution_layout<>});
   ms.add("MaxpoolWithMask", Since{1}, masked_pool);
   ms.add("NhwcConv", Since{1}, [](Op& op) { return nhwc_conv(op, channels_first(op.input(1))); },
-         {.axes = nhwc_conv_axes});
-  ms.add("NhwcFusedConv", Since{1}, [](Op& op) { return nhwc_conv(op, op.input(1)); }, {.axes = nhwc_conv_axes});
-  ms.add("NhwcMaxPool", Since{1}, nhwc_max_pool, {.axes = nhwc_pool_axes});
+         {.axes = nhwc_conv_axes, .layout = onnx::with_channels_last<onnx::convolution_layout<>>});
+  ms.add("NhwcFusedConv", Since{1}, [](Op& op) { return nhwc_conv(op, op.input(1)); },
+         {.axes = nhwc_conv_axes, .layout = onnx::with_channels_last<onnx::convolution_layout<>>});
+  ms.add("NhwcMaxPool", Since{1}, nhwc_max_pool,
+         {.axes = nhwc_pool_axes, .layout = onnx::with_channels_last<onnx::image_layout>});
   ms.add("QLinearAveragePool", Since{1}, [](Op& op) { return pool_in_layout(op, op.flag("channels_last")); },
-         {.axes = quantized_pool_axes});
-  ms.add("QLinearConv", Since{1}, quantized_conv, {.axes = quantized_conv_axes});
-  ms.add("QLinearGlobalAveragePool", Since{1}, global_average, {.axes = global_average_axes});
+         {.axes = quantized_pool_axes, .layout = onnx::image_layout});
+  ms.add("QLinearConv", Since{1}, quantized_conv, {.axes = quantized_conv_axes, .layout = onnx::convolution_layout<3>});
+  ms.add("QLinearGlobalAveragePool", Since{1}, global_average,
+         {.axes = global_average_axes, .layout = onnx::image_layout});
 
   OpTable::Domain blocked = table.domain("com.microsoft.nchwc");
   for (const char* name : {"AveragePool", "MaxPool"})

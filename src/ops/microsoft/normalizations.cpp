@@ -2,6 +2,7 @@
 #include "ops/microsoft/families.h"
 #include "ops/rules/axes.h"
 #include "ops/rules/conditions.h"
+#include "ops/rules/zeros.h"
 
 namespace sw::microsoft {
 namespace {
@@ -101,8 +102,10 @@ AxisUse embedding_axes(const AxisQuery& q) {
 void add_normalizations(OpTable& table) {
   OpTable::Domain ms = table.domain(kDomain);
   for (const char* name : {"Gelu", "QuickGelu"})
-    ms.add(name, Since{1}, [](Op& op) { return op.input(0).like(); }, Trait::Elementwise);
-  for (const char* name : {"BiasGelu", "FastGelu"}) ms.add(name, Since{1}, biased_activation, Trait::Elementwise);
+    ms.add(name, Since{1}, [](Op& op) { return op.input(0).like(); },
+           {.traits = Trait::Elementwise, .keeps_zeros = zeros::of_zeros});
+  for (const char* name : {"BiasGelu", "FastGelu"})
+    ms.add(name, Since{1}, biased_activation, {.traits = Trait::Elementwise, .keeps_zeros = zeros::of_zeros});
   ms.add("EmbedLayerNormalization", Since{1},
          [](Op& op) { return embed_layer_norm(op, op.input(2).dtype, op.optional_input(8)); },
          {.axes = embedding_axes});

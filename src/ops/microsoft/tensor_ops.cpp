@@ -3,6 +3,7 @@
 
 #include "ops/microsoft/families.h"
 #include "ops/onnx/decoding.h"
+#include "ops/onnx/layouts.h"
 #include "ops/rules/assembling.h"
 #include "ops/rules/axes.h"
 #include "ops/rules/conditions.h"
@@ -112,25 +113,25 @@ void add_tensor_ops(OpTable& table) {
     standard.add(name, Since{1}, onnx::same_as_input, Trait::Elementwise);
   for (const char* name : {"MemcpyFromHost", "MemcpyToHost"})
     standard.add(name, Since{1}, [](Op& op) { return op.input(0); }, Trait::Impure);
-  standard.add("Crop", Since{1}, crop);
+  standard.add("Crop", Since{1}, crop, {.layout = onnx::image_layout});
   standard.add("DynamicSlice", Since{1}, onnx::slice, {.axes = onnx::slice_axes});
-  standard.add("ImageScaler", Since{1}, image_scaler, {.axes = image_scaler_axes});
+  standard.add("ImageScaler", Since{1}, image_scaler, {.axes = image_scaler_axes, .layout = onnx::image_layout});
   standard.add("SimplifiedLayerNormalization", Since{1}, simplified_layer_norm,
                {.axes = onnx::layer_normalization_axes});
 
   OpTable::Domain ms = table.domain(kDomain);
   ms.add("CropAndResize", Since{1}, crop_and_resize);
   ms.add("DequantizeLinear", Since{1}, onnx::dequantize_linear,
-         {.traits = Trait::Quantization, .axes = onnx::quantization_axes});
+         {.traits = Trait::Quantization | Trait::AxesInPlace, .axes = onnx::quantization_axes});
   ms.add("ExpandDims", Since{1}, expand_dims);
   ms.add("FusedGemm", Since{1}, onnx::gemm, {.axes = onnx::gemm_axes});
   ms.add("GatherND", Since{1}, onnx::gather_nd, {.axes = onnx::gather_nd_axes});
   ms.add("GridSample", Since{1}, [](Op& op) { return grid_sample(op, op.input(0), op.input(1)); },
-         {.axes = onnx::grid_sample_axes});
+         {.axes = onnx::grid_sample_axes, .layout = onnx::image_layout});
   ms.add("MurmurHash3", Since{1}, murmur_hash, {.axes = axes::in_place});
-  ms.add("Pad", Since{1}, onnx::pad, {.axes = onnx::pad_axes});
+  ms.add("Pad", Since{1}, onnx::pad, {.traits = Trait::AxesInPlace, .axes = onnx::pad_axes});
   ms.add("QuantizeLinear", Since{1}, onnx::quantize_linear,
-         {.traits = Trait::Quantization, .axes = onnx::quantization_axes});
+         {.traits = Trait::Quantization | Trait::AxesInPlace, .axes = onnx::quantization_axes});
   ms.add("Range", Since{1}, range_with_default_step);
   ms.add("Tokenizer", Since{1}, tokenizer);
   ms.add("Trilu", Since{1}, onnx::trilu, {.axes = onnx::trilu_axes});

@@ -201,7 +201,7 @@ AxisUse batched_scan_axes(const AxisQuery& q) { return q.axis == 1 ? AxisUse::mi
 }  // namespace
 
 void add_control_flow_ops(OpTable::Domain onnx) {
-  onnx.add("If", Since{1}, if_, Trait::ControlFlow);
+  onnx.add("If", Since{1}, if_, Trait::ControlFlow | Trait::Branch);
   onnx.add("Loop", Since{1}, loop, Trait::ControlFlow);
   onnx.add("Scan", Since{8}, batched_scan, {.traits = Trait::ControlFlow, .axes = batched_scan_axes});
   const auto plain_scan = [](Op& op) { return scan(op, copies(op.inputs())); };

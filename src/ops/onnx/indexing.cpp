@@ -162,7 +162,7 @@ Tensor gather_nd(Op& op) {
 }
 
 void add_indexing_ops(OpTable::Domain onnx) {
-  onnx.add("Slice", Since{1}, slice, {.axes = slice_axes});
+  onnx.add("Slice", Since{1}, slice, {.traits = Trait::AxesInPlace, .axes = slice_axes});
   onnx.add("Gather", Since{1},
            [](Op& op) { return rules::gather(op, op.input(0), op.input(1), op.integer("axis", 0), kFromEnd); },
            {.axes = gather_axes});

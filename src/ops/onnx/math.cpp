@@ -9,6 +9,7 @@
 #include "ops/rules/elementwise.h"
 #include "ops/rules/linear.h"
 #include "ops/rules/reducing.h"
+#include "ops/rules/zeros.h"
 
 namespace sw::onnx {
 namespace {
@@ -19,6 +20,8 @@ using rules::Unary;
 
 constexpr Trait kElementwise = Trait::Elementwise;
 constexpr Trait kCommutative = Trait::Elementwise | Trait::Commutative;
+constexpr Properties kZeroAtZero{.traits = kElementwise, .keeps_zeros = zeros::of_zeros};
+constexpr Properties kCommutativeZeroAtZero{.traits = kCommutative, .keeps_zeros = zeros::of_zeros};
 
 template <Binary kOp>
 Tensor binary(Op& op) {
@@ -140,45 +143,46 @@ Tensor random(Op& op) {
 Tensor random_like(Op& op) { return op.input(0).like(dtype_attribute(op, "dtype", op.input(0).dtype)); }
 
 void add_elementwise(OpTable::Domain onnx) {
-  for (const char* name :
-       {"Acos",      "Acosh",     "Asin",     "Asinh",    "Atan",  "Atanh", "BitwiseNot", "Celu",
-        "Cos",       "Cosh",      "Elu",      "Erf",      "Exp",   "Expm1", "Gelu",       "HardSigmoid",
-        "HardSwish", "LeakyRelu", "Log",      "Log1p",    "Mish",  "Selu",  "Shrink",     "Sigmoid",
-        "Sin",       "Sinh",      "Softplus", "Softsign", "Swish", "Tan",   "Tanh",       "ThresholdedRelu"})
+  for (const char* name : {"Acos", "Acosh", "BitwiseNot", "Cos", "Cosh", "Exp", "HardSigmoid", "Log", "Shrink",
+                           "Sigmoid", "Softplus", "ThresholdedRelu"})
     onnx.add(name, Since{1}, same_as_input, kElementwise);
+  for (const char* name :
+       {"Asin",      "Asinh", "Atan", "Atanh", "Celu", "Elu",  "Erf",      "Expm1", "Gelu", "HardSwish",
+        "LeakyRelu", "Log1p", "Mish", "Selu",  "Sin",  "Sinh", "Softsign", "Swish", "Tan",  "Tanh"})
+    onnx.add(name, Since{1}, same_as_input, kZeroAtZero);
   for (const char* name : {"IsInf", "IsNaN", "RegexFullMatch"}) onnx.add(name, Since{1}, predicate, kElementwise);
   for (const char* name : {"BitwiseAnd", "BitwiseOr", "BitwiseXor"})
-    onnx.add(name, Since{18}, binary<Binary::Opaque>, kCommutative);
-  for (const char* name : {"BitShift", "PRelu", "StringConcat"})
-    onnx.add(name, Since{1}, binary<Binary::Opaque>, kElementwise);
+    onnx.add(name, Since{18}, binary<Binary::Opaque>, kCommutativeZeroAtZero);
+  for (const char* name : {"BitShift", "StringConcat"}) onnx.add(name, Since{1}, binary<Binary::Opaque>, kElementwise);
+  onnx.add("PRelu", Since{1}, binary<Binary::Opaque>, kZeroAtZero);
 
-  onnx.add("Abs", Since{1}, unary<Unary::Abs>, kElementwise);
-  onnx.add("Ceil", Since{1}, unary<Unary::Ceil>, kElementwise);
-  onnx.add("Floor", Since{1}, unary<Unary::Floor>, kElementwise);
-  onnx.add("Neg", Since{1}, unary<Unary::Neg>, kElementwise);
+  onnx.add("Abs", Since{1}, unary<Unary::Abs>, kZeroAtZero);
+  onnx.add("Ceil", Since{1}, unary<Unary::Ceil>, kZeroAtZero);
+  onnx.add("Floor", Since{1}, unary<Unary::Floor>, kZeroAtZero);
+  onnx.add("Neg", Since{1}, unary<Unary::Neg>, kZeroAtZero);
   onnx.add("Not", Since{1}, unary<Unary::Not>, kElementwise);
   onnx.add("Reciprocal", Since{1}, unary<Unary::Reciprocal>, kElementwise);
-  onnx.add("Relu", Since{1}, unary<Unary::Relu>, kElementwise);
-  onnx.add("Round", Since{11}, unary<Unary::Round>, kElementwise);
-  onnx.add("Sign", Since{9}, unary<Unary::Sign>, kElementwise);
-  onnx.add("Sqrt", Since{1}, unary<Unary::Sqrt>, kElementwise);
+  onnx.add("Relu", Since{1}, unary<Unary::Relu>, kZeroAtZero);
+  onnx.add("Round", Since{11}, unary<Unary::Round>, kZeroAtZero);
+  onnx.add("Sign", Since{9}, unary<Unary::Sign>, kZeroAtZero);
+  onnx.add("Sqrt", Since{1}, unary<Unary::Sqrt>, kZeroAtZero);
 
-  onnx.add("Add", Since{7}, binary<Binary::Add>, kCommutative);
-  onnx.add("And", Since{7}, binary<Binary::And>, kCommutative);
-  onnx.add("Div", Since{7}, binary<Binary::TruncDiv>, kElementwise);
+  onnx.add("Add", Since{7}, binary<Binary::Add>, kCommutativeZeroAtZero);
+  onnx.add("And", Since{7}, binary<Binary::And>, kCommutativeZeroAtZero);
+  onnx.add("Div", Since{7}, binary<Binary::TruncDiv>, {.traits = kElementwise, .keeps_zeros = zeros::of_quotient});
   onnx.add("Equal", Since{7}, binary<Binary::Equal>, kCommutative);
-  onnx.add("Greater", Since{7}, binary<Binary::Greater>, kElementwise);
+  onnx.add("Greater", Since{7}, binary<Binary::Greater>, kZeroAtZero);
   onnx.add("GreaterOrEqual", Since{12}, binary<Binary::GreaterEqual>, kElementwise);
-  onnx.add("Less", Since{7}, binary<Binary::Less>, kElementwise);
+  onnx.add("Less", Since{7}, binary<Binary::Less>, kZeroAtZero);
   onnx.add("LessOrEqual", Since{12}, binary<Binary::LessEqual>, kElementwise);
-  onnx.add("Mul", Since{7}, binary<Binary::Mul>, kCommutative);
-  onnx.add("Or", Since{7}, binary<Binary::Or>, kCommutative);
-  onnx.add("Sub", Since{7}, binary<Binary::Sub>, kElementwise);
-  onnx.add("Xor", Since{7}, binary<Binary::Xor>, kCommutative);
-  onnx.add("Max", Since{6}, variadic<Binary::Max>, kElementwise);
-  onnx.add("Mean", Since{6}, variadic<Binary::Opaque>, kElementwise);
-  onnx.add("Min", Since{6}, variadic<Binary::Min>, kElementwise);
-  onnx.add("Sum", Since{6}, variadic<Binary::Add>, kElementwise);
+  onnx.add("Mul", Since{7}, binary<Binary::Mul>, {.traits = kCommutative, .keeps_zeros = zeros::of_product});
+  onnx.add("Or", Since{7}, binary<Binary::Or>, kCommutativeZeroAtZero);
+  onnx.add("Sub", Since{7}, binary<Binary::Sub>, kZeroAtZero);
+  onnx.add("Xor", Since{7}, binary<Binary::Xor>, kCommutativeZeroAtZero);
+  onnx.add("Max", Since{6}, variadic<Binary::Max>, kZeroAtZero);
+  onnx.add("Mean", Since{6}, variadic<Binary::Opaque>, kZeroAtZero);
+  onnx.add("Min", Since{6}, variadic<Binary::Min>, kZeroAtZero);
+  onnx.add("Sum", Since{6}, variadic<Binary::Add>, kZeroAtZero);
 
   const auto mod = [](Op& op) { return op.flag("fmod") ? binary<Binary::TruncMod>(op) : binary<Binary::FloorMod>(op); };
   const auto pow = [](Op& op) { return rules::power(op, op.input(0), op.input(1)); };
@@ -186,31 +190,32 @@ void add_elementwise(OpTable::Domain onnx) {
   const auto cast = [](Op& op) { return rules::cast(op, op.input(0), dtype_from_onnx(op.attr<int64_t>("to"))); };
   onnx.add("Mod", Since{10}, mod, kElementwise);
   onnx.add("Pow", Since{7}, pow, kElementwise);
-  onnx.add("Where", Since{9}, where, kElementwise);
-  onnx.add("Clip", Since{6}, clip, kElementwise);
-  onnx.add("Cast", Since{6}, cast, kElementwise);
+  onnx.add("Where", Since{9}, where, kZeroAtZero);
+  onnx.add("Clip", Since{6}, clip, {.traits = kElementwise, .keeps_zeros = zeros::of_clip});
+  onnx.add("Cast", Since{6}, cast, kZeroAtZero);
   onnx.add("CastLike", Since{15}, [](Op& op) { return rules::cast(op, op.input(0), op.input(1).dtype); },
            {.axes = cast_like_axes});
 }
 
 void add_reductions(OpTable::Domain onnx) {
   for (const char* name : {"ReduceL1", "ReduceL2", "ReduceLogSum", "ReduceLogSumExp", "ReduceMean", "ReduceSumSquare"})
-    onnx.add(name, Since{1}, reduce<Reduction::Opaque>, {.axes = reduce_axes});
-  onnx.add("ReduceMax", Since{1}, reduce<Reduction::Max>, {.axes = reduce_axes});
-  onnx.add("ReduceMin", Since{1}, reduce<Reduction::Min>, {.axes = reduce_axes});
-  onnx.add("ReduceProd", Since{1}, reduce<Reduction::Product>, {.axes = reduce_axes});
-  onnx.add("ReduceSum", Since{1}, reduce<Reduction::Sum>, {.axes = reduce_axes});
+    onnx.add(name, Since{1}, reduce<Reduction::Opaque>, {.traits = Trait::AxesInPlace, .axes = reduce_axes});
+  onnx.add("ReduceMax", Since{1}, reduce<Reduction::Max>, {.traits = Trait::AxesInPlace, .axes = reduce_axes});
+  onnx.add("ReduceMin", Since{1}, reduce<Reduction::Min>, {.traits = Trait::AxesInPlace, .axes = reduce_axes});
+  onnx.add("ReduceProd", Since{1}, reduce<Reduction::Product>, {.traits = Trait::AxesInPlace, .axes = reduce_axes});
+  onnx.add("ReduceSum", Since{1}, reduce<Reduction::Sum>, {.traits = Trait::AxesInPlace, .axes = reduce_axes});
   onnx.add("ArgMax", Since{1}, arg_extreme, {.axes = arg_extreme_axes});
   onnx.add("ArgMin", Since{1}, arg_extreme, {.axes = arg_extreme_axes});
   onnx.add("CumSum", Since{11}, [](Op& op) { return cumulative(op, true); }, {.axes = cumulative_axes});
   onnx.add("CumProd", Since{26}, [](Op& op) { return cumulative(op, false); }, {.axes = cumulative_axes});
   onnx.add("LogCumSumExp", Since{29}, [](Op& op) { return along_axis(op, op.integer("axis", 0)); },
            {.axes = mixes_its_axis<0>});
-  onnx.add("LpNormalization", Since{1}, lp_normalization, {.axes = mixes_its_axis<-1>});
+  onnx.add("LpNormalization", Since{1}, lp_normalization, {.traits = Trait::AxesInPlace, .axes = mixes_its_axis<-1>});
   for (const char* name : {"Hardmax", "LogSoftmax", "Softmax"}) {
-    onnx.add(name, Since{1}, [](Op& op) { return along_axis(op, op.integer("axis", 1)); }, {.axes = flat_softmax_axes});
+    onnx.add(name, Since{1}, [](Op& op) { return along_axis(op, op.integer("axis", 1)); },
+             {.traits = Trait::AxesInPlace, .axes = flat_softmax_axes});
     onnx.add(name, Since{13}, [](Op& op) { return along_axis(op, op.integer("axis", -1)); },
-             {.axes = mixes_its_axis<-1>});
+             {.traits = Trait::AxesInPlace, .axes = mixes_its_axis<-1>});
   }
 }
 

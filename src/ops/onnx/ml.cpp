@@ -223,7 +223,7 @@ void add_ml_ops(OpTable& table) {
   ml.add("TreeEnsembleClassifier", Since{1}, tree_classifier, {.axes = axes::batched<0>});
   ml.add("TreeEnsembleRegressor", Since{1}, [](Op& op) { return tree_regression(op, DType::Float32); },
          {.axes = axes::batched<0>});
-  ml.add("ZipMap", Since{1}, zip_map);
+  ml.add("ZipMap", Since{1}, zip_map, Trait::HostMaps);
 }
 
 }  // namespace sw

@@ -3,6 +3,7 @@
 
 #include "analysis/codes.h"
 #include "ops/onnx/decoding.h"
+#include "ops/onnx/layouts.h"
 #include "ops/rules/axes.h"
 #include "ops/rules/conditions.h"
 #include "ops/rules/elements.h"
@@ -157,17 +158,22 @@ AxisUse convolution_axes(const AxisQuery& q) { return axes::convolution(q, axes:
 AxisUse pool_axes(const AxisQuery& q) { return axes::pool(q, axes::Channels::First); }
 
 void add_network_ops(OpTable::Domain onnx) {
-  onnx.add("Conv", Since{1}, conv, {.axes = convolution_axes});
-  onnx.add("ConvTranspose", Since{1}, conv_transpose, {.axes = conv_transpose_axes});
-  onnx.add("MaxPool", Since{1}, max_pool, {.axes = max_pool_axes});
-  for (const char* name : {"AveragePool", "LpPool"}) onnx.add(name, Since{1}, pool, {.axes = pool_axes});
+  onnx.add("Conv", Since{1}, conv, {.axes = convolution_axes, .layout = convolution_layout<>});
+  onnx.add("ConvTranspose", Since{1}, conv_transpose, {.axes = conv_transpose_axes, .layout = convolution_layout<>});
+  onnx.add("MaxPool", Since{1}, max_pool, {.axes = max_pool_axes, .layout = image_layout});
+  for (const char* name : {"AveragePool", "LpPool"})
+    onnx.add(name, Since{1}, pool, {.axes = pool_axes, .layout = image_layout});
   for (const char* name : {"GlobalAveragePool", "GlobalLpPool", "GlobalMaxPool"})
-    onnx.add(name, Since{1}, global_pool, {.axes = global_pool_axes});
+    onnx.add(name, Since{1}, global_pool, {.axes = global_pool_axes, .layout = image_layout});
 
-  onnx.add("BatchNormalization", Since{7}, batch_normalization, {.axes = batch_normalization_axes});
-  onnx.add("GroupNormalization", Since{18}, group_normalization, {.axes = group_normalization_axes});
-  onnx.add("InstanceNormalization", Since{6}, instance_normalization, {.axes = instance_normalization_axes});
-  onnx.add("LayerNormalization", Since{1}, layer_normalization, {.axes = layer_normalization_axes});
+  onnx.add("BatchNormalization", Since{7}, batch_normalization,
+           {.axes = batch_normalization_axes, .layout = image_layout});
+  onnx.add("GroupNormalization", Since{18}, group_normalization,
+           {.axes = group_normalization_axes, .layout = image_layout});
+  onnx.add("InstanceNormalization", Since{6}, instance_normalization,
+           {.axes = instance_normalization_axes, .layout = image_layout});
+  onnx.add("LayerNormalization", Since{1}, layer_normalization,
+           {.traits = Trait::AxesInPlace, .axes = layer_normalization_axes});
   onnx.add("MeanVarianceNormalization", Since{9}, mean_variance_normalization, {.axes = mean_variance_axes});
   onnx.add("RMSNormalization", Since{23}, [](Op& op) { return layer_normalization(op)[0].like(op.input(1).dtype); },
            {.axes = layer_normalization_axes});
@@ -176,7 +182,7 @@ void add_network_ops(OpTable::Domain onnx) {
              channels(op, 3);
              return op.input(0).like();
            },
-           {.axes = local_response_axes});
+           {.axes = local_response_axes, .layout = image_layout});
 }
 
 }  // namespace sw::onnx

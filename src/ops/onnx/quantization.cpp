@@ -1,5 +1,6 @@
 // Quantizing, dequantizing, and the operators that work on quantized tensors.
 #include "ops/onnx/decoding.h"
+#include "ops/onnx/layouts.h"
 #include "ops/rules/axes.h"
 #include "ops/rules/conditions.h"
 #include "ops/rules/linear.h"
@@ -74,20 +75,21 @@ AxisUse quantization_axes(const AxisQuery& q) {
 }
 
 void add_quantization_ops(OpTable::Domain onnx) {
-  onnx.add("QuantizeLinear", Since{10}, quantize_linear, {.traits = Trait::Quantization, .axes = quantization_axes});
+  onnx.add("QuantizeLinear", Since{10}, quantize_linear,
+           {.traits = Trait::Quantization | Trait::AxesInPlace, .axes = quantization_axes});
   onnx.add("DequantizeLinear", Since{10}, dequantize_linear,
-           {.traits = Trait::Quantization, .axes = quantization_axes});
+           {.traits = Trait::Quantization | Trait::AxesInPlace, .axes = quantization_axes});
   const auto dynamic = [](Op& op) -> Tensors {
     return {op.input(0).like(DType::UInt8), {DType::Float32, {}}, {DType::UInt8, {}}};
   };
   onnx.add("DynamicQuantizeLinear", Since{11}, dynamic,
-           {.traits = Trait::Quantization, .axes = dynamic_quantization_axes});
+           {.traits = Trait::Quantization | Trait::AxesInPlace, .axes = dynamic_quantization_axes});
 
   onnx.add("ConvInteger", Since{10}, [](Op& op) { return quantized_convolution(op, 1, nullptr, DType::Int32); },
-           {.axes = convolution_axes});
+           {.axes = convolution_axes, .layout = convolution_layout<>});
   onnx.add("QLinearConv", Since{10},
            [](Op& op) { return quantized_convolution(op, 3, op.optional_input(8), op.input(7).dtype); },
-           {.axes = convolution_axes});
+           {.axes = convolution_axes, .layout = convolution_layout<3>});
   onnx.add("MatMulInteger", Since{10}, [](Op& op) { return matmul(op, op.input(0), op.input(1), DType::Int32); },
            {.axes = quantized_matmul_axes<1>});
   onnx.add("QLinearMatMul", Since{10}, [](Op& op) { return matmul(op, op.input(0), op.input(3), op.input(7).dtype); },

@@ -156,9 +156,9 @@ AxisUse resize_axes(const AxisQuery& q) {
 }  // namespace
 
 void add_resizing_ops(OpTable::Domain onnx) {
-  onnx.add("Upsample", Since{7}, upsample, {.axes = resize_axes});
-  onnx.add("Resize", Since{10}, upsample, {.axes = resize_axes});
-  onnx.add("Resize", Since{11}, resize, {.axes = resize_axes});
+  onnx.add("Upsample", Since{7}, upsample, {.traits = Trait::AxesInPlace, .axes = resize_axes});
+  onnx.add("Resize", Since{10}, upsample, {.traits = Trait::AxesInPlace, .axes = resize_axes});
+  onnx.add("Resize", Since{11}, resize, {.traits = Trait::AxesInPlace, .axes = resize_axes});
 }
 
 }  // namespace sw::onnx

@@ -4,6 +4,7 @@
 
 #include "graph/axes.h"
 #include "ops/onnx/decoding.h"
+#include "ops/onnx/layouts.h"
 #include "ops/onnx/matcher.h"
 #include "ops/rules/arithmetic.h"
 #include "ops/rules/assembling.h"
@@ -11,6 +12,7 @@
 #include "ops/rules/elements.h"
 #include "ops/rules/indexing.h"
 #include "ops/rules/reshaping.h"
+#include "ops/rules/zeros.h"
 
 namespace sw::onnx {
 namespace {
@@ -230,34 +232,37 @@ void add_tensor_ops(OpTable::Domain onnx) {
 
   const auto identity = [](Op& op) { return op.input(0); };
   const auto flatten = [](Op& op) { return rules::flatten(op, op.input(0), op.integer("axis", 1)); };
-  onnx.add("Identity", Since{1}, identity, Trait::View | Trait::Elementwise);
+  const auto is_inference = [](const NodeView& node) { return !node.has_input(2) || node.number(2) == 0; };
+  onnx.add("Identity", Since{1}, identity,
+           {.traits = Trait::View | Trait::Elementwise, .keeps_zeros = zeros::of_zeros});
   onnx.add("Flatten", Since{1}, flatten, Trait::View);
   onnx.add("Reshape", Since{5}, reshape, Trait::View);
   onnx.add("Squeeze", Since{1}, squeeze, Trait::View);
   onnx.add("Unsqueeze", Since{1}, unsqueeze, Trait::View);
-  onnx.add("Dropout", Since{7}, dropout, {.traits = Trait::Impure, .axes = axes::in_place});
+  onnx.add("Dropout", Since{7}, dropout,
+           {.traits = Trait::Impure | Trait::AxesInPlace, .axes = axes::in_place, .is_view = is_inference});
 
   onnx.add("Transpose", Since{1}, [](Op& op) { return rules::transpose(op, op.input(0), op.find<IntList>("perm")); },
-           {.axes = transpose_axes});
+           {.traits = Trait::Permutes, .axes = transpose_axes});
   onnx.add("DepthToSpace", Since{1},
            [](Op& op) { return rules::depth_to_space(op, op.input(0), op.attr<int64_t>("blocksize"), 1); },
-           {.axes = axes::block_shuffle});
+           {.axes = axes::block_shuffle, .layout = image_layout});
   onnx.add("SpaceToDepth", Since{1},
            [](Op& op) { return rules::space_to_depth(op, op.input(0), op.attr<int64_t>("blocksize"), 1); },
-           {.axes = axes::block_shuffle});
+           {.axes = axes::block_shuffle, .layout = image_layout});
   onnx.add("ReverseSequence", Since{10}, reverse_sequence, {.axes = reverse_sequence_axes});
   onnx.add("Trilu", Since{14}, trilu, {.axes = trilu_axes});
 
   onnx.add(
       "Concat", Since{4},
       [](Op& op) { return rules::concat(op, op.inputs(), op.attr<int64_t>("axis"), rules::EmptyInputs::AreExempt); },
-      {.axes = concat_axes});
-  onnx.add("Split", Since{2}, split, {.axes = split_axes});
+      {.traits = Trait::AxesInPlace, .axes = concat_axes});
+  onnx.add("Split", Since{2}, split, {.traits = Trait::AxesInPlace, .axes = split_axes});
   onnx.add("Expand", Since{8}, [](Op& op) { return rules::expand(op, op.input(0), integer_vector(op, 1)); },
-           {.axes = expand_axes});
+           {.traits = Trait::AxesInPlace, .axes = expand_axes});
   onnx.add("Tile", Since{6}, [](Op& op) { return rules::tile(op, op.input(0), integer_vector(op, 1)); },
-           {.axes = tile_axes});
-  onnx.add("Pad", Since{2}, pad, {.axes = pad_axes});
+           {.traits = Trait::AxesInPlace, .axes = tile_axes});
+  onnx.add("Pad", Since{2}, pad, {.traits = Trait::AxesInPlace, .axes = pad_axes});
 }
 
 }  // namespace sw::onnx

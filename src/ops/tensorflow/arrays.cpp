@@ -4,9 +4,11 @@
 
 #include "analysis/inputs/premises.h"
 #include "ops/rules/assembling.h"
+#include "ops/rules/axes.h"
 #include "ops/rules/elements.h"
 #include "ops/rules/elementwise.h"
 #include "ops/rules/reshaping.h"
+#include "ops/rules/zeros.h"
 #include "ops/tensorflow/decode.h"
 #include "ops/tensorflow/partial_shape.h"
 
@@ -222,13 +224,16 @@ Tensor band_part(Op& op) {
   return x.like();
 }
 
+AxisUse permuted_axes(const AxisQuery& q) { return axes::permutation(q, q.node.input(1).constant_values()); }
+
 }  // namespace
 
 void add_array_ops(Operators& ops) {
   ops.add("Const HostConst", [](Op& op) { return Tensor::of(*op.attr<const Constant*>("value")); });
   ops.add("Placeholder PlaceholderV2", unfed_placeholder, Trait::Impure);
   ops.add("PlaceholderWithDefault", placeholder_default);
-  ops.add("Identity StopGradient PreventGradient", identity, Trait::View | Trait::Elementwise);
+  ops.add("Identity StopGradient PreventGradient", identity,
+          {.traits = Trait::View | Trait::Elementwise, .keeps_zeros = zeros::of_zeros});
   ops.add("Snapshot DeepCopy GuaranteeConst", identity);
   ops.add("CheckNumerics CheckNumericsV2", identity, Trait::Impure);
   ops.add(
@@ -244,16 +249,16 @@ void add_array_ops(Operators& ops) {
   ops.add("Reshape", reshape, Trait::View);
   ops.add("ExpandDims", expand_dims, Trait::View);
   ops.add("Squeeze", squeeze, Trait::View);
-  ops.add("Transpose ConjugateTranspose", transpose);
+  ops.add("Transpose ConjugateTranspose", transpose, {.traits = Trait::Permutes, .axes = permuted_axes});
   ops.add("InvertPermutation", invert_permutation);
   ops.add("Bitcast", bitcast);
 
-  ops.add("Concat ConcatV2", concat);
+  ops.add("Concat ConcatV2", concat, Trait::AxesInPlace);
   ops.add("Pack",
           [](Op& op) { return rules::stack(op, op.inputs(0, std::max(op.input_count(), 1)), op.integer("axis", 0)); });
-  ops.add("Tile", tile);
+  ops.add("Tile", tile, Trait::AxesInPlace);
   ops.add("BroadcastTo", broadcast_to);
-  ops.add("Pad PadV2 MirrorPad", pad);
+  ops.add("Pad PadV2 MirrorPad", pad, Trait::AxesInPlace);
 
   ops.add("Fill", [](Op& op) { return rules::fill(op, sizes_input(op, 0, "the shape"), op.input(1)); });
   ops.add("ZerosLike", filled_like<0>, Trait::ShapeQuery);

@@ -93,20 +93,20 @@ Tensors nothing(Op& /*op*/) { return {}; }
 void add_control_ops(Operators& ops) {
   const auto call_f = [](Op& op) { return call(op, op.attr<std::string_view>("f"), copies(op.inputs())); };
   constexpr Trait kStateful = Trait::ControlFlow | Trait::Impure;
-  ops.add("PartitionedCall", +call_f, Trait::ControlFlow);
-  ops.add("StatefulPartitionedCall", +call_f, kStateful);
-  ops.add("StatelessIf", if_else, Trait::ControlFlow);
-  ops.add("If", if_else, kStateful);
-  ops.add("StatelessCase", switch_case, Trait::ControlFlow);
-  ops.add("Case", switch_case, kStateful);
+  ops.add("PartitionedCall", +call_f, Trait::ControlFlow | Trait::Call);
+  ops.add("StatefulPartitionedCall", +call_f, kStateful | Trait::Call);
+  ops.add("StatelessIf", if_else, Trait::ControlFlow | Trait::Branch);
+  ops.add("If", if_else, kStateful | Trait::Branch);
+  ops.add("StatelessCase", switch_case, Trait::ControlFlow | Trait::Branch);
+  ops.add("Case", switch_case, kStateful | Trait::Branch);
   ops.add("StatelessWhile", while_loop, Trait::ControlFlow);
   ops.add("While", while_loop, kStateful);
   ops.add("IdentityN", [](Op& op) { return copies(op.inputs()); }, Trait::ControlFlow);
 
   const auto pass_on = [](Op& op) { return Tensors(op.output_count(), op.input(0)); };
   ops.add("Enter RefEnter Exit RefExit NextIteration RefNextIteration LoopCond Switch RefSwitch _SwitchN", +pass_on,
-          Trait::ControlFlow);
-  ops.add("Merge RefMerge ControlTrigger", nothing, Trait::ControlFlow);
+          Trait::ControlFlow | Trait::Forwards | Trait::AxesInPlace);
+  ops.add("Merge RefMerge ControlTrigger", nothing, Trait::ControlFlow | Trait::AxesInPlace);
 
   ops.add("Assert", assertion);
   ops.add("NoOp", nothing);

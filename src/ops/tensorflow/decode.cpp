@@ -4,12 +4,12 @@
 
 namespace sw::tensorflow {
 
-void Operators::add(std::string_view names, Tensor (*rule)(Op&), Trait traits) {
-  for (const std::string_view name : words(names)) domain_.add(name, Since{}, rule, traits);
+void Operators::add(std::string_view names, Tensor (*rule)(Op&), const Properties& properties) {
+  for (const std::string_view name : words(names)) domain_.add(name, Since{}, rule, properties);
 }
 
-void Operators::add(std::string_view names, Tensors (*rule)(Op&), Trait traits) {
-  for (const std::string_view name : words(names)) domain_.add(name, Since{}, rule, traits);
+void Operators::add(std::string_view names, Tensors (*rule)(Op&), const Properties& properties) {
+  for (const std::string_view name : words(names)) domain_.add(name, Since{}, rule, properties);
 }
 
 DType to_dtype(int64_t attribute) {
@@ -94,5 +94,10 @@ Shape joined(Shape first, const Shape& second) {
 }
 
 bool channels_first(const Op& op) { return op.text("data_format", "NHWC").starts_with("NC"); }
+
+PortLayout image_layout(const NodeView& node, Port port) {
+  if (!port.is_input(0) && !port.is_result()) return {};
+  return {node.text("data_format", "NHWC").starts_with("NC") ? kChannelsFirst : kChannelsLast};
+}
 
 }  // namespace sw::tensorflow

@@ -3,6 +3,7 @@
 
 #include <string_view>
 
+#include "analysis/node_view.h"
 #include "analysis/op_table.h"
 
 namespace sw::tensorflow {
@@ -11,8 +12,12 @@ namespace sw::tensorflow {
 class Operators {
  public:
   explicit Operators(OpTable& table) : domain_(table.domain({})) {}
-  void add(std::string_view names, Tensor (*rule)(Op&), Trait traits = Trait::None);
-  void add(std::string_view names, Tensors (*rule)(Op&), Trait traits = Trait::None);
+  void add(std::string_view names, Tensor (*rule)(Op&), const Properties& properties = {});
+  void add(std::string_view names, Tensors (*rule)(Op&), const Properties& properties = {});
+  template <class AnyRule>
+  void add(std::string_view names, AnyRule rule, Trait traits) {
+    add(names, rule, Properties{.traits = traits});
+  }
 
  private:
   OpTable::Domain domain_;
@@ -64,5 +69,7 @@ Shape joined(Shape first, const Shape& second);
 
 /// Whether `data_format` puts the channels before the spatial axes.
 bool channels_first(const Op& op);
+/// The layout rule by which input 0 and the result are images, in the order of `data_format`.
+PortLayout image_layout(const NodeView& node, Port port);
 
 }  // namespace sw::tensorflow

@@ -92,9 +92,9 @@ Tensors suppress_per_class(Op& op) {
 }  // namespace
 
 void add_image_ops(Operators& ops) {
-  ops.add("ResizeBilinear ResizeBicubic ResizeArea ResizeNearestNeighbor", resize);
+  ops.add("ResizeBilinear ResizeBicubic ResizeArea ResizeNearestNeighbor", resize, {.layout = image_layout});
   ops.add("ScaleAndTranslate", resize);
-  ops.add("CropAndResize", crop_and_resize);
+  ops.add("CropAndResize", crop_and_resize, {.layout = image_layout});
   ops.add("RGBToHSV HSVToRGB AdjustHue AdjustSaturation", colours);
   ops.add("AdjustContrastv2", keeps_shape<3>);
   ops.add("DecodeJpeg DecodePng", decode_image);

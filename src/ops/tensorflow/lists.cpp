@@ -196,8 +196,10 @@ Tensors array_concat(Op& op) {
 }  // namespace
 
 void add_list_ops(Operators& ops) {
-  ops.add("EmptyTensorList", empty_list);
-  ops.add("TensorListReserve", [](Op& op) { return new_list(op, count_input(op, 1), 0).carried_by(DType::Variant); });
+  ops.add("EmptyTensorList", empty_list, Trait::EmptyList);
+  ops.add(
+      "TensorListReserve", [](Op& op) { return new_list(op, count_input(op, 1), 0).carried_by(DType::Variant); },
+      Trait::EmptyList);
   ops.add("TensorListFromTensor", list_from_tensor);
   ops.add("TensorListScatter TensorListScatterV2", list_scatter);
   ops.add("TensorListScatterIntoExistingList", list_scatter_into);
@@ -212,9 +214,10 @@ void add_list_ops(Operators& ops) {
   ops.add("TensorListLength",
           [](Op& op) { return Tensor::scalar(DType::Int32, ListState::of(op, op.input(0)).length); });
 
-  ops.add("TensorArrayV3", new_array, Trait::Impure);
-  ops.add("TensorArrayWriteV3", array_write, Trait::Impure);
-  ops.add("TensorArrayScatterV3", array_scatter, Trait::Impure);
+  ops.add("TensorArrayV3", new_array, Trait::Impure | Trait::NewArray);
+  ops.add("TensorArrayWriteV3", array_write,
+          {.traits = Trait::Impure, .writes_array = ArrayWrite{.items = 2, .slot = 1}});
+  ops.add("TensorArrayScatterV3", array_scatter, {.traits = Trait::Impure, .writes_array = ArrayWrite{.items = 2}});
   ops.add("TensorArrayReadV3", array_read, Trait::Impure);
   ops.add("TensorArrayConcatV3", array_concat, Trait::Impure);
   ops.add(

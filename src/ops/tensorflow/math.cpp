@@ -5,6 +5,7 @@
 #include "ops/rules/elementwise.h"
 #include "ops/rules/linear.h"
 #include "ops/rules/reducing.h"
+#include "ops/rules/zeros.h"
 #include "ops/tensorflow/decode.h"
 
 namespace sw::tensorflow {
@@ -167,68 +168,70 @@ Tensor real_fourier(Op& op) {
 void add_elementwise_ops(Operators& ops) {
   constexpr Trait kEach = Trait::Elementwise;
   constexpr Trait kEither = kEach | Trait::Commutative;
-  ops.add("Add", binary<Binary::Add>, kEach);  // It also joins strings.
-  ops.add("AddV2", binary<Binary::Add>, kEither);
-  ops.add("Sub", binary<Binary::Sub>, kEach);
-  ops.add("Mul", binary<Binary::Mul>, kEither);
-  ops.add("Div RealDiv", binary<Binary::TruncDiv>, kEach);
+  constexpr Properties kZeroAtZero{.traits = kEach, .keeps_zeros = zeros::of_zeros};
+  ops.add("Add", binary<Binary::Add>, kZeroAtZero);  // It also joins strings.
+  ops.add("AddV2", binary<Binary::Add>, {.traits = kEither, .keeps_zeros = zeros::of_zeros});
+  ops.add("Sub", binary<Binary::Sub>, kZeroAtZero);
+  ops.add("Mul", binary<Binary::Mul>, {.traits = kEither, .keeps_zeros = zeros::of_product});
+  ops.add("Div RealDiv", binary<Binary::TruncDiv>, {.traits = kEach, .keeps_zeros = zeros::of_quotient});
   ops.add("TruncateDiv", integer_binary<Binary::TruncDiv>, kEach);
   ops.add("FloorDiv", integer_binary<Binary::FloorDiv>, kEach);
   ops.add("FloorMod", integer_binary<Binary::FloorMod>, kEach);
   ops.add("Mod TruncateMod", integer_binary<Binary::TruncMod>, kEach);
-  ops.add("Minimum", binary<Binary::Min>, kEach);
-  ops.add("Maximum", binary<Binary::Max>, kEach);
-  ops.add("LogicalAnd", binary<Binary::And>, kEither);
-  ops.add("LogicalOr", binary<Binary::Or>, kEither);
+  ops.add("Minimum", binary<Binary::Min>, kZeroAtZero);
+  ops.add("Maximum", binary<Binary::Max>, kZeroAtZero);
+  ops.add("LogicalAnd", binary<Binary::And>, {.traits = kEither, .keeps_zeros = zeros::of_zeros});
+  ops.add("LogicalOr", binary<Binary::Or>, {.traits = kEither, .keeps_zeros = zeros::of_zeros});
   ops.add("Equal", equality<Binary::Equal>, kEither);
-  ops.add("NotEqual", equality<Binary::NotEqual>, kEither);
-  ops.add("Less", binary<Binary::Less>, kEach);
+  ops.add("NotEqual", equality<Binary::NotEqual>, {.traits = kEither, .keeps_zeros = zeros::of_zeros});
+  ops.add("Less", binary<Binary::Less>, kZeroAtZero);
   ops.add("LessEqual", binary<Binary::LessEqual>, kEach);
-  ops.add("Greater", binary<Binary::Greater>, kEach);
+  ops.add("Greater", binary<Binary::Greater>, kZeroAtZero);
   ops.add("GreaterEqual", binary<Binary::GreaterEqual>, kEach);
-  ops.add(
-      "SquaredDifference DivNoNan MulNoNan Atan2 Xdivy Xlogy Xlog1py BitwiseAnd BitwiseOr BitwiseXor LeftShift "
-      "RightShift Igamma Igammac Zeta Polygamma NextAfter",
-      binary<Binary::Opaque>, kEach);
+  ops.add("SquaredDifference BitwiseAnd BitwiseOr BitwiseXor", binary<Binary::Opaque>, kZeroAtZero);
+  ops.add("DivNoNan MulNoNan Atan2 Xdivy Xlogy Xlog1py LeftShift RightShift Igamma Igammac Zeta Polygamma NextAfter",
+          binary<Binary::Opaque>, kEach);
   ops.add("Pow", [](Op& op) { return rules::power(op, op.input(0), op.input(1)); }, kEach);
   ops.add(
       "Complex", [](Op& op) { return binary<Binary::Opaque>(op).like(type_attribute(op, "Tout", DType::Complex64)); },
       kEach);
-  ops.add("AddN AccumulateNV2", add_all, kEach);
+  ops.add("AddN AccumulateNV2", add_all, kZeroAtZero);
 
-  ops.add("Neg", unary<Unary::Neg>, kEach);
-  ops.add("Abs", unary<Unary::Abs>, kEach);
-  ops.add("Sign", unary<Unary::Sign>, kEach);
+  ops.add("Neg", unary<Unary::Neg>, kZeroAtZero);
+  ops.add("Abs", unary<Unary::Abs>, kZeroAtZero);
+  ops.add("Sign", unary<Unary::Sign>, kZeroAtZero);
   ops.add("LogicalNot", unary<Unary::Not>, kEach);
-  ops.add("Relu", unary<Unary::Relu>, kEach);
-  ops.add("Square", unary<Unary::Square>, kEach);
-  ops.add("Floor", unary<Unary::Floor>, kEach);
-  ops.add("Ceil", unary<Unary::Ceil>, kEach);
-  ops.add("Round Rint", unary<Unary::Round>, kEach);
-  ops.add("Sqrt", unary<Unary::Sqrt>, kEach);
+  ops.add("Relu", unary<Unary::Relu>, kZeroAtZero);
+  ops.add("Square", unary<Unary::Square>, kZeroAtZero);
+  ops.add("Floor", unary<Unary::Floor>, kZeroAtZero);
+  ops.add("Ceil", unary<Unary::Ceil>, kZeroAtZero);
+  ops.add("Round Rint", unary<Unary::Round>, kZeroAtZero);
+  ops.add("Sqrt", unary<Unary::Sqrt>, kZeroAtZero);
   ops.add(
-      "Acos Acosh Asin Asinh Atan Atanh Cos Cosh Sin Sinh Tan Tanh Exp Expm1 Log Log1p Rsqrt Reciprocal Inv Erf Erfc "
-      "Erfinv Ndtri Lgamma Digamma Sigmoid Relu6 Elu Selu LeakyRelu Softplus Softsign Invert Conj BesselI0e "
-      "BesselI1e",
+      "Asin Asinh Atan Atanh Sin Sinh Tan Tanh Expm1 Log1p Erf Relu6 Elu Selu LeakyRelu Softsign",
+      [](Op& op) { return op.input(0).like(); }, kZeroAtZero);
+  ops.add(
+      "Acos Acosh Cos Cosh Exp Log Rsqrt Reciprocal Inv Erfc Erfinv Ndtri Lgamma Digamma Sigmoid Softplus Invert "
+      "Conj BesselI0e BesselI1e",
       [](Op& op) { return op.input(0).like(); }, kEach);
   ops.add("IsNan IsInf IsFinite", [](Op& op) { return op.input(0).like(DType::Bool); }, kEach);
   ops.add("Real Imag Angle ComplexAbs", magnitude, kEach);
   ops.add("Bucketize", [](Op& op) { return op.input(0).like(DType::Int32); }, kEach);
-  ops.add("Cast", [](Op& op) { return rules::cast(op, op.input(0), type_attribute(op, "DstT")); }, kEach);
+  ops.add("Cast", [](Op& op) { return rules::cast(op, op.input(0), type_attribute(op, "DstT")); }, kZeroAtZero);
   ops.add("Select", select_rows);
-  ops.add("SelectV2", [](Op& op) { return rules::where(op, op.input(0), op.input(1), op.input(2)); }, kEach);
-  ops.add("ClipByValue", clip_by_value, kEach);
+  ops.add("SelectV2", [](Op& op) { return rules::where(op, op.input(0), op.input(1), op.input(2)); }, kZeroAtZero);
+  ops.add("ClipByValue", clip_by_value, {.traits = kEach, .keeps_zeros = zeros::of_clip});
 }
 
 }  // namespace
 
 void add_math_ops(Operators& ops) {
   add_elementwise_ops(ops);
-  ops.add("Sum", reduce<Reduction::Sum>);
-  ops.add("Prod", reduce<Reduction::Product>);
-  ops.add("Min All", reduce<Reduction::Min>);
-  ops.add("Max Any", reduce<Reduction::Max>);
-  ops.add("Mean EuclideanNorm", reduce<Reduction::Opaque>);
+  ops.add("Sum", reduce<Reduction::Sum>, Trait::AxesInPlace);
+  ops.add("Prod", reduce<Reduction::Product>, Trait::AxesInPlace);
+  ops.add("Min All", reduce<Reduction::Min>, Trait::AxesInPlace);
+  ops.add("Max Any", reduce<Reduction::Max>, Trait::AxesInPlace);
+  ops.add("Mean EuclideanNorm", reduce<Reduction::Opaque>, Trait::AxesInPlace);
   ops.add("ArgMax ArgMin", arg_extreme);
   ops.add("Cumsum Cumprod CumulativeLogsumexp", scan);
   ops.add("UnsortedSegmentSum UnsortedSegmentProd UnsortedSegmentMin UnsortedSegmentMax", unsorted_segments);

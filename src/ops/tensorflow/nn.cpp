@@ -107,14 +107,20 @@ Tensor batch_to_space(Op& op) {
   return {op.input(0).dtype, std::move(shape)};
 }
 
+/// A dense layer's bias has a `data_format` too, and says nothing of images by it.
+PortLayout bias_layout(const NodeView& node, Port port) {
+  return node.rank(0).value_or(0) >= 4 ? image_layout(node, port) : PortLayout();
+}
+
 }  // namespace
 
 void add_nn_ops(Operators& ops) {
-  ops.add("BiasAdd BiasAddV1", bias_add);
-  ops.add("FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3", batch_norm);
+  ops.add("BiasAdd BiasAddV1", bias_add, {.layout = bias_layout});
+  ops.add("FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3", batch_norm, {.layout = image_layout});
   ops.add("BatchNormWithGlobalNormalization", global_batch_norm);
-  ops.add("LRN", [](Op& op) { return Tensor(op.input(0).dtype, op.sizes(op.input(0), 4, "the input")); });
-  ops.add("Softmax LogSoftmax", keeps_shape<1>);
+  ops.add("LRN", [](Op& op) { return Tensor(op.input(0).dtype, op.sizes(op.input(0), 4, "the input")); },
+          {.layout = image_layout});
+  ops.add("Softmax LogSoftmax", keeps_shape<1>, Trait::AxesInPlace);
   ops.add("L2Loss", [](Op& op) { return Tensor(op.input(0).dtype, Shape()); });
   ops.add("SparseSoftmaxCrossEntropyWithLogits", cross_entropy);
 
@@ -127,10 +133,10 @@ void add_nn_ops(Operators& ops) {
       "Dequantize", [](Op& op) { return op.input(0).like(type_attribute(op, "dtype", DType::Float32)); },
       Trait::Quantization);
 
-  ops.add("SpaceToDepth", move_depth<rules::space_to_depth>);
-  ops.add("DepthToSpace", move_depth<rules::depth_to_space>);
-  ops.add("SpaceToBatch SpaceToBatchND", space_to_batch);
-  ops.add("BatchToSpace BatchToSpaceND", batch_to_space);
+  ops.add("SpaceToDepth", move_depth<rules::space_to_depth>, {.layout = image_layout});
+  ops.add("DepthToSpace", move_depth<rules::depth_to_space>, {.layout = image_layout});
+  ops.add("SpaceToBatch SpaceToBatchND", space_to_batch, Trait::AxesInPlace);
+  ops.add("BatchToSpace BatchToSpaceND", batch_to_space, Trait::AxesInPlace);
 }
 
 }  // namespace sw::tensorflow

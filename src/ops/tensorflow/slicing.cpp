@@ -173,12 +173,12 @@ Tensor roll(Op& op) {
 }  // namespace
 
 void add_slicing_ops(Operators& ops) {
-  ops.add("Slice", slice);
-  ops.add("StridedSlice", strided_slice);
-  ops.add("Split", split);
-  ops.add("SplitV", split_by_sizes);
+  ops.add("Slice", slice, {.traits = Trait::AxesInPlace});
+  ops.add("StridedSlice", strided_slice, Trait::AxesInPlace);
+  ops.add("Split", split, Trait::AxesInPlace);
+  ops.add("SplitV", split_by_sizes, Trait::AxesInPlace);
   ops.add("Unpack", unpack);
-  ops.add("ReverseV2", reverse);
+  ops.add("ReverseV2", reverse, Trait::AxesInPlace);
   ops.add("ReverseSequence", reverse_sequence);
   ops.add("Roll", roll);
 }

@@ -113,13 +113,14 @@ void References::visit(Sweep& sweep, NodeId id) const {
 }
 
 void add_variable_ops(Operators& ops) {
-  ops.add("Variable VariableV2 TemporaryVariable", variable, Trait::Impure);
+  ops.add("Variable VariableV2", variable, Trait::Impure | Trait::Variable);
+  ops.add("TemporaryVariable", variable, Trait::Impure);
   ops.add("Assign", assign, Trait::Impure);
   ops.add("AssignAdd AssignSub", update_in_place, Trait::Impure);
   ops.add("RefIdentity DestroyTemporaryVariable", [](Op& op) { return op.input(0).like(); }, Trait::Impure);
   ops.add("IsVariableInitialized VarIsInitializedOp", [](Op&) { return Tensor(DType::Bool, Shape()); }, Trait::Impure);
 
-  ops.add("VarHandleOp", variable_handle, Trait::Impure);
+  ops.add("VarHandleOp", variable_handle, Trait::Impure | Trait::Variable);
   ops.add(
       "ReadVariableOp", [](Op& op) { return held_by(op, op.input(0), type_attribute(op, "dtype")); }, Trait::Impure);
   ops.add("AssignVariableOp", assign_variable, Trait::Impure);

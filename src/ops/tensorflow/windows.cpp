@@ -175,20 +175,38 @@ Tensor dilation(Op& op) {
   return layout.from_rule(convolve(op, layout, x, {channels, 1, filter[0], filter[1]}, channels));
 }
 
+/// No attribute gives the groups: a filter with fewer channels than the image has them.
+PortLayout filter_layout(const NodeView& node, Port port) {
+  if (!port.is_input(1)) return image_layout(node, port);
+  PortLayout filter{.order = kSpaceFirst, .is_filter = true};
+  const auto channels = [&](int input, const PortLayout& layout) -> int64_t {
+    const size_t axis = layout.letters(node.rank(input).value_or(0)).find('C');
+    return axis == std::string::npos ? 0 : node.input(input).size(static_cast<int>(axis)).constant().value_or(0);
+  };
+  if (const int64_t each = channels(1, filter); each > 0) filter.groups = channels(0, image_layout(node, {})) / each;
+  return filter;
+}
+
+/// The inputs are the result's sizes, the filter and the image.
+PortLayout transposed_layout(const NodeView& node, Port port) {
+  if (port.is_input(1)) return {.order = kSpaceFirst, .is_filter = true};
+  return port.is_input(2) || port.is_result() ? image_layout(node, {}) : PortLayout();
+}
+
 }  // namespace
 
 void add_window_ops(Operators& ops) {
-  ops.add("Conv2D", convolution<2>);
-  ops.add("Conv3D", convolution<3>);
-  ops.add("DepthwiseConv2dNative", depthwise_convolution);
-  ops.add("Conv2DBackpropInput", transposed_convolution<2>);
-  ops.add("Conv3DBackpropInputV2", transposed_convolution<3>);
-  ops.add("MaxPool AvgPool", pool<2>);
-  ops.add("MaxPool3D AvgPool3D", pool<3>);
-  ops.add("MaxPoolV2", pool_by_inputs);
-  ops.add("MaxPoolWithArgmax", pool_with_places);
+  ops.add("Conv2D", convolution<2>, {.layout = filter_layout});
+  ops.add("Conv3D", convolution<3>, {.layout = filter_layout});
+  ops.add("DepthwiseConv2dNative", depthwise_convolution, {.layout = filter_layout});
+  ops.add("Conv2DBackpropInput", transposed_convolution<2>, {.layout = transposed_layout});
+  ops.add("Conv3DBackpropInputV2", transposed_convolution<3>, {.layout = transposed_layout});
+  ops.add("MaxPool AvgPool", pool<2>, {.layout = image_layout});
+  ops.add("MaxPool3D AvgPool3D", pool<3>, {.layout = image_layout});
+  ops.add("MaxPoolV2", pool_by_inputs, {.layout = image_layout});
+  ops.add("MaxPoolWithArgmax", pool_with_places, {.layout = image_layout});
   ops.add("ExtractImagePatches", patches);
-  ops.add("Dilation2D", dilation);
+  ops.add("Dilation2D", dilation, {.layout = image_layout});
 }
 
 }  // namespace sw::tensorflow

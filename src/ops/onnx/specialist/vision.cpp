@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "ops/onnx/decoding.h"
+#include "ops/onnx/layouts.h"
 #include "ops/onnx/specialist/families.h"
 #include "ops/rules/axes.h"
 #include "ops/rules/conditions.h"
@@ -150,6 +151,11 @@ Tensor image_decoder(Op& op) {
 /// Its result has stated sizes, so only the batch can be followed.
 AxisUse batch_only(const AxisQuery& q) { return q.axis == 0 ? axes::batched<0>(q) : AxisUse(); }
 
+/// The offsets are an image too.
+PortLayout deform_conv_layout(const NodeView& node, Port port) {
+  return port.is_input(2) ? PortLayout{kChannelsFirst} : onnx::convolution_layout<>(node, port);
+}
+
 }  // namespace
 
 AxisUse onnx::grid_sample_axes(const AxisQuery& q) {
@@ -162,13 +168,13 @@ void add_vision_ops(OpTable& table) {
   onnx.add("AffineGrid", Since{20}, affine_grid);
   onnx.add("CenterCropPad", Since{18}, center_crop_pad);
   onnx.add("Col2Im", Since{18}, col2im, {.axes = batch_only});
-  onnx.add("DeformConv", Since{19}, deform_conv, {.axes = axes::batched<0, 2, 4>});
+  onnx.add("DeformConv", Since{19}, deform_conv, {.axes = axes::batched<0, 2, 4>, .layout = deform_conv_layout});
   onnx.add("GridSample", Since{16}, [](Op& op) { return grid_sample(op, op.input(0), op.input(1)); },
-           {.axes = onnx::grid_sample_axes});
+           {.axes = onnx::grid_sample_axes, .layout = onnx::image_layout});
   onnx.add("ImageDecoder", Since{20}, image_decoder);
-  onnx.add("MaxRoiPool", Since{1}, max_roi_pool);
-  onnx.add("MaxUnpool", Since{9}, max_unpool);
-  onnx.add("RoiAlign", Since{10}, roi_align);
+  onnx.add("MaxRoiPool", Since{1}, max_roi_pool, {.layout = onnx::image_layout});
+  onnx.add("MaxUnpool", Since{9}, max_unpool, {.layout = onnx::image_layout});
+  onnx.add("RoiAlign", Since{10}, roi_align, {.layout = onnx::image_layout});
 }
 
 }  // namespace sw
