@@ -4,7 +4,7 @@
 
 namespace sw {
 
-std::string_view Copier::rename(std::string_view name) { return to_.unique_name(prefix_ + std::string(name)); }
+std::string_view Copier::rename(std::string_view name) { return prefix_ ? to_.unique_name(*prefix_ + std::string(name)) : name; }
 
 ValueId Copier::operator[](ValueId original) {
   if (!original) return {};
@@ -15,6 +15,7 @@ ValueId Copier::operator[](ValueId original) {
 
 ValueId Copier::define(ValueId original, GraphId graph) {
   if (!original) return {};
+  if (makes_replicas() && copies_.contains(original)) return copies_.at(original);
   const ValueId copy = to_.add_value(graph, rename(from_[original].name));
   to_.model()[copy].declared = from_[original].declared;
   bind(original, copy);
@@ -22,24 +23,42 @@ ValueId Copier::define(ValueId original, GraphId graph) {
 }
 
 void Copier::copy_nodes(GraphId graph, GraphId into) {
-  for (const NodeId original : std::vector(from_[graph].nodes)) {
+  const std::vector<NodeId> originals = from_[graph].nodes;
+  HashMap<NodeId, NodeId> nodes;
+  for (const NodeId original : originals) {
     Node node = from_[original];
+    node.after.clear();
     if (!node.name.empty()) node.name = rename(node.name);
     for (ValueId& input : node.inputs) input = (*this)[input];
     node.attributes = copy_attributes(std::move(node.attributes));
     for (ValueId& output : node.outputs) output = define(output, into);
-    to_.add_node(into, std::move(node));
+    nodes[original] = to_.add_node(into, std::move(node));
   }
+  for (const NodeId original : originals)
+    for (const NodeId first : std::vector(from_[original].after))
+      to_.add_control_edge(nodes.at(first), nodes.at(original));
 }
 
 GraphId Copier::copy_graph(GraphId graph) {
   const Graph original = from_[graph];
   const GraphId copy = to_.add_graph(original.name);
+  if (makes_replicas()) {
+    // A loop's back edge is read before its producer is copied.
+    for (const NodeId node : original.nodes)
+      for (const ValueId output : from_[node].outputs) define(output, copy);
+  }
   for (const ValueId input : original.inputs) to_.add_input(copy, define(input, copy));
+  if (makes_replicas()) {
+    for (const ValueId initializer : original.initializers) {
+      const ValueId value = define(initializer, copy);
+      to_.model()[value].initializer = from_[initializer].initializer;
+      to_.model()[copy].initializers.push_back(value);
+    }
+  }
   copy_nodes(graph, copy);
   for (const ValueId output : original.outputs) {
     ValueId returned = (*this)[output];
-    if (to_.model()[returned].graph != copy) {
+    if (!makes_replicas() && to_.model()[returned].graph != copy) {
       // Runtimes want a subgraph to define what it returns, and its initializers have moved out.
       const ValueId outer = std::exchange(returned, to_.add_value(copy, rename(from_[output].name)));
       to_.add_node(copy, {.op = from_.dialect->identity_op, .inputs = {outer}, .outputs = {returned}});

@@ -1,8 +1,8 @@
 #include "device/memory/instances.h"
 
 #include "graph/functions.h"
-#include "support/hash_map.h"
 #include "support/text.h"
+#include "graph/copier.h"
 
 namespace sw {
 namespace {
@@ -20,8 +20,6 @@ class Instantiator {
   }
 
  private:
-  using Copies = HashMap<ValueId, ValueId>;
-
   void instantiate_calls(GraphId graph) {
     for (const NodeId id : std::vector(model_[graph].nodes)) {
       Node node = model_[id];
@@ -56,56 +54,17 @@ class Instantiator {
 
   /// A lookup by name finds the first attribute, so one that is added last hides none.
   Function& instantiate(const Function& function, NodeId id, Node& caller, std::string_view attribute) {
-    Copies copies;
-    const GraphId body = copy_graph(function.body, id, copies);
+    const GraphId body = Copier(original_, rewriter_).copy_graph(function.body);
+    model_[body].owner = id;
     caller.attributes.push_back({attribute, body});
     Function& copy = model_.functions.emplace_back(function);
     copy.body = body;
     return copy;
   }
 
-  GraphId copy_graph(GraphId from, NodeId owner, Copies& copies) {
-    Graph graph = original_[from];
-    graph.owner = owner;
-
-    const GraphId id = model_.graphs.add({});
-    const auto define = [&](ValueId old, NodeId producer) {
-      if (!old || copies.contains(old)) return;
-      Value value = original_[old];
-      value.graph = id;
-      value.producer = producer;
-      copies.emplace(old, model_.values.add(value));
-    };
-    const auto translate = [&](auto& values) {
-      for (ValueId& value : values)
-        if (const auto found = copies.find(value); found != copies.end()) value = found->second;
-    };
-
-    HashMap<NodeId, NodeId> nodes;
-    for (const NodeId old : graph.nodes) {
-      const NodeId copy = nodes[old] = model_.nodes.add({});
-      for (const ValueId output : original_[old].outputs) define(output, copy);
-    }
-    for (const std::vector<ValueId>* values : {&graph.inputs, &graph.initializers})
-      for (const ValueId value : *values) define(value, NodeId());
-    for (NodeId& listed : graph.nodes) {
-      Node node = original_[listed];
-      listed = nodes[listed];
-      node.graph = id;
-      translate(node.inputs);
-      translate(node.outputs);
-      for (NodeId& earlier : node.after) earlier = nodes[earlier];
-      for (Attribute& attribute : node.attributes)
-        if (auto* subgraph = std::get_if<GraphId>(&attribute.value)) *subgraph = copy_graph(*subgraph, listed, copies);
-      model_[listed] = std::move(node);
-    }
-    for (std::vector<ValueId>* values : {&graph.inputs, &graph.initializers, &graph.outputs}) translate(*values);
-    model_[id] = std::move(graph);
-    return id;
-  }
-
   const Model& original_;
   Model model_;
+  Rewriter rewriter_{model_};
   FunctionIndex functions_;
 };
 
