@@ -1,3 +1,12 @@
+// Nodes are merged into sets, in three steps. Here capitals are dynamic by themselves:
+//
+//   a -> B -> c -> D -> e -> f     and also B -> D, and g -> f
+//
+// 1. Dynamic neighbours merge: {B, D}.
+// 2. That makes a cycle, {B, D} -> c -> {B, D}, so c is taken in: {B, c, D}. These two steps repeat.
+// 3. Static neighbours merge if they are of one stage, which counts the dynamic sets on the longest path to them.
+//    a and g are at stage 0, e and f at stage 1: {e, f}. Then g moves up to the stage of its reader: {e, f, g}.
+//    a cannot, since a dynamic set reads it.
 #include "device/layout/split.h"
 
 #include <algorithm>
@@ -48,6 +57,7 @@ struct Edge {
 class Successors {
  public:
   Successors(const std::vector<Edge>& edges, DisjointSets<NodeId>& sets, size_t count) : first_(count + 2) {
+    // A counting sort. Counts start two places up, so that filling moves each start into its own place.
     for (const auto& [from, to] : edges) ++first_[sets.find(from).index() + 2];
     for (size_t i = 1; i < first_.size(); ++i) first_[i] += first_[i - 1];
     targets_.resize(edges.size());
@@ -109,7 +119,7 @@ class Splitter {
     const Successors next = successors();
     IdVector<NodeId, bool> is_seen(count_, false);
     IdVector<NodeId, bool> is_finished(count_, false);
-    std::vector<std::pair<NodeId, size_t>> path;
+    std::vector<std::pair<NodeId, size_t>> path;  // Each set, with how many of its edges have been tried.
     std::vector<NodeId> open;  // The first set of each component on the path.
     bool has_merged = false;
     finished_.clear();
@@ -118,22 +128,32 @@ class Splitter {
       path.emplace_back(set, 0);
       open.push_back(set);
     };
+    const auto leave = [&](NodeId set) {
+      const bool completes_component = open.back() == set;
+      if (completes_component) {
+        is_finished[finished_.emplace_back(sets_.find(set))] = true;
+        open.pop_back();
+      }
+      path.pop_back();
+    };
+    const auto merge_back_to = [&](NodeId target) {
+      for (; sets_.find(open.back()) != sets_.find(target); open.pop_back()) {
+        merge(open.back(), open[open.size() - 2]);
+        has_merged = true;
+      }
+    };
     for (const NodeId root : nodes_) {
       if (!is_seen[sets_.find(root)]) enter(sets_.find(root));
       while (!path.empty()) {
         auto& [set, tried] = path.back();
         if (tried == next[set].size()) {
-          if (open.back() == set) {
-            is_finished[finished_.emplace_back(sets_.find(set))] = true;
-            open.pop_back();
-          }
-          path.pop_back();
-        } else if (const NodeId target = next[set][tried++]; !is_seen[target]) {
-          enter(target);
-        } else if (!is_finished[sets_.find(target)]) {
-          for (; sets_.find(open.back()) != sets_.find(target); open.pop_back(), has_merged = true)
-            merge(open.back(), open[open.size() - 2]);
+          leave(set);
+          continue;
         }
+        const NodeId target = next[set][tried++];
+        const bool closes_cycle = is_seen[target] && !is_finished[sets_.find(target)];
+        if (closes_cycle) merge_back_to(target);
+        if (!is_seen[target]) enter(target);
       }
     }
     return has_merged;
@@ -152,8 +172,10 @@ class Splitter {
     // What is left apart may still move up to the stage of the first cluster that reads it.
     const Successors readers = successors();
     std::vector<NodeId> movable;
-    for (const NodeId id : nodes_)
-      if (sets_.find(id) == id && !is_dynamic(id) && !readers[id].empty()) movable.push_back(id);
+    for (const NodeId id : nodes_) {
+      const bool stands_for_static_set = sets_.find(id) == id && !is_dynamic(id);
+      if (stands_for_static_set && !readers[id].empty()) movable.push_back(id);
+    }
     std::ranges::sort(movable, std::greater(), [&](NodeId id) { return std::pair(stage[id], id); });
     for (const NodeId id : movable) {
       stage[id] = INT_MAX;
@@ -164,8 +186,10 @@ class Splitter {
   }
 
   void merge_within_stages(const IdVector<NodeId, int>& stage) {
-    for (const auto& [from, to] : edges_)
-      if (!is_dynamic(from) && !is_dynamic(to) && stage[sets_.find(from)] == stage[sets_.find(to)]) merge(from, to);
+    for (const auto& [from, to] : edges_) {
+      const bool both_static = !is_dynamic(from) && !is_dynamic(to);
+      if (both_static && stage[sets_.find(from)] == stage[sets_.find(to)]) merge(from, to);
+    }
   }
 
   std::vector<Cluster> clusters() {
