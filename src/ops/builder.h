@@ -13,11 +13,9 @@
 #include "analysis/current_facts.h"
 #include "graph/rewriter.h"
 #include "ops/matcher.h"
+#include "ops/size_steps.h"
 
 namespace sw {
-
-/// On integers. `Quotient` is asked for only where truncating and flooring agree; `Modulo` floors.
-enum class SizeOp : uint8_t { Add, Sub, Mul, Quotient, Modulo, Min, Max, Equal };
 
 class Builder {
  public:

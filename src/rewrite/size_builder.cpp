@@ -123,43 +123,16 @@ ValueId SizeBuilder::make_element(Expr e, int rank) {
   if (const auto near = by_terms_.find(terms_only(e)); near != by_terms_.end() && is_modest(near->second.offset()))
     return fold(SizeOp::Add, Exprs{near->second, e.offset() - near->second.offset()}, rank);
   if (const Expr shown = facts_.scope().present(e); shown.weight() < e.weight()) return element(shown, rank);
-  const Atom* atom = atom_of(e);
-  return atom ? make_atom(*atom, rank) : make_sum(e, rank);
+  if (!std::ranges::all_of(terms_of(e), is_modest, &Term::coefficient)) return {};
+  const std::optional<SizeStep> step = last_step(e);
+  return step && is_exact(*step) ? fold(step->op, step->operands, rank) : ValueId();
 }
 
-ValueId SizeBuilder::make_sum(Expr e, int rank) {
-  const std::span<const Term> terms = terms_of(e);
-  if (!std::ranges::all_of(terms, is_modest, &Term::coefficient)) return {};
-  Expr added = 0;
-  Expr subtracted = 0;
-  for (const Term& term : terms) term.coefficient > 0 ? added += to_expr(term) : subtracted -= to_expr(term);
-
-  if (subtracted != 0) return fold(SizeOp::Sub, Exprs{added + e.offset(), subtracted}, rank);
-  if (e.offset() != 0) return fold(SizeOp::Add, Exprs{added, e.offset()}, rank);
-  if (terms.size() > 1) return fold(SizeOp::Add, Exprs{e - to_expr(terms.back()), to_expr(terms.back())}, rank);
-  return fold(SizeOp::Mul, Exprs{to_expr(terms[0].atom), terms[0].coefficient}, rank);
-}
-
-ValueId SizeBuilder::make_atom(const Atom& atom, int rank) {
+/// Expressions floor, while a node's division truncates.
+bool SizeBuilder::is_exact(const SizeStep& step) const {
+  if (step.op != SizeOp::Quotient && step.op != SizeOp::Modulo) return true;
   Scope& scope = facts_.scope();
-  const auto is_positive = [&](Expr e) { return scope.provably(gt(e, 0)); };
-  switch (atom.kind) {
-    case AtomKind::Product: {
-      Exprs factors;
-      for (const Atom* factor : atom.factors) factors.push_back(to_expr(factor));
-      const Expr last = factors.back();
-      factors.pop_back();
-      return fold(SizeOp::Mul, Exprs{product(factors), last}, rank);
-    }
-    case AtomKind::FloorDiv:
-      return is_positive(atom.operands[1]) && scope.provably(ge(atom.operands[0], 0))
-                 ? fold(SizeOp::Quotient, atom.operands, rank)
-                 : ValueId();
-    case AtomKind::Mod: return is_positive(atom.operands[1]) ? fold(SizeOp::Modulo, atom.operands, rank) : ValueId();
-    case AtomKind::Min: return fold(SizeOp::Min, atom.operands, rank);
-    case AtomKind::Max: return fold(SizeOp::Max, atom.operands, rank);
-    default: return {};
-  }
+  return scope.provably(gt(step.operands[1], 0)) && (step.op == SizeOp::Modulo || scope.provably(ge(step.operands[0], 0)));
 }
 
 ValueId SizeBuilder::fold(SizeOp op, std::span<const Expr> operands, int rank) {

@@ -14,8 +14,6 @@
 
 namespace sw {
 
-struct Atom;
-
 class SizeBuilder {
  public:
   SizeBuilder(Builder& build, const CurrentFacts& facts) : build_(build), facts_(facts) {}
@@ -57,8 +55,7 @@ class SizeBuilder {
   ValueId list_of(const Source& source);
   ValueId element(Expr e, int rank) { return tensor(DType::Int64, rank, std::span(&e, 1)); }
   ValueId make_element(Expr e, int rank);
-  ValueId make_sum(Expr e, int rank);
-  ValueId make_atom(const Atom& atom, int rank);
+  bool is_exact(const SizeStep& step) const;
   ValueId fold(SizeOp op, std::span<const Expr> operands, int rank);
 
   Builder& build_;

@@ -3,16 +3,12 @@
 #include <algorithm>
 
 #include "device/layout/conversion_steps.h"
-#include "symbolic/nodes.h"
 
 namespace sw {
 namespace {
 
 constexpr int64_t kOldestOpset = 7;
-constexpr int64_t kSliceTakesInputs = 10;
-constexpr int64_t kPadTakesInputs = 11;
 constexpr int64_t kPadTakesBool = 13;
-constexpr int64_t kReshapeAllowsZero = 14;
 
 bool is_written_as_number(Expr size) { return size.constant().value_or(0) > 0; }
 
@@ -65,17 +61,15 @@ Shape growth(const ConversionStep& step) {
   return added;
 }
 
-std::vector<int64_t> as_list(const Ints& numbers) { return {numbers.begin(), numbers.end()}; }
-
 /// Writes steps into a function, computing each size once from the origin's.
 class StepWriter {
  public:
   /// `sizes` is the shape of the origin or, if `is_device_shape`, of the device tensor.
-  StepWriter(FunctionBody& body, const GenericMap& generic, int64_t opset, ValueId sizes, bool is_device_shape)
-      : body_(body), generic_(generic), opset_(opset), sizes_(sizes), is_device_shape_(is_device_shape) {}
+  StepWriter(FunctionBody& body, const GenericMap& generic, ValueId sizes, bool is_device_shape)
+      : body_(body), generic_(generic), sizes_(sizes), is_device_shape_(is_device_shape) {}
 
   ValueId write(const ConversionSteps& steps, ValueId data) {
-    if (steps.empty()) return body_.add("Identity", {data});
+    if (steps.empty()) return body_.identity(data);
     for (const ConversionStep& step : steps) data = write(step, data);
     return data;
   }
@@ -83,36 +77,25 @@ class StepWriter {
  private:
   ValueId write(const ConversionStep& step, ValueId data) {
     switch (step.kind) {
-      case StepKind::Reshape: return reshape(data, step.to);
+      case StepKind::Reshape: return body_.reshape(data, vector(step.to));
       case StepKind::Pad: return pad(data, growth(step));
       case StepKind::Crop: return crop(data, step);
-      case StepKind::Transpose: return body_.add("Transpose", {data}, {{"perm", as_list(step.order)}});
+      case StepKind::Transpose: return body_.transpose(data, step.order);
       case StepKind::Spread: return spread(data, step);
       case StepKind::Collect: return collect(data, step);
     }
     return data;
   }
 
-  ValueId reshape(ValueId data, const Shape& shape) {
-    std::vector<Attribute> attributes;
-    if (opset_ >= kReshapeAllowsZero) attributes.push_back({"allowzero", int64_t{1}});
-    return body_.add("Reshape", {data, vector(shape)}, std::move(attributes));
-  }
-
   ValueId pad(ValueId data, const Shape& added) {
-    Shape pads(added.size(), 0);
-    pads.append(added);
-    if (opset_ >= kPadTakesInputs) return body_.add("Pad", {data, vector(pads)});
-    return body_.add("Pad", {data}, {{"pads", as_list(as_numbers(pads).value())}});
+    return body_.pad(data, added, [&](const Shape& sizes) { return vector(sizes); });
   }
 
   ValueId crop(ValueId data, const ConversionStep& step) {
     Shape ends;
     for (size_t axis = 0; axis < step.to.size(); ++axis)
       ends.push_back(step.to[axis] == step.from[axis] ? INT64_MAX : step.to[axis]);
-    const Ints starts(ends.size(), 0);
-    if (opset_ >= kSliceTakesInputs) return body_.add("Slice", {data, body_.literal(starts), vector(ends)});
-    return body_.add("Slice", {data}, {{"starts", as_list(starts)}, {"ends", as_list(as_numbers(ends).value())}});
+    return body_.crop(data, ends, [&](const Shape& sizes) { return vector(sizes); });
   }
 
   /// Every place off the diagonal takes an appended zero.
@@ -122,25 +105,21 @@ class StepWriter {
     one_more[step.axis] = 1;
     Ints picks(side * side, side);
     for (int64_t i = 0; i < side; ++i) picks[i * (side + 1)] = i;
-    return gather(pad(data, one_more), picks, step.axis);
+    return body_.gather(pad(data, one_more), picks, step.axis);
   }
 
   ValueId collect(ValueId data, const ConversionStep& step) {
     const int64_t side = step.to[step.axis].constant().value();
     Ints picks;
     for (int64_t i = 0; i < side; ++i) picks.push_back(i * (side + 1));
-    return gather(data, picks, step.axis);
-  }
-
-  ValueId gather(ValueId data, const Ints& picks, int64_t axis) {
-    return body_.add("Gather", {data, body_.literal(picks)}, {{"axis", axis}});
+    return body_.gather(data, picks, step.axis);
   }
 
   ValueId vector(const Shape& elements) {
     if (const std::optional<Ints> known = as_numbers(elements)) return body_.literal(*known);
     SmallVector<ValueId> parts;
     for (const Expr element : elements) parts.push_back(value_of(element));
-    return body_.add("Concat", parts, {{"axis", int64_t{0}}});
+    return body_.concat(parts);
   }
 
   /// As a vector of one element.
@@ -153,29 +132,18 @@ class StepWriter {
 
   ValueId compute(Expr e) {
     if (e.is_constant()) return body_.literal({e.offset()});
-    if (const Atom* atom = atom_of(e)) return compute(*atom);
-    const Term& term = terms_of(e).front();
-    const Expr rest = e - to_expr(term);
-    return rest == 0 ? binary("Mul", to_expr(term.atom), term.coefficient) : binary("Add", to_expr(term), rest);
-  }
-
-  ValueId compute(const Atom& atom) {
-    // No size is negative, so Div floors.
-    if (atom.kind == AtomKind::FloorDiv) return binary("Div", atom.operands[0], atom.operands[1]);
-    if (atom.kind == AtomKind::Product) {
-      Expr others = 1;
-      for (const Atom* factor : atom.factors.subspan(1)) others *= to_expr(factor);
-      return binary("Mul", to_expr(atom.factors.front()), others);
+    // An index map's sizes are never negative, so a quotient floors.
+    if (const std::optional<SizeStep> step = last_step(e)) {
+      ValueId result = value_of(step->operands.front());
+      for (const Expr operand : step->operands.span().subspan(1)) result = body_.compute(step->op, result, value_of(operand));
+      return result;
     }
-    const int axis = generic_.axis_of(atom.symbol);
-    return gather(sizes_, {is_device_shape_ ? generic_.map.device_axis(axis).value() : axis}, 0);
+    const int axis = generic_.axis_of(e.symbols().front());
+    return body_.gather(sizes_, {is_device_shape_ ? generic_.map.device_axis(axis).value() : axis}, 0);
   }
-
-  ValueId binary(std::string_view op, Expr a, Expr b) { return body_.add(op, {value_of(a), value_of(b)}); }
 
   FunctionBody& body_;
   const GenericMap& generic_;
-  int64_t opset_;
   ValueId sizes_;
   bool is_device_shape_;
   HashMap<Expr, ValueId> values_;
@@ -183,7 +151,7 @@ class StepWriter {
 
 /// None if no size is read at run time.
 ValueId shape_of(FunctionBody& body, ValueId data, const DeviceView& view) {
-  return std::ranges::all_of(view.map.origin, is_written_as_number) ? ValueId() : body.add("Shape", {data});
+  return std::ranges::all_of(view.map.origin, is_written_as_number) ? ValueId() : body.shape(data);
 }
 
 }  // namespace
@@ -234,7 +202,7 @@ std::string_view Converters::packer(const DeviceView& view, const Placement& pla
   const ValueId origin = body.parameter();
   const ValueId sizes = shape_of(body, origin, view);
   SmallVector<ValueId> results{
-      StepWriter(body, generic, model_.opset(), sizes, false).write(packing_steps(generic.map), origin)};
+      StepWriter(body, generic, sizes, false).write(packing_steps(generic.map), origin)};
   if (travels_with_sizes(view)) results.push_back(sizes);
   return name = body.finish(format("Pack_{}", to_string(placement.layout)), results);
 }
@@ -248,7 +216,7 @@ std::string_view Converters::unpacker(const DeviceView& view, const Placement& p
   const bool is_told = travels_with_sizes(view);
   const ValueId sizes = is_told ? body.parameter() : shape_of(body, device, view);
   const ValueId origin =
-      StepWriter(body, generic, model_.opset(), sizes, !is_told).write(unpacking_steps(generic.map), device);
+      StepWriter(body, generic, sizes, !is_told).write(unpacking_steps(generic.map), device);
   return name = body.finish(format("Unpack_{}", to_string(placement.layout)), std::span(&origin, 1));
 }
 

@@ -9,7 +9,7 @@
 #include <string>
 
 #include "device/device_graph.h"
-#include "device/onnx/function_body.h"
+#include "ops/onnx/function_body.h"
 
 namespace sw {
 

@@ -124,17 +124,7 @@ class OnnxBuilder final : public Builder {
 
   ValueId compute(SizeOp op, ValueId a, ValueId b) override {
     if (version_ < kImplicitBroadcast) return {};
-    switch (op) {
-      case SizeOp::Add: return like(a, "Add", {a, b});
-      case SizeOp::Sub: return like(a, "Sub", {a, b});
-      case SizeOp::Mul: return like(a, "Mul", {a, b});
-      case SizeOp::Quotient: return like(a, "Div", {a, b});
-      case SizeOp::Modulo: return like(a, "Mod", {a, b});
-      case SizeOp::Min: return like(a, "Min", {a, b});
-      case SizeOp::Max: return like(a, "Max", {a, b});
-      case SizeOp::Equal: return make("Equal", {a, b}, {}, DType::Bool);
-    }
-    return {};
+    return make(onnx_operator(op), {a, b}, {}, op == SizeOp::Equal ? DType::Bool : facts_[a].dtype);
   }
 
   bool branch_can_give(const Tensor& result) override {
@@ -221,6 +211,20 @@ class OnnxBuilder final : public Builder {
 };
 
 }  // namespace
+
+std::string_view onnx_operator(SizeOp op) {
+  switch (op) {
+    case SizeOp::Add: return "Add";
+    case SizeOp::Sub: return "Sub";
+    case SizeOp::Mul: return "Mul";
+    case SizeOp::Quotient: return "Div";
+    case SizeOp::Modulo: return "Mod";
+    case SizeOp::Min: return "Min";
+    case SizeOp::Max: return "Max";
+    case SizeOp::Equal: return "Equal";
+  }
+  return {};
+}
 
 std::unique_ptr<Builder> make_onnx_builder(Rewriter& rewriter, CurrentFacts& facts) {
   return std::make_unique<OnnxBuilder>(rewriter, facts);

@@ -7,4 +7,6 @@ namespace sw {
 
 std::unique_ptr<Builder> make_onnx_builder(Rewriter& rewriter, CurrentFacts& facts);
 
+std::string_view onnx_operator(SizeOp op);
+
 }  // namespace sw

@@ -1,14 +1,17 @@
-#include "device/onnx/function_body.h"
+#include "ops/onnx/function_body.h"
 
 #include <algorithm>
 
 #include "support/text.h"
+#include "ops/onnx/builder.h"
 
 namespace sw {
 namespace {
 
 /// Before this opset a Constant holds floats only, and inside a function ONNX Runtime insists on that.
 constexpr int64_t kIntegerConstants = 9;
+
+std::vector<int64_t> as_attribute(const Ints& numbers) { return {numbers.begin(), numbers.end()}; }
 
 }  // namespace
 
@@ -49,6 +52,38 @@ ValueId FunctionBody::literal(const Ints& elements) {
   const std::vector<double> reals(elements.begin(), elements.end());
   return add("Cast", {constant(Constant::of_reals(DType::Float64, shape, reals))},
              {{"to", static_cast<int64_t>(DType::Int64)}});
+}
+
+ValueId FunctionBody::identity(ValueId x) { return add("Identity", {x}); }
+
+ValueId FunctionBody::shape(ValueId x) { return add("Shape", {x}); }
+
+ValueId FunctionBody::reshape(ValueId x, ValueId target) {
+  if (model_.opset() < kReshapeAllowsZero) return add("Reshape", {x, target});
+  return add("Reshape", {x, target}, {{"allowzero", int64_t{1}}});
+}
+
+ValueId FunctionBody::transpose(ValueId x, const Ints& order) { return add("Transpose", {x}, {{"perm", as_attribute(order)}}); }
+
+ValueId FunctionBody::gather(ValueId x, const Ints& indices, int64_t axis) {
+  return add("Gather", {x, literal(indices)}, {{"axis", axis}});
+}
+
+ValueId FunctionBody::concat(const SmallVector<ValueId>& parts) { return add("Concat", parts, {{"axis", int64_t{0}}}); }
+
+ValueId FunctionBody::compute(SizeOp op, ValueId a, ValueId b) { return add(onnx_operator(op), {a, b}); }
+
+ValueId FunctionBody::pad(ValueId x, const Shape& added, Vector vector) {
+  Shape pads(added.size(), 0);
+  pads.append(added);
+  if (model_.opset() >= kPadTakesInputs) return add("Pad", {x, vector(pads)});
+  return add("Pad", {x}, {{"pads", as_attribute(as_numbers(pads).value())}});
+}
+
+ValueId FunctionBody::crop(ValueId x, const Shape& ends, Vector vector) {
+  const Ints starts(ends.size(), 0);
+  if (model_.opset() >= kSliceTakesInputs) return add("Slice", {x, literal(starts), vector(ends)});
+  return add("Slice", {x}, {{"starts", as_attribute(starts)}, {"ends", as_attribute(as_numbers(ends).value())}});
 }
 
 std::string_view FunctionBody::finish(std::string_view stem, std::span<const ValueId> results) {
