@@ -20,7 +20,7 @@ constexpr size_t kMaxTraced = 20;
 /// Expressions tell sizes apart that are equal as numbers, so the more general facts give the better trace.
 std::string origin_in_words(const Analysis& analysis, const Facts& general, const Place& place) {
   const Model& model = *analysis.model;
-  const SizeOrigins tracer(model, size_in(general, place) ? general : analysis.facts, &analysis.facts);
+  const SizeOrigins tracer(model, *analysis.table, size_in(general, place) ? general : analysis.facts, &analysis.facts);
   const Place origin = tracer.origin(place);
   const std::string name = quote(model[origin.value].name);
   if (tracer.is_input(origin.value)) return origin == place ? ", an input" : ", from the input " + name;
@@ -35,7 +35,7 @@ std::vector<std::string> origins_of_sides(const Analysis& analysis, const Facts&
   // So many sizes are 0 or 1 that finding one proves nothing.
   const auto is_common = [](Expr size) { return size == 0 || size == 1; };
   if (is_common(finding.sides->first) && is_common(finding.sides->second)) return notes;
-  const SizeOrigins tracer(*analysis.model, analysis.facts);
+  const SizeOrigins tracer(*analysis.model, *analysis.table, analysis.facts);
   std::vector<std::vector<Place>> places;
   for (const Expr side : {finding.sides->first, finding.sides->second})
     places.push_back(tracer.find(finding.node, analysis.facts.scope.simplify(side)));

@@ -32,7 +32,7 @@ Explanation explain(const Analysis& analysis, ValueId value) {
   if (certainty(analysis.facts, tensor) != SymbolKind::Input)
     found.cause = first_cause(*analysis.model, *analysis.table, analysis.facts, value);
   if (!tensor.ranked()) return found;
-  const SizeOrigins tracer(*analysis.model, analysis.facts);
+  const SizeOrigins tracer(*analysis.model, *analysis.table, analysis.facts);
   const auto add = [&](const Place& place) { found.traces.push_back({place, tracer.trace(place, kMaxTraceSteps)}); };
   for (int axis = 0; axis < tensor.rank(); ++axis) add({value, axis, false});
   for (int index = 0; index < std::ssize(tensor.values) && !tracer.is_constant(value); ++index)

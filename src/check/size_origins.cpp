@@ -1,7 +1,17 @@
+// An example, for `x: [n, 3, h, w]` and a filter `k: [8, 3, 2, 2]`:
+//
+//   a = Conv<strides = [2, 2]>(x, k)   [n, 8, h // 2, w // 2]
+//   b = Relu(a)                        the same
+//
+// The `origin` of b's axis 2 is a's: Relu reads `h // 2`, and Conv does not. Its `sources` are the places that Conv
+// reads which share a symbol with it, here x's axis 2. The origin of b's axis 1 is k's axis 0. At `h = 4` axis 2 has
+// size 2, as the filter's has, but Conv's entry says that this is a filter, whose extent never becomes a size.
 #include "check/size_origins.h"
 
 #include <algorithm>
 #include <deque>
+
+#include "analysis/node_view.h"
 
 namespace sw {
 namespace {
@@ -11,6 +21,8 @@ constexpr size_t kSmallConstant = 8;
 bool share_a_symbol(Expr a, Expr b) {
   return std::ranges::any_of(a.symbols(), [&](SymbolId symbol) { return b.mentions(symbol); });
 }
+
+bool at_same_index(const Place& a, const Place& b) { return a.index == b.index && a.is_element == b.is_element; }
 
 bool has_size(const Tensor& tensor, Expr size) {
   return tensor.ranked() && std::ranges::find(tensor.sizes(), size) != tensor.sizes().end();
@@ -79,13 +91,19 @@ std::vector<Place> SizeOrigins::find(NodeId node, Expr size, std::optional<Place
   return places;
 }
 
-/// Whether `other` looks like a kernel's extent, which a spatial size of the result equals by chance only.
-bool SizeOrigins::is_window(NodeId node, const Place& other, const Place& result) const {
-  if (other.is_element || result.is_element || result.index < 2 || !is_constant(other.value)) return false;
-  const ValueId data = model_[node].inputs.empty() ? ValueId() : model_[node].inputs[0];
-  const int rank = facts_[result.value].rank();
-  if (!data || data == other.value || !facts_[data].ranked()) return false;
-  return facts_[data].rank() == rank && facts_[other.value].rank() == rank && facts_[data].size(result.index) != 1;
+/// A filter gives its result a number of channels, and never a spatial size.
+bool SizeOrigins::is_equal_by_chance(NodeId node, const Place& other, const Place& result) const {
+  const OpDef* entry = table_.find(model_, node);
+  if (other.is_element || result.is_element || !entry || !entry->layout) return false;
+  const NodeView view(model_, node, facts_);
+  const auto is_spatial = [&](const PortLayout& layout, const Place& place) {
+    const std::string letters = layout.letters(facts_[place.value].rank());
+    return !letters.empty() && letters[place.index] != 'N' && letters[place.index] != 'C';
+  };
+  const auto& inputs = model_[node].inputs;
+  const auto port = static_cast<int>(std::ranges::find(inputs, other.value) - inputs.begin());
+  const PortLayout read = entry->layout(view, {Side::Input, port});
+  return read.is_filter && (is_spatial(read, other) || is_spatial(entry->layout(view, {Side::Output, 0}), result));
 }
 
 std::optional<Place> SizeOrigins::earlier(const Place& place) const {
@@ -93,12 +111,12 @@ std::optional<Place> SizeOrigins::earlier(const Place& place) const {
   if (!node) return std::nullopt;
   std::vector<Place> places = find(node, size_at(place), place);
   std::erase_if(places, [&](const Place& other) {
-    return is_window(node, other, place) || (instance_ && size_in(*instance_, other) != size_in(*instance_, place));
+    const bool differs_in_instance = instance_ && size_in(*instance_, other) != size_in(*instance_, place);
+    return differs_in_instance || is_equal_by_chance(node, other, place);
   });
   if (places.empty()) return std::nullopt;
-  // Ones are everywhere, and only one on the same axis is likely to be the same one.
-  if (size_at(place) == 1 && (places[0].index != place.index || places[0].is_element != place.is_element))
-    return std::nullopt;
+  // Many unrelated axes have size 1, so a 1 is followed only while it stays at the same index.
+  if (size_at(place) == 1 && !at_same_index(places[0], place)) return std::nullopt;
   return places[0];
 }
 
@@ -117,15 +135,15 @@ std::vector<Place> SizeOrigins::sources(const Place& place) const {
   std::vector<Place> places = places_read_by(node, !!model_[place.value].producer);
   if (size.is_constant()) {
     std::erase_if(places, [&](const Place& other) {
-      return other.index != place.index || other.is_element != place.is_element || is_constant(other.value) ||
-             facts_[other.value].rank() != facts_[place.value].rank();
+      const bool is_same_axis = at_same_index(other, place) && facts_[other.value].rank() == facts_[place.value].rank();
+      return !is_same_axis || is_constant(other.value);
     });
   } else {
     std::erase_if(places, [&](const Place& other) { return !share_a_symbol(size_at(other), size); });
     // A size that reaches the output unchanged went into another axis, unless nothing else explains this one.
     const auto passes = [&](const Place& other) {
-      return !other.is_element && !place.is_element && other.index != place.index &&
-             has_size(facts_[place.value], size_at(other));
+      const bool is_another_axis = !other.is_element && !place.is_element && other.index != place.index;
+      return is_another_axis && has_size(facts_[place.value], size_at(other));
     };
     if (!std::ranges::all_of(places, passes)) std::erase_if(places, passes);
   }
@@ -135,6 +153,9 @@ std::vector<Place> SizeOrigins::sources(const Place& place) const {
 }
 
 std::vector<TraceStep> SizeOrigins::trace(const Place& place, size_t most) const {
+  const auto is_small_constant = [&](ValueId value) {
+    return is_constant(value) && !facts_[value].values.empty() && facts_[value].values.size() <= kSmallConstant;
+  };
   std::vector<TraceStep> steps{{origin(place), size_at(place)}};
   HashMap<Expr, size_t> known{{steps[0].size, 0}};
   for (size_t next = 0; next < steps.size(); ++next) {
@@ -146,8 +167,7 @@ std::vector<TraceStep> SizeOrigins::trace(const Place& place, size_t most) const
     }
     if (const NodeId node = model_[steps[next].place.value].producer)
       for (const ValueId input : model_[node].inputs)
-        if (input && is_constant(input) && !facts_[input].values.empty() &&
-            facts_[input].values.size() <= kSmallConstant)
+        if (input && is_small_constant(input))
           steps[next].constants.push_back(input);
   }
   return steps;
@@ -155,29 +175,30 @@ std::vector<TraceStep> SizeOrigins::trace(const Place& place, size_t most) const
 
 ValueId SizeOrigins::constant_behind(NodeId node, int64_t size) const {
   constexpr size_t kMaxVisits = 2000;
-  constexpr int kSure = 3;
+  enum class Likeliness : uint8_t { Unrelated, ReadByNode, HasSuchAxis, Sure };
+  using enum Likeliness;
   const auto likeliness = [&](const Tensor& tensor, const Node& reader) {
     const bool holds_it = std::ranges::find(tensor.values, Expr(size)) != tensor.values.end();
     // A lone number is more often an axis than a size, unless it goes into a shape.
     const bool builds_shape =
         !reader.outputs.empty() && reader.outputs[0] && facts_[reader.outputs[0]].values.size() > 1;
-    if (holds_it && (tensor.values.size() > 1 || builds_shape)) return kSure;
+    if (holds_it && (tensor.values.size() > 1 || builds_shape)) return Sure;
     const bool is_own = &reader == &model_[node];
     const bool has_it = tensor.ranked() && tensor.rank() > 1 && has_size(tensor, size);
-    if (is_own && (has_it || tensor.values.size() > 1)) return kSure;
-    return has_it ? 2 : is_own ? 1 : 0;
+    if (is_own && (has_it || tensor.values.size() > 1)) return Sure;
+    return has_it ? HasSuchAxis : is_own ? ReadByNode : Unrelated;
   };
 
   ValueId best;
-  int best_score = -1;
+  Likeliness best_score = Unrelated;
   HashSet<ValueId> seen;
   for (std::deque<NodeId> nodes{node}; !nodes.empty() && seen.size() < kMaxVisits; nodes.pop_front()) {
     for (const ValueId input : model_[nodes.front()].inputs) {
       if (!input || !seen.insert(input).second) continue;
       if (is_constant(input)) {
-        const int score = likeliness(facts_[input], model_[nodes.front()]);
-        if (score == kSure) return input;
-        if (score > best_score) std::tie(best, best_score) = std::pair(input, score);
+        const Likeliness score = likeliness(facts_[input], model_[nodes.front()]);
+        if (score == Sure) return input;
+        if (!best || score > best_score) std::tie(best, best_score) = std::pair(input, score);
       } else if (const NodeId producer = model_[input].producer) {
         // What does not depend on the data is searched first, and to its end.
         nodes.insert(facts_[input].from_data ? nodes.end() : nodes.begin() + 1, producer);

@@ -1,7 +1,7 @@
 // Follows a size back to the node that made it, and on to the inputs and constants that it was made from.
 //
-// A node passes a size on if one of its inputs has the same expression, as an axis or as an element. That needs no
-// knowledge of operators. Two equal numbers may have different origins, so for a number the trace is a best account.
+// A node passes a size on if one of its inputs has the same expression, as an axis or as an element. Two equal
+// numbers may have different origins, so for a number the trace is a best account. The operator's entry rules some out.
 #pragma once
 
 #include <optional>
@@ -9,6 +9,7 @@
 
 #include "analysis/facts.h"
 #include "support/hash_map.h"
+#include "analysis/op_table.h"
 
 namespace sw {
 
@@ -35,8 +36,8 @@ struct TraceStep {
 class SizeOrigins {
  public:
   /// With an `instance`, which holds the facts at particular sizes, a size passes on only if it does so there too.
-  SizeOrigins(const Model& model, const Facts& facts, const Facts* instance = nullptr)
-      : model_(model), facts_(facts), instance_(instance) {}
+  SizeOrigins(const Model& model, const OpTable& table, const Facts& facts, const Facts* instance = nullptr)
+      : model_(model), table_(table), facts_(facts), instance_(instance) {}
 
   Expr size_at(const Place& place) const;
   /// An initializer, or the result of a node without inputs whose elements are fixed.
@@ -56,11 +57,12 @@ class SizeOrigins {
   /// The node that gives a value, which for a subgraph's input is the subgraph's owner.
   NodeId maker(ValueId value) const;
   std::vector<Place> places_read_by(NodeId node, bool with_results) const;
-  bool is_window(NodeId node, const Place& other, const Place& result) const;
+  bool is_equal_by_chance(NodeId node, const Place& other, const Place& result) const;
   std::optional<Place> earlier(const Place& place) const;
   std::vector<Place> sources(const Place& place) const;
 
   const Model& model_;
+  const OpTable& table_;
   const Facts& facts_;
   const Facts* instance_;
   mutable HashMap<Place, Place> origins_;

@@ -17,7 +17,7 @@ class TensorRows {
       : report_(report),
         model_(report.model()),
         facts_(report.facts()),
-        tracer_(model_, facts_),
+        tracer_(model_, *report.analysis->table, facts_),
         show_(show),
         json_(json) {}
 
