@@ -85,8 +85,13 @@ AxisUse gather_nd(const AxisQuery& q, int64_t batch) {
   const int indices = q.node.rank(1).value_or(0);
   const std::optional<int64_t> depth = indices > 0 ? q.node.input(1).size(-1).constant() : std::nullopt;
   if (!depth || *depth > kMaxRank || batch < 0 || batch > kMaxRank) return {};
+  if (q.axis < batch) {
+    // The runtime also takes more batches of indices than of data, and then pairs them by position.
+    const bool is_in_both = batch < indices && batch <= q.node.rank(0).value_or(0);
+    const bool are_paired = is_in_both && std::ranges::equal(q.node.input(0).sizes().span().first(batch), q.node.input(1).sizes().span().first(batch));
+    return are_paired ? AxisUse::keeps(q.axis) : AxisUse();
+  }
   if (q.input == 1) return q.is(-1) ? AxisUse() : AxisUse::keeps(q.axis);
-  if (q.axis < batch) return AxisUse::keeps(q.axis);
   const auto first_whole = static_cast<int>(batch + *depth);
   return q.axis < first_whole ? AxisUse::moves() : AxisUse::keeps(indices - 1 + q.axis - first_whole);
 }
