@@ -38,8 +38,6 @@ struct Dialect {
 
   /// Images are NHWC unless a node says otherwise. If not, they are NCHW.
   bool channels_last = false;
-  /// A convolution's filter ends in its input and output channels, as HWCN does.
-  bool filters_end_in_channels = false;
 
   /// Null unless loops and branches are made of plain nodes (`graph/frames.h`).
   Role (*role_of)(const Node&) = nullptr;

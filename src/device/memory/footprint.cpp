@@ -4,7 +4,7 @@
 
 #include "device/memory/instances.h"
 #include "graph/attributes.h"
-#include "graph/switch_merge.h"
+#include "graph/frames.h"
 #include "graph/value_names.h"
 #include "support/error.h"
 
@@ -164,7 +164,7 @@ SmallVector<ValueId> Footprints::same_count(ValueId value) const {
   if (runs_once(work_, id)) {
     for (const GraphId branch : node.subgraphs())
       if (model[value].port < model[branch].outputs.size()) sources.push_back(model[branch].outputs[model[value].port]);
-  } else if (model[value].port == 0 && role_of(node) == Role::Merge) {
+  } else if (model[value].port == 0 && role_of(model, id) == Role::Merge) {
     sources = work_.reads(id);
   } else if (work_.has(id, Trait::Forwards) ||
              (model[value].port == 0 && work_.has(id, Trait::View | Trait::Permutes))) {

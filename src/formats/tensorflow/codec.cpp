@@ -112,7 +112,6 @@ constinit const Dialect kDialect{.name = "TensorFlow",
                                  .has_initializers = false,
                                  .attributes_name_functions = true,
                                  .channels_last = true,
-                                 .filters_end_in_channels = true,
                                  .role_of = role_by_operator};
 
 constinit const Codec kCodec{
