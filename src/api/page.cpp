@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "api/deploy.h"
+#include "api/plan.h"
 #include "check/check.h"
 #include "report/page.h"
 #include "report/plan_section.h"

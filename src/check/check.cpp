@@ -99,7 +99,8 @@ class Checker {
       const Requirement& source = *entry.reasons.front().source;
       std::vector<std::string> notes;
       if (const ValueId constant =
-              source.node ? SizeOrigins(model_, *analysis_->table, facts_).constant_behind(source.node, *only) : ValueId()) {
+              source.node ? SizeOrigins(model_, *analysis_->table, facts_).constant_behind(source.node, *only)
+                          : ValueId()) {
         ShownFacts show(model_, facts_);
         notes.push_back(format("the constant {} holds it there: {} {}", quote(model_[constant].name),
                                show.type(facts_[constant]), show.details(facts_[constant])));

@@ -167,8 +167,7 @@ std::vector<TraceStep> SizeOrigins::trace(const Place& place, size_t most) const
     }
     if (const NodeId node = model_[steps[next].place.value].producer)
       for (const ValueId input : model_[node].inputs)
-        if (input && is_small_constant(input))
-          steps[next].constants.push_back(input);
+        if (input && is_small_constant(input)) steps[next].constants.push_back(input);
   }
   return steps;
 }

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "analysis/facts.h"
-#include "support/hash_map.h"
 #include "analysis/op_table.h"
+#include "support/hash_map.h"
 
 namespace sw {
 

@@ -6,6 +6,7 @@
 
 #include "analysis/problem.h"
 #include "device/layout/assignment.h"
+#include "shapewright/device.h"
 
 namespace sw {
 
@@ -26,5 +27,15 @@ struct LaidOutGraph {
 };
 
 using SharedLaidOutGraph = std::shared_ptr<const LaidOutGraph>;
+
+Target choose_target(const shapewright::DeviceOptions& device);
+
+enum class Purpose : uint8_t {
+  Report,
+  OnnxModel,  ///< Only conversions that the model's opset can express.
+};
+
+SharedLaidOutGraph lay_out(std::shared_ptr<const Analysis> analysis, const Target& target,
+                           const shapewright::DeviceOptions& device, Purpose purpose = Purpose::Report);
 
 }  // namespace sw

@@ -4,7 +4,9 @@
 
 namespace sw {
 
-std::string_view Copier::rename(std::string_view name) { return prefix_ ? to_.unique_name(*prefix_ + std::string(name)) : name; }
+std::string_view Copier::rename(std::string_view name) {
+  return prefix_ ? to_.unique_name(*prefix_ + std::string(name)) : name;
+}
 
 ValueId Copier::operator[](ValueId original) {
   if (!original) return {};

@@ -5,11 +5,8 @@ namespace {
 
 class DeviceViews : public Section {
  public:
-  DeviceViews(SharedLaidOutGraph deployment, BuildMode mode)
-      : deployment_(std::move(deployment)),
-        work_(deployment_->work),
-        assignment_(deployment_->assignment),
-        mode_(mode) {}
+  DeviceViews(SharedLaidOutGraph laid_out, BuildMode mode)
+      : laid_out_(std::move(laid_out)), work_(laid_out_->work), assignment_(laid_out_->assignment), mode_(mode) {}
 
   void write_keys(JsonWriter& json, Presenter& /*show*/) const override {
     json.key("target").string(work_.target().name);
@@ -41,12 +38,12 @@ class DeviceViews : public Section {
       return format("{}, the same on the device", assignment_.layout_name(value, placement));
     const std::string range = show.shape_range(view->shape);
     return format("{}, on the device {}{}", to_string(assignment_.origin_of(value, placement)),
-                  describe_view(*deployment_, show, value, placement),
+                  describe_view(*laid_out_, show, value, placement),
                   range == show.shape(view->shape) ? "" : " " + range);
   }
 
  private:
-  SharedLaidOutGraph deployment_;
+  SharedLaidOutGraph laid_out_;
   const DeviceGraph& work_;
   const Assignment& assignment_;
   BuildMode mode_;
@@ -54,14 +51,14 @@ class DeviceViews : public Section {
 
 }  // namespace
 
-std::shared_ptr<const Section> device_views_section(SharedLaidOutGraph deployment, BuildMode mode) {
-  return std::make_shared<DeviceViews>(std::move(deployment), mode);
+std::shared_ptr<const Section> device_views_section(SharedLaidOutGraph laid_out, BuildMode mode) {
+  return std::make_shared<DeviceViews>(std::move(laid_out), mode);
 }
 
-std::string describe_view(const LaidOutGraph& deployment, Presenter& show, ValueId value, const Placement& placement) {
-  const DeviceView* view = deployment.work.view(value, placement);
-  if (!view) return show.type(deployment.work.facts()[value]);
-  return format("{} {}{}", deployment.assignment.layout_name(value, placement), view->dtype, show.shape(view->shape));
+std::string describe_view(const LaidOutGraph& laid_out, Presenter& show, ValueId value, const Placement& placement) {
+  const DeviceView* view = laid_out.work.view(value, placement);
+  if (!view) return show.type(laid_out.work.facts()[value]);
+  return format("{} {}{}", laid_out.assignment.layout_name(value, placement), view->dtype, show.shape(view->shape));
 }
 
 }  // namespace sw

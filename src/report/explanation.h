@@ -12,7 +12,10 @@ namespace sw {
 class ExplanationSection final : public Section {
  public:
   ExplanationSection(const Analysis& analysis, Explanation found)
-      : analysis_(analysis), model_(*analysis.model), tracer_(model_, *analysis.table, analysis.facts), found_(std::move(found)) {}
+      : analysis_(analysis),
+        model_(*analysis.model),
+        tracer_(model_, *analysis.table, analysis.facts),
+        found_(std::move(found)) {}
 
   void write_text(TextWriter& out, Presenter& show) const override;
   void write_keys(JsonWriter& json, Presenter& show) const override;

@@ -35,11 +35,11 @@ std::optional<int64_t> total(const std::vector<Amount>& amounts) {
 
 class LayoutSection : public Section {
  public:
-  explicit LayoutSection(SharedLaidOutGraph deployment)
-      : deployment_(std::move(deployment)),
-        work_(deployment_->work),
+  explicit LayoutSection(SharedLaidOutGraph laid_out)
+      : laid_out_(std::move(laid_out)),
+        work_(laid_out_->work),
         model_(work_.model()),
-        assignment_(deployment_->assignment) {
+        assignment_(laid_out_->assignment) {
     for (const auto& [value, to] : assignment_.conversions) {
       (work_.is_constant(value) ? packed_ : converted_).push_back(moved(value, to));
       note_padding(value, to);
@@ -60,11 +60,11 @@ class LayoutSection : public Section {
     if (!total(converted_) || !total(padding_)) out.line("  Sizes that are unbounded need a range from --dim.");
     write_list(out, "Conversions at run time, largest first", converted_, [&](const Amount& amount) {
       return format("{} -> {}", from_name(amount.value),
-                    describe_view(*deployment_, show, amount.value, amount.placement));
+                    describe_view(*laid_out_, show, amount.value, amount.placement));
     });
     write_list(out, "Padding, worst first", padding_, [&](const Amount& amount) {
       return format("{} as {}", show.shape(work_.facts()[amount.value].sizes()),
-                    describe_view(*deployment_, show, amount.value, amount.placement));
+                    describe_view(*laid_out_, show, amount.value, amount.placement));
     });
     if (out.lists_all()) write_all_tensors(out, show);
   }
@@ -129,7 +129,7 @@ class LayoutSection : public Section {
     for (const ValueId value : values_of(model_, model_.main)) {
       const Placement placement = assignment_.named(value);
       rows.push_back({printable(model_[value].name), std::string(to_string(assignment_.origin_of(value, placement))),
-                      show.type(work_.facts()[value]), describe_view(*deployment_, show, value, placement)});
+                      show.type(work_.facts()[value]), describe_view(*laid_out_, show, value, placement)});
     }
     out.table(rows);
   }
@@ -162,7 +162,7 @@ class LayoutSection : public Section {
     json.end_object();
   }
 
-  SharedLaidOutGraph deployment_;
+  SharedLaidOutGraph laid_out_;
   const DeviceGraph& work_;
   const Model& model_;
   const Assignment& assignment_;
@@ -175,8 +175,8 @@ class LayoutSection : public Section {
 
 }  // namespace
 
-std::shared_ptr<const Section> layout_section(SharedLaidOutGraph deployment) {
-  return std::make_shared<LayoutSection>(std::move(deployment));
+std::shared_ptr<const Section> layout_section(SharedLaidOutGraph laid_out) {
+  return std::make_shared<LayoutSection>(std::move(laid_out));
 }
 
 }  // namespace sw

@@ -8,7 +8,7 @@
 
 namespace sw {
 
-std::shared_ptr<const Section> layout_section(SharedLaidOutGraph deployment);
-std::shared_ptr<const Section> split_section(SharedLaidOutGraph deployment);
+std::shared_ptr<const Section> layout_section(SharedLaidOutGraph laid_out);
+std::shared_ptr<const Section> split_section(SharedLaidOutGraph laid_out);
 
 }  // namespace sw

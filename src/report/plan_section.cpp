@@ -13,14 +13,14 @@ constexpr size_t kMaxLiveRows = 8;
 
 class PlanSection : public Section {
  public:
-  PlanSection(SharedLaidOutGraph deployment, Plan plan, std::optional<BudgetOutcome> budget)
-      : deployment_(std::move(deployment)),
-        work_(deployment_->work),
+  PlanSection(SharedLaidOutGraph laid_out, Plan plan, std::optional<BudgetOutcome> budget)
+      : laid_out_(std::move(laid_out)),
+        work_(laid_out_->work),
         model_(work_.model()),
         plan_(std::move(plan)),
         lifetimes_(plan_.lifetimes),
         budget_(std::move(budget)),
-        formula_(peak_formula(work_, deployment_->assignment, lifetimes_)),
+        formula_(peak_formula(work_, laid_out_->assignment, lifetimes_)),
         peak_(lifetimes_.peak()) {
     for (const Block& block : lifetimes_.blocks)
       if (block.bytes > 0 && block.first <= peak_ && peak_ <= block.last) at_peak_.push_back(block);
@@ -58,14 +58,14 @@ class PlanSection : public Section {
 
  private:
   const Buffer& buffer(BufferId id) const { return lifetimes_.buffers[id]; }
-  const Placement& placement(BufferId id) const { return placement_of(work_, deployment_->assignment, id); }
-  bool has_tensor_name(BufferId id) const { return placement(id) == deployment_->assignment.named(buffer(id).value); }
+  const Placement& placement(BufferId id) const { return placement_of(work_, laid_out_->assignment, id); }
+  bool has_tensor_name(BufferId id) const { return placement(id) == laid_out_->assignment.named(buffer(id).value); }
 
   /// A further copy of a tensor is `name@LAYOUT`.
   std::string name(BufferId id) const {
     const ValueId value = buffer(id).value;
     if (has_tensor_name(id)) return std::string(model_[value].name);
-    return format("{}@{}", model_[value].name, deployment_->assignment.layout_name(value, placement(id)));
+    return format("{}@{}", model_[value].name, laid_out_->assignment.layout_name(value, placement(id)));
   }
 
   /// Of the buffers that share a block, users know it by the latest to have been made.
@@ -108,7 +108,7 @@ class PlanSection : public Section {
   }
 
   Row row(Presenter& show, BufferId id, int64_t bytes) const {
-    return {byte_size(bytes), printable(name(id)), describe_view(*deployment_, show, buffer(id).value, placement(id))};
+    return {byte_size(bytes), printable(name(id)), describe_view(*laid_out_, show, buffer(id).value, placement(id))};
   }
 
   void write_peak(TextWriter& out, Presenter& show) const {
@@ -218,7 +218,7 @@ class PlanSection : public Section {
     json.key("last").integer(lifetimes_.step_of(held.last));
   }
 
-  SharedLaidOutGraph deployment_;
+  SharedLaidOutGraph laid_out_;
   const DeviceGraph& work_;
   const Model& model_;
   Plan plan_;
@@ -231,9 +231,9 @@ class PlanSection : public Section {
 
 }  // namespace
 
-std::shared_ptr<const Section> plan_section(SharedLaidOutGraph deployment, Plan plan,
+std::shared_ptr<const Section> plan_section(SharedLaidOutGraph laid_out, Plan plan,
                                             std::optional<BudgetOutcome> budget) {
-  return std::make_shared<PlanSection>(std::move(deployment), std::move(plan), std::move(budget));
+  return std::make_shared<PlanSection>(std::move(laid_out), std::move(plan), std::move(budget));
 }
 
 bool is_plan_section(const Section& section) { return dynamic_cast<const PlanSection*>(&section) != nullptr; }

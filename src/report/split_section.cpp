@@ -10,8 +10,8 @@ constexpr size_t kMaxClusterRows = 8;
 
 class SplitSection : public Section {
  public:
-  explicit SplitSection(SharedLaidOutGraph deployment)
-      : deployment_(std::move(deployment)), model_(deployment_->work.model()), clusters_(split(deployment_->work)) {}
+  explicit SplitSection(SharedLaidOutGraph laid_out)
+      : laid_out_(std::move(laid_out)), model_(laid_out_->work.model()), clusters_(split(laid_out_->work)) {}
 
   void write_text(TextWriter& out, Presenter& show) const override {
     const int64_t dynamic = std::ranges::count_if(clusters_, &Cluster::is_dynamic);
@@ -47,15 +47,15 @@ class SplitSection : public Section {
                   show.type(show.facts()[cause.tensor]));
   }
 
-  SharedLaidOutGraph deployment_;
+  SharedLaidOutGraph laid_out_;
   const Model& model_;
   std::vector<Cluster> clusters_;
 };
 
 }  // namespace
 
-std::shared_ptr<const Section> split_section(SharedLaidOutGraph deployment) {
-  return std::make_shared<SplitSection>(std::move(deployment));
+std::shared_ptr<const Section> split_section(SharedLaidOutGraph laid_out) {
+  return std::make_shared<SplitSection>(std::move(laid_out));
 }
 
 }  // namespace sw

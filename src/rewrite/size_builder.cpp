@@ -132,7 +132,8 @@ ValueId SizeBuilder::make_element(Expr e, int rank) {
 bool SizeBuilder::is_exact(const SizeStep& step) const {
   if (step.op != SizeOp::Quotient && step.op != SizeOp::Modulo) return true;
   Scope& scope = facts_.scope();
-  return scope.provably(gt(step.operands[1], 0)) && (step.op == SizeOp::Modulo || scope.provably(ge(step.operands[0], 0)));
+  return scope.provably(gt(step.operands[1], 0)) &&
+         (step.op == SizeOp::Modulo || scope.provably(ge(step.operands[0], 0)));
 }
 
 ValueId SizeBuilder::fold(SizeOp op, std::span<const Expr> operands, int rank) {

@@ -120,7 +120,7 @@ class Splitter {
     IdVector<NodeId, bool> is_seen(count_, false);
     IdVector<NodeId, bool> is_finished(count_, false);
     std::vector<std::pair<NodeId, size_t>> path;  // Each set, with how many of its edges have been tried.
-    std::vector<NodeId> open;  // The first set of each component on the path.
+    std::vector<NodeId> open;                     // The first set of each component on the path.
     bool has_merged = false;
     finished_.clear();
     const auto enter = [&](NodeId set) {

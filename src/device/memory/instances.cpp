@@ -1,8 +1,8 @@
 #include "device/memory/instances.h"
 
+#include "graph/copier.h"
 #include "graph/functions.h"
 #include "support/text.h"
-#include "graph/copier.h"
 
 namespace sw {
 namespace {

@@ -135,7 +135,8 @@ class StepWriter {
     // An index map's sizes are never negative, so a quotient floors.
     if (const std::optional<SizeStep> step = last_step(e)) {
       ValueId result = value_of(step->operands.front());
-      for (const Expr operand : step->operands.span().subspan(1)) result = body_.compute(step->op, result, value_of(operand));
+      for (const Expr operand : step->operands.span().subspan(1))
+        result = body_.compute(step->op, result, value_of(operand));
       return result;
     }
     const int axis = generic_.axis_of(e.symbols().front());
@@ -201,8 +202,7 @@ std::string_view Converters::packer(const DeviceView& view, const Placement& pla
   FunctionBody body(model_);
   const ValueId origin = body.parameter();
   const ValueId sizes = shape_of(body, origin, view);
-  SmallVector<ValueId> results{
-      StepWriter(body, generic, sizes, false).write(packing_steps(generic.map), origin)};
+  SmallVector<ValueId> results{StepWriter(body, generic, sizes, false).write(packing_steps(generic.map), origin)};
   if (travels_with_sizes(view)) results.push_back(sizes);
   return name = body.finish(format("Pack_{}", to_string(placement.layout)), results);
 }
@@ -215,8 +215,7 @@ std::string_view Converters::unpacker(const DeviceView& view, const Placement& p
   const ValueId device = body.parameter();
   const bool is_told = travels_with_sizes(view);
   const ValueId sizes = is_told ? body.parameter() : shape_of(body, device, view);
-  const ValueId origin =
-      StepWriter(body, generic, sizes, !is_told).write(unpacking_steps(generic.map), device);
+  const ValueId origin = StepWriter(body, generic, sizes, !is_told).write(unpacking_steps(generic.map), device);
   return name = body.finish(format("Unpack_{}", to_string(placement.layout)), std::span(&origin, 1));
 }
 

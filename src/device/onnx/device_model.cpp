@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/inputs/stored_conditions.h"
 #include "device/layout/packing.h"
 #include "device/onnx/conversions.h"
 #include "graph/names.h"
+#include "rewrite/loading/veils.h"
 #include "support/error.h"
 
 namespace sw {
@@ -240,10 +242,24 @@ class DeviceWriter {
   std::map<ValueId, std::vector<std::pair<Placement, Carriers>>> copies_;
 };
 
+/// The inputs in the shapes in which the written model takes them.
+std::vector<std::pair<ValueId, Tensor>> device_inputs(const LaidOutGraph& laid_out) {
+  std::vector<std::pair<ValueId, Tensor>> inputs = laid_out.work.facts().given;
+  for (auto& [input, tensor] : inputs) {
+    const auto fixed = laid_out.assignment.boundary.find(input);
+    if (fixed != laid_out.assignment.boundary.end() && !fixed->second.is_plain())
+      tensor = Tensor(tensor.dtype, laid_out.work.view(input, fixed->second)->shape);
+  }
+  return inputs;
+}
+
 }  // namespace
 
-Model device_model(const DeviceGraph& work, const Assignment& assignment, Annotations origin_types) {
-  return DeviceWriter(work, assignment).write(std::move(origin_types));
+Model device_model(const LaidOutGraph& laid_out) {
+  const DeviceGraph& work = laid_out.work;
+  Model model = DeviceWriter(work, laid_out.assignment).write(annotate_unveiled(work.model(), work.facts()));
+  store_conditions(model, work.model(), work.facts(), device_inputs(laid_out));
+  return model;
 }
 
 }  // namespace sw

@@ -4,12 +4,11 @@
 // the original operator, and packs its results. Weights are stored packed. Every tensor keeps its dtype.
 #pragma once
 
-#include "device/layout/assignment.h"
-#include "formats/file_format.h"
+#include "device/laid_out_graph.h"
 
 namespace sw {
 
-/// The assignment must respect `onnx_obstacle`, and `origin_types` annotates the workload's model.
-Model device_model(const DeviceGraph& work, const Assignment& assignment, Annotations origin_types);
+/// It must have been laid out for `Purpose::OnnxModel`.
+Model device_model(const LaidOutGraph& laid_out);
 
 }  // namespace sw

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "support/text.h"
 #include "ops/onnx/builder.h"
+#include "support/text.h"
 
 namespace sw {
 namespace {
@@ -63,7 +63,9 @@ ValueId FunctionBody::reshape(ValueId x, ValueId target) {
   return add("Reshape", {x, target}, {{"allowzero", int64_t{1}}});
 }
 
-ValueId FunctionBody::transpose(ValueId x, const Ints& order) { return add("Transpose", {x}, {{"perm", as_attribute(order)}}); }
+ValueId FunctionBody::transpose(ValueId x, const Ints& order) {
+  return add("Transpose", {x}, {{"perm", as_attribute(order)}});
+}
 
 ValueId FunctionBody::gather(ValueId x, const Ints& indices, int64_t axis) {
   return add("Gather", {x, literal(indices)}, {{"axis", axis}});

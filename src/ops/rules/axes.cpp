@@ -88,7 +88,8 @@ AxisUse gather_nd(const AxisQuery& q, int64_t batch) {
   if (q.axis < batch) {
     // The runtime also takes more batches of indices than of data, and then pairs them by position.
     const bool is_in_both = batch < indices && batch <= q.node.rank(0).value_or(0);
-    const bool are_paired = is_in_both && std::ranges::equal(q.node.input(0).sizes().span().first(batch), q.node.input(1).sizes().span().first(batch));
+    const bool are_paired = is_in_both && std::ranges::equal(q.node.input(0).sizes().span().first(batch),
+                                                             q.node.input(1).sizes().span().first(batch));
     return are_paired ? AxisUse::keeps(q.axis) : AxisUse();
   }
   if (q.input == 1) return q.is(-1) ? AxisUse() : AxisUse::keeps(q.axis);
