@@ -53,7 +53,7 @@ class Hazards {
         measure(id, output, inherited);
         if (model_[output].declared) compare(id, output);
       }
-      if (match_->form(id) == Form::Cast) check_cast(id);
+      check_cast(id);
     }
   }
 
@@ -138,6 +138,7 @@ class Hazards {
     const Tensor& from = facts_[node.inputs[0]];
     const DType to = facts_[node.outputs[0]].dtype;
     if (from.from_data || !is_integer(from.dtype) || !is_integer(to) || bit_width(to) >= bit_width(from.dtype)) return;
+    if (match_->form(id) != Form::Cast) return;
     std::vector<Expr> elements = from.values;
     if (from.range.high) elements.push_back(*from.range.high);
     const auto overflowing = std::ranges::find_if(elements, [&](Expr element) {

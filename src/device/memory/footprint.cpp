@@ -120,7 +120,7 @@ std::optional<int64_t> Footprints::of_container(ValueId value) {
 /// A container holds copies of its items, end to end.
 std::optional<int64_t> Footprints::of_contents(const Contents& contents) {
   Scope& scope = work_.scope();
-  if (contents.container == Container::Map) {
+  if (contents.container == Container::Map || contents.container == Container::Record) {
     has_skipped_contents_ = true;
     return 0;
   }

@@ -47,7 +47,8 @@ class TensorFlowMatcher final : public Matcher {
     }
     // When a reference is read matters, and a new node must be told its inputs' type.
     const auto pins = [&](ValueId input) {
-      return facts_[input].dtype == DType::Unknown || tensorflow::gives_reference(model_[model_[input].producer]);
+      const NodeId source = model_[input].producer;  // None for the input of a function.
+      return facts_[input].dtype == DType::Unknown || (source && tensorflow::gives_reference(model_[source]));
     };
     if (std::ranges::any_of(node.inputs.span(), pins)) return Form::Frame;
     const auto found = forms_.find(node.op);
