@@ -132,6 +132,17 @@ def test_only_a_scale_of_the_columns_moves_into_a_batched_gemm(scale, left, save
 # Growth
 
 
+def test_a_rebuilt_target_takes_an_empty_tensor_with_optimizations_on(save, tmp_path):
+    original = save("""x: f32[1, 3, h, w]
+        width = Squeeze(Slice(Shape(x), [3], [4]), [0])
+        padded = Pad(x, Concat<axis = 0>([0, 0, 0, 0, 0, 0, 0], Unsqueeze(width, [0])))
+        blocks = Concat<axis = 0>(Unsqueeze(Div(Add(width, width), 4), [0]), [4])
+        y = Reshape(padded, Concat<axis = 0>(Slice(Shape(x), [0], [-1]), blocks))""")
+    run("simplify", original, "--dim", "h=0..7", "--dim", "w=2..7", "-o", tmp_path / "out.onnx")
+    for path in (original, tmp_path / "out.onnx"):
+        assert run_session(open_session(path, True), {"x": noise(1, 3, 0, 2)})["y"].shape == (1, 3, 0, 1, 4)
+
+
 def is_hardly_larger(out):
     return out.stat().st_size <= 1.1 * out.with_name("original.onnx").stat().st_size + 64 * 1024
 

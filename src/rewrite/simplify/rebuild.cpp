@@ -15,6 +15,13 @@ namespace {
 /// Keeping more nodes than this for one size is taken to cost more than any rebuilding.
 constexpr size_t kLargestCone = 32;
 
+/// ONNX Runtime's optimizer puts -1 for the only computed entry of a Reshape's target, which fails beside a size of 0.
+bool survives_optimizer(Scope& scope, const Exprs& target, const Exprs& sizes) {
+  if (std::ranges::count_if(target, [](Expr entry) { return !entry.is_constant(); }) != 1) return true;
+  return std::ranges::equal(target, sizes,
+                            [&](Expr entry, Expr size) { return entry != 0 || scope.provably(gt(size, 0)); });
+}
+
 class Rebuilder {
  public:
   Rebuilder(Workspace& w, GraphId graph, const HashSet<NodeId>& guarded, std::vector<bool>& kept)
@@ -120,8 +127,8 @@ class Rebuilder {
       const Zero zero = w_.match->zero(use.node);
       if (zero == Zero::IsSize || std::ranges::all_of(result.sizes(), [&](Expr e) { return scope.provably(gt(e, 0)); }))
         lists.push_back(result.sizes());
-      if (std::optional<Exprs> plain = plainest_target(scope, data.shape, result.sizes(), zero))
-        lists.push_back(*plain);
+      const std::optional<Exprs> plain = plainest_target(scope, data.shape, result.sizes(), zero);
+      if (plain && survives_optimizer(scope, *plain, result.sizes())) lists.push_back(*plain);
     } else if (form == Form::Expand && data.ranked()) {
       lists.push_back(result.sizes());
       Exprs plain = result.sizes();
