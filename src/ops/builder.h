@@ -54,6 +54,13 @@ class Builder {
   virtual ValueId cast(ValueId /*x*/, DType) { return {}; }
   /// Every start and end is a number.
   virtual ValueId slice(ValueId /*x*/, std::span<const AxisSlice>) { return {}; }
+  /// `starts` and `ends` are int64 vectors with an element for each of `axes`.
+  virtual ValueId slice_between(ValueId /*x*/, ValueId /*starts*/, ValueId /*ends*/, const Ints& /*axes*/,
+                                const Ints& /*steps*/) {
+    return {};
+  }
+  /// Gives a Pad other amounts: int64 vectors with an element for each axis. False if it declines.
+  virtual bool set_padding(NodeId, ValueId /*before*/, ValueId /*after*/) { return false; }
   /// With zeros.
   virtual ValueId pad(ValueId /*x*/, const Padding&) { return {}; }
   virtual ValueId concat(std::span<const ValueId>, int64_t /*axis*/) { return {}; }
@@ -69,6 +76,14 @@ class Builder {
   virtual ValueId shape_part(ValueId /*x*/, int /*first*/, int /*last*/) { return {}; }
   /// Along axis 0.
   virtual ValueId gather(ValueId /*x*/, ValueId /*indices*/) { return {}; }
+  virtual ValueId gather_along(ValueId /*x*/, ValueId /*indices*/, int64_t /*axis*/) { return {}; }
+  /// The int64 vector of the numbers from 0 up to the scalar `count`.
+  virtual ValueId range(ValueId /*count*/) { return {}; }
+  virtual ValueId sine(ValueId /*x*/) { return {}; }
+  virtual ValueId cosine(ValueId /*x*/) { return {}; }
+  /// Over the whole of these axes, which are left at size 1.
+  virtual ValueId pool_whole(ValueId /*x*/, Pooling, const Ints& /*axes*/) { return {}; }
+  /// The arithmetic also takes floats, which `Quotient` divides exactly.
   virtual ValueId compute(SizeOp, ValueId /*a*/, ValueId /*b*/) { return {}; }
   /// Whether `branch` can give a result of this type.
   virtual bool branch_can_give(const Tensor& /*result*/) { return false; }

@@ -112,6 +112,24 @@ struct ChannelAffine {
   std::vector<double> shift;
 };
 
+enum class Pooling : uint8_t { None, Average, Max };
+
+/// How a window slides along one axis.
+struct AxisWindow {
+  int axis = 0;
+  int64_t extent = 1;  ///< Of the kernel, with its dilation.
+  int64_t stride = 1;
+  int64_t before = 0;  ///< The padding.
+  int64_t after = 0;
+};
+
+/// Of a pool or a convolution.
+struct SlidingWindows {
+  Pooling pooling = Pooling::None;
+  bool pads_itself = false;  ///< The padding is computed from the size on each run.
+  std::vector<AxisWindow> axes;
+};
+
 class Matcher {
  public:
   Matcher(const Model& model, const CurrentFacts& facts) : model_(model), facts_(facts) {}
@@ -141,6 +159,10 @@ class Matcher {
   virtual std::optional<size_t> indices_input(NodeId) const { return std::nullopt; }
   /// The input that lists the output's size on every axis, as a Resize's may.
   virtual std::optional<size_t> sizes_input(NodeId) const { return std::nullopt; }
+  /// The input that says how many steps to take: a loop's trips, or the lengths of a recurrent layer's sequences.
+  virtual std::optional<size_t> steps_input(NodeId) const { return std::nullopt; }
+  /// Over input 0, where each window gives one element of the result.
+  virtual std::optional<SlidingWindows> windows(NodeId) const { return std::nullopt; }
 
  protected:
   const Model& model_;

@@ -87,6 +87,19 @@ class OnnxBuilder final : public Builder {
     return like(x, "Slice", inputs);
   }
 
+  ValueId slice_between(ValueId x, ValueId starts, ValueId ends, const Ints& axes, const Ints& steps) override {
+    return starts && ends ? like(x, "Slice", {x, starts, ends, integers(axes), integers(steps)}) : ValueId();
+  }
+
+  bool set_padding(NodeId node, ValueId before, ValueId after) override {
+    constexpr size_t kAxes = 3;
+    const ValueId pads = version_ >= 11 && before && after ? concat(std::array{before, after}, 0) : ValueId();
+    if (!pads) return false;
+    rewriter_.set_input(node, 1, pads);
+    if (model_[node].inputs.size() > kAxes) rewriter_.set_input(node, kAxes, {});
+    return true;
+  }
+
   ValueId pad(ValueId x, const Padding& padding) override {
     Ints pads = padding.before;
     pads.append(padding.after);
@@ -121,6 +134,23 @@ class OnnxBuilder final : public Builder {
   }
 
   ValueId gather(ValueId x, ValueId indices) override { return like(x, "Gather", {x, indices}); }
+
+  ValueId gather_along(ValueId x, ValueId indices, int64_t axis) override {
+    return like(x, "Gather", {x, indices}, {number("axis", axis)});
+  }
+
+  ValueId range(ValueId count) override {
+    const auto scalar = [&](int64_t n) { return literal(Constant::of_integers(DType::Int64, {}, std::span(&n, 1))); };
+    return make("Range", {scalar(0), count, scalar(1)}, {}, DType::Int64);
+  }
+
+  ValueId sine(ValueId x) override { return like(x, "Sin", {x}); }
+  ValueId cosine(ValueId x) override { return like(x, "Cos", {x}); }
+
+  ValueId pool_whole(ValueId x, Pooling pooling, const Ints& axes) override {
+    const std::string_view op = pooling == Pooling::Max ? "ReduceMax" : "ReduceMean";
+    return version_ < 18 ? like(x, op, {x}, {list("axes", axes)}) : like(x, op, {x, integers(axes)});
+  }
 
   ValueId compute(SizeOp op, ValueId a, ValueId b) override {
     if (version_ < kImplicitBroadcast) return {};

@@ -171,8 +171,41 @@ class OnnxMatcher final : public Matcher {
 
   std::optional<size_t> sizes_input(NodeId id) const override {
     const Node& node = model_[id];
-    const bool has_sizes = node.domain.empty() && node.op == "Resize" && input(node, 3) && !node.find("axes");
+    const bool has_sizes = node.domain.empty() && node.op == "Resize" && input(node, 3) && !node.find("axes") &&
+                           attribute_or<std::string_view>(node, "keep_aspect_ratio_policy", "stretch") == "stretch";
     return has_sizes ? std::optional<size_t>(3) : std::nullopt;
+  }
+
+  std::optional<size_t> steps_input(NodeId id) const override {
+    const std::string_view op = model_[id].op;
+    if (is_among(op, {"RNN", "GRU", "LSTM", "DynamicQuantizeLSTM"})) return 4;
+    if (op == "ReverseSequence") return 1;
+    return op == "Loop" ? std::optional<size_t>(0) : std::nullopt;
+  }
+
+  std::optional<SlidingWindows> windows(NodeId id) const override {
+    const Node& node = model_[id];
+    const bool convolves = is_among(node.op, {"Conv", "ConvInteger", "FusedConv", "QLinearConv"});
+    if (!convolves && !is_among(node.op, {"AveragePool", "LpPool", "MaxPool", "QLinearAveragePool"})) return {};
+    std::optional<Ints> kernel = integers_attribute(node, "kernel_shape");
+    const std::optional<Ints> filter = operand(node, node.op == "QLinearConv" ? 3 : 1).static_shape();
+    if (!kernel && convolves && filter && filter->size() > 2) kernel = Ints(filter->span().subspan(2));
+    if (!kernel) return std::nullopt;
+    const size_t count = kernel->size();
+    const Ints strides = integers_attribute(node, "strides").value_or(Ints(count, 1));
+    const Ints dilations = integers_attribute(node, "dilations").value_or(Ints(count, 1));
+    const Ints pads = integers_attribute(node, "pads").value_or(Ints(2 * count, 0));
+    if (strides.size() != count || dilations.size() != count || pads.size() != 2 * count) return std::nullopt;
+
+    SlidingWindows result{.pads_itself = attribute_or<std::string_view>(node, "auto_pad", "").starts_with("SAME")};
+    if (node.outputs.size() == 1 && dilations == Ints(count, 1) && is_among(node.op, {"AveragePool", "MaxPool"}))
+      result.pooling = node.op == "MaxPool" ? Pooling::Max : Pooling::Average;
+    const int first = integer(node, "channels_last", 0) != 0 ? 1 : 2;
+    for (size_t i = 0; i < count; ++i) {
+      const int64_t extent = ((Expr((*kernel)[i]) - 1) * dilations[i] + 1).offset();
+      result.axes.push_back({first + static_cast<int>(i), extent, strides[i], pads[i], pads[count + i]});
+    }
+    return result;
   }
 
   std::optional<size_t> indices_input(NodeId id) const override {
