@@ -28,6 +28,11 @@ void OpTable::Domain::set_kernel(std::string_view op, Kernel kernel) {
     for (OpDef& def : found->second) def.kernel = kernel;
 }
 
+void OpTable::Domain::set_cost(std::string_view op, CostRule cost) {
+  if (const auto found = operators_.find(op); found != operators_.end())
+    for (OpDef& def : found->second) def.cost = cost;
+}
+
 OpTable::Domain OpTable::domain(std::string_view name) { return Domain(domains_[std::string(name)]); }
 
 const OpDef* OpTable::find(std::string_view domain, std::string_view op, int64_t version) const {

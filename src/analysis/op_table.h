@@ -21,6 +21,8 @@ class NodeView;
 class SchemaChecker;
 struct AxisQuery;
 struct AxisUse;
+struct CostQuery;
+struct Work;
 
 /// Gives the facts of a node's outputs, in order. Outputs beyond those given are unknown.
 using Rule = std::function<Tensors(Op&)>;
@@ -56,6 +58,8 @@ constexpr Trait operator|(Trait a, Trait b) {
 using AxisRule = AxisUse (*)(const AxisQuery&);
 /// What the axes at a port mean (`analysis/port_layout.h`).
 using LayoutRule = PortLayout (*)(const NodeView&, Port);
+/// What one run of a node costs (`analysis/work.h`).
+using CostRule = Work (*)(const CostQuery&);
 using NodeTest = bool (*)(const NodeView&);
 
 /// The inputs of an operator that writes into the array whose handle is input 0.
@@ -74,6 +78,7 @@ struct Properties {
   NodeTest keeps_zeros = nullptr;
   NodeTest is_view = nullptr;  ///< For an operator of which only some nodes are what the trait `View` says.
   std::optional<ArrayWrite> writes_array;
+  CostRule cost = nullptr;  ///< Implied by traits for elementwise operators, views and permutations.
 
   bool is(Trait trait) const { return (static_cast<uint32_t>(traits) & static_cast<uint32_t>(trait)) != 0; }
 };
@@ -109,6 +114,8 @@ class OpTable {
     void replace(std::string_view op, Rule rule);
     /// Gives every version of an operator that has a rule its kernel.
     void set_kernel(std::string_view op, Kernel kernel);
+    /// Likewise for its cost.
+    void set_cost(std::string_view op, CostRule cost);
 
    private:
     Operators& operators_;

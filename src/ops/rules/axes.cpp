@@ -1,36 +1,14 @@
 #include "ops/rules/axes.h"
 
 #include <algorithm>
-#include <string>
 #include <vector>
+
+#include "ops/rules/einsum_labels.h"
 
 namespace sw::axes {
 namespace {
 
-constexpr std::string_view kEllipsis = "...";
-
 bool is_channel(const AxisQuery& q, Channels channels) { return q.is(channels == Channels::First ? 1 : -1); }
-
-/// A label for each axis. Those of an ellipsis are negative, and count from its end as broadcasting does.
-std::vector<int> axis_labels(std::string_view term, int ellipsis_rank) {
-  std::vector<int> labels;
-  while (!term.empty()) {
-    const bool is_ellipsis = term.starts_with(kEllipsis);
-    if (!is_ellipsis) labels.push_back(static_cast<unsigned char>(term.front()));
-    for (int i = ellipsis_rank; is_ellipsis && i > 0; --i) labels.push_back(-i);
-    term.remove_prefix(is_ellipsis ? kEllipsis.size() : 1);
-  }
-  return labels;
-}
-
-/// With no arrow: the ellipsis, then the labels that appear once, in order.
-std::string implicit_term(std::string_view operands) {
-  std::string once;
-  for (const char label : operands)
-    if (label != ',' && label != '.' && std::ranges::count(operands, label) == 1) once += label;
-  std::ranges::sort(once);
-  return std::string(kEllipsis) + once;
-}
 
 }  // namespace
 
@@ -109,27 +87,10 @@ AxisUse matmul(const AxisQuery& q, int a, int b, rules::Transposed transposed) {
 }
 
 AxisUse einsum(const AxisQuery& q, std::string_view equation) {
-  std::string text(equation);
-  std::erase(text, ' ');
-  const size_t arrow = text.find("->");
-  const std::string operands = text.substr(0, arrow);
-
-  std::vector<int> own;
-  int widest = 0;
-  std::string_view rest = operands;
-  for (int input = 0; input < q.node.input_count(); ++input) {
-    const std::string_view term = rest.substr(0, rest.find(','));
-    rest.remove_prefix(std::min(term.size() + 1, rest.size()));
-    const std::optional<int> rank = q.node.rank(input);
-    if (!rank) return {};
-    const int ellipsis_rank = *rank - static_cast<int>(axis_labels(term, 0).size());
-    widest = std::max(widest, ellipsis_rank);
-    if (input == q.input) own = axis_labels(term, ellipsis_rank);
-  }
-  if (std::ssize(own) != q.rank) return {};
-
-  const std::vector<int> result =
-      axis_labels(arrow == std::string::npos ? implicit_term(operands) : text.substr(arrow + 2), widest);
+  const std::optional<rules::EinsumLabels> labels = rules::einsum_labels(q.node, equation);
+  if (!labels) return {};
+  const std::vector<int>& own = labels->inputs[q.input];
+  const std::vector<int>& result = labels->result;
   const auto found = std::ranges::find(result, own[q.axis]);
   if (found == result.end()) return AxisUse::reduces();
   const auto to = static_cast<int>(found - result.begin());
