@@ -265,18 +265,17 @@ void bind_rewrites(nb::module_& module) {
       .def_ro("model", &DeviceBuild::model, nb::rv_policy::copy);
   module.def(
       "simplify",
-      [](const Model& model, const Options& options, const Texts& skip, std::optional<int64_t> fold_limit) {
-        return simplify(model, options, {skip, fold_limit});
-      },
-      nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), Unlocked());
+      [](const Model& model, const Options& options, const Texts& skip, std::optional<int64_t> fold_limit,
+         std::optional<int64_t> opset) { return simplify(model, options, {skip, fold_limit, opset}); },
+      nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), Unlocked());
   module.def(
       "specialize",
       [](const Model& model, const Options& options, const Texts& gears, bool single_file, unsigned jobs,
-         const Texts& skip, std::optional<int64_t> fold_limit) {
-        return specialize(model, options, {gears, single_file, {skip, fold_limit}, jobs});
+         const Texts& skip, std::optional<int64_t> fold_limit, std::optional<int64_t> opset) {
+        return specialize(model, options, {gears, single_file, {skip, fold_limit, opset}, jobs});
       },
-      nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), Unlocked());
-  module.def("generalize", generalize, Unlocked());
+      nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), Unlocked());
+  module.def("generalize", generalize, nb::arg(), nb::arg(), nb::arg().none(), Unlocked());
   module.def("generalize_unknown_rank", generalize_unknown_rank, Unlocked());
   module.def("layout_model", layout_model, Unlocked());
 }

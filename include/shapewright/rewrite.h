@@ -18,6 +18,8 @@ struct SimplifyOptions {
   std::vector<std::string> skip;  ///< Names of passes to leave out.
   /// The bytes of the largest constant that folding may add. If absent, 1 MiB, and 5% and 32 KiB of the model in all.
   std::optional<int64_t> fold_limit;
+  /// The ONNX opset to raise the model to first. A node whose results that would change is a JobError.
+  std::optional<int64_t> opset;
 };
 
 /// The same model without the work that the facts make needless.
@@ -46,6 +48,6 @@ Specialized specialize(const Model& model, const Options& options, const Special
 std::vector<std::string> save_gears(const Specialized& specialized, const std::string& folder);
 
 /// A model that was exported at fixed sizes, repaired to take the shapes in `options.inputs`.
-Report generalize(const Model& model, const Options& options);
+Report generalize(const Model& model, const Options& options, std::optional<int64_t> opset = std::nullopt);
 
 }  // namespace shapewright

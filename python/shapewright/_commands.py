@@ -80,10 +80,11 @@ def simplify(
     *,
     skip: str | Sequence[str] = (),
     fold_limit: int | None = None,
+    opset: int | None = None,
     **settings: Unpack[Settings],
 ) -> ModelResult:
-    """The same model without the work that the facts make needless."""
-    return _done(ModelResult(_core.simplify(*read_settings(model, settings), as_list(skip), fold_limit)))
+    """The same model without the work that the facts make needless. `opset` raises an ONNX model's first."""
+    return _done(ModelResult(_core.simplify(*read_settings(model, settings), as_list(skip), fold_limit, opset)))
 
 
 def specialize(
@@ -94,18 +95,21 @@ def specialize(
     jobs: int = 0,
     skip: str | Sequence[str] = (),
     fold_limit: int | None = None,
+    opset: int | None = None,
     **settings: Unpack[Settings],
 ) -> Specialized:
     """One static model for each gear, such as `{"batch": 1, "seq": 128}`, or for each of ATC's gears."""
     listed = [gears] if isinstance(gears, Mapping) else gears
     texts = [",".join(f"{symbol}={size}" for symbol, size in gear.items()) for gear in listed]
-    specialized = _core.specialize(*read_settings(model, settings), texts, single_file, jobs, as_list(skip), fold_limit)
+    specialized = _core.specialize(
+        *read_settings(model, settings), texts, single_file, jobs, as_list(skip), fold_limit, opset
+    )
     return _done(Specialized(specialized, single_file))
 
 
-def generalize(model: ModelSource, **settings: Unpack[Settings]) -> ModelResult:
+def generalize(model: ModelSource, *, opset: int | None = None, **settings: Unpack[Settings]) -> ModelResult:
     """A model that was exported at fixed sizes, repaired to take the shapes in `inputs`."""
-    return _done(ModelResult(_core.generalize(*read_settings(model, settings))))
+    return _done(ModelResult(_core.generalize(*read_settings(model, settings), opset)))
 
 
 def generalize_unknown_rank(

@@ -4,6 +4,7 @@
 #include "options/make_problem.h"
 #include "report/rewrites.h"
 #include "rewrite/generalize/command.h"
+#include "rewrite/opset/raise.h"
 #include "rewrite/simplify/command.h"
 #include "rewrite/specialize/gear_files.h"
 #include "rewrite/specialize/specialize.h"
@@ -18,7 +19,8 @@ sw::Report report_on(const sw::Outcome& outcome) { return sw::report_of(outcome.
 Report simplify(const Model& model, const Options& options, const SimplifyOptions& simplify) {
   const sw::SimplifySettings settings = sw::settings_of(simplify);
   sw::Analyses analyses;
-  sw::Report report = report_on(sw::simplify(sw::make_problem(model, options, analyses), settings, analyses));
+  const sw::Problem problem = sw::at_opset(sw::make_problem(model, options, analyses), simplify.opset, analyses);
+  sw::Report report = report_on(sw::simplify(problem, settings, analyses));
   if (report.status == Status::Done) report.sections.push_back(sw::operator_counts(*model.internal(), report.model()));
   return Report(std::move(report));
 }
@@ -26,7 +28,8 @@ Report simplify(const Model& model, const Options& options, const SimplifyOption
 Specialized specialize(const Model& model, const Options& options, const SpecializeOptions& specialize) {
   const sw::SimplifySettings settings = sw::settings_of(specialize.simplify);
   sw::Analyses analyses;
-  const sw::Problem problem = sw::make_problem(model, options, analyses);
+  const sw::Problem problem =
+      sw::at_opset(sw::make_problem(model, options, analyses), specialize.simplify.opset, analyses);
   const std::vector<sw::NamedSizes> gears = sw::gears_of(problem, specialize.gears);
   const sw::Specialization result = sw::specialize(problem, gears, settings, specialize, analyses);
 
@@ -48,9 +51,11 @@ std::vector<std::string> save_gears(const Specialized& specialized, const std::s
   return sw::write_gears(gears, folder);
 }
 
-Report generalize(const Model& model, const Options& options) {
+Report generalize(const Model& model, const Options& options, std::optional<int64_t> opset) {
   sw::Analyses analyses;
-  sw::Generalization result = sw::generalize(sw::make_problem(model, options, analyses), analyses);
+  const sw::Problem problem =
+      sw::at_opset(sw::make_problem(model, options, analyses), opset, analyses, sw::Lasting::Ranks);
+  sw::Generalization result = sw::generalize(problem, analyses);
   sw::Report report = report_on(result);
   if (result.failed()) return Report(std::move(report));
   report.has_summary = true;

@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/device_flags.h"
+#include "cli/opset_flag.h"
 #include "rewrite/simplify/simplify.h"
 #include "shapewright/rewrite.h"
 #include "support/error.h"
@@ -21,19 +22,21 @@ class PassFlags {
     flags.add({"--fold-limit", "BYTES",
                "The largest constant that folding may add (default: 1048576, and 5% of the model in all)"},
               fold_limit_);
+    opset_.declare(flags);
   }
 
   shapewright::SimplifyOptions options() const {
     const std::optional<int64_t> limit = to_integer(trim(fold_limit_));
     if (!fold_limit_.empty() && !limit)
       throw InputError(format("--fold-limit takes a number of bytes, not {}", quote(fold_limit_)));
-    return {skip_, limit};
+    return {skip_, limit, opset_.value()};
   }
 
  private:
   std::string skip_help_ = format("Turn a pass off: {}", join(pass_names(), ", "));
   std::vector<std::string> skip_;
   std::string fold_limit_;
+  OpsetFlag opset_;
 };
 
 class Simplify final : public Command {
@@ -114,13 +117,16 @@ class Generalize final : public Command {
     flags.add(model_output("MODEL", "Where to write the result; without it, only the repairs are listed"), path_);
     flags.add({"--unknown-rank", "", "Make one build for all shapes on --target, and repair nothing"}, unknown_rank_);
     device_.declare(flags);
+    opset_.declare(flags);
   }
 
   Report run(const shapewright::Model& model, const Options& options) const override {
+    if (unknown_rank_ && opset_.value())
+      throw InputError("--unknown-rank takes no --opset; run simplify --opset first");
     if (unknown_rank_)
       return save_build(shapewright::generalize_unknown_rank(model, options, device_.options()), path_);
     if (device_.is_given()) throw InputError("generalize takes a target only with --unknown-rank");
-    Report report = shapewright::generalize(model, options);
+    Report report = shapewright::generalize(model, options, opset_.value());
     if (is_done(report) && !path_.empty()) save_annotated(report, path_);
     return report;
   }
@@ -129,6 +135,7 @@ class Generalize final : public Command {
   std::string path_;
   bool unknown_rank_ = false;
   DeviceFlags device_;
+  OpsetFlag opset_;
 };
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "ops/onnx/load_time.h"
 #include "ops/onnx/matcher.h"
 #include "ops/onnx/ops.h"
+#include "ops/onnx/upgrade/upgrader.h"
 #include "ops/tensorflow/ops.h"
 #include "ops/tensorflow/rewriting.h"
 
@@ -22,6 +23,7 @@ constexpr std::array kFrontends{
              .make_matcher = make_onnx_matcher,
              .make_builder = make_onnx_builder,
              .load_time_inference = onnx::load_time_inference,
+             .upgrader = onnx::upgrader,
              .can_generalize = true,
              .can_switch_gears = true,
              .can_write_layouts = true,

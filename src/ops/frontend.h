@@ -15,6 +15,7 @@ class CurrentFacts;
 class Matcher;
 class Rewriter;
 struct LoadTimeInference;
+struct Upgrader;
 
 struct Frontend {
   const Dialect* dialect = nullptr;
@@ -26,6 +27,7 @@ struct Frontend {
   // A framework may leave out the rest.
 
   const LoadTimeInference& (*load_time_inference)() = nullptr;
+  const Upgrader& (*upgrader)() = nullptr;
   /// Removes the code that the facts show to be dead, where that has no subgraph to drop. The facts stay true of what
   /// remains. Says whether anything changed.
   bool (*prune)(Model&, const Facts&, bool outputs_are_named) = nullptr;

@@ -98,17 +98,17 @@ class GearJoiner {
   }
 
   static ValueId need(ValueId value) {
-    if (!value) throw JobError("this model's opset lacks the operators that choose a gear");
+    if (!value) throw JobError("this model's opset lacks the operators that choose a gear; raise it with --opset");
     return value;
   }
 
   void check_outputs(const Gear& gear) {
     for (const std::string_view name : computed_)
       if (const Tensor& output = (*gear.facts)[output_named(*gear.model, name)]; !build_->branch_can_give(output))
-        throw JobError(
-            format("an If of this model's opset cannot give the output {}, which is {}; leave out "
-                   "--single-file",
-                   quote(name), output));
+        throw JobError(format(
+            "an If of this model's opset cannot give the output {}, which is {}; raise it with --opset, or leave out "
+            "--single-file",
+            quote(name), output));
   }
 
   ValueId number(int64_t n) { return build_->integers(std::span(&n, 1)); }
