@@ -32,6 +32,11 @@ struct LoadTimeInference {
   std::span<const ValueId> (*read_without_trips)(const Model&, const Node&);
   /// The nodes of a graph that the runtime would inline wrongly if it could fold their first input.
   std::vector<NodeId> (*unsafe_to_inline)(const Model&, const Facts&, GraphId);
+
+  /// The nodes whose second input its optimizer would fold wrongly in a rewritten model, and not in the original.
+  std::vector<NodeId> (*misfused)(const Model&, const Facts&, const Model& original);
+  /// Adds to `graph` a node that gives a list of sizes as it is, and through which the optimizer matches no pattern.
+  ValueId (*shield)(Rewriter&, GraphId graph, ValueId sizes);
 };
 
 /// Null if nothing is known to be at odds in the runtime of the model's dialect.

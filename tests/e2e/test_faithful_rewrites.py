@@ -143,6 +143,17 @@ def test_a_rebuilt_target_takes_an_empty_tensor_with_optimizations_on(save, tmp_
         assert run_session(open_session(path, True), {"x": noise(1, 3, 0, 2)})["y"].shape == (1, 3, 0, 1, 4)
 
 
+@pytest.mark.parametrize("batch", ["0..3", "0"])
+def test_a_target_left_with_one_computed_entry_takes_an_empty_tensor(batch, save, tmp_path):
+    original = save("""x: f32[n, 4, w]
+        sizes = Shape(x)
+        first = Unsqueeze(Gather(sizes, 0), [0])
+        target = Concat<axis = 0>(first, Mul(Slice(sizes, [2], [3]), [2]), Div(Slice(sizes, [1], [2]), [2]))
+        y = Reshape(x, target)""")
+    run("simplify", original, "--dim", f"n={batch}", "--dim", "w=1..7", "-o", tmp_path / "out.onnx")
+    assert run_session(open_session(tmp_path / "out.onnx", True), {"x": noise(0, 4, 3)})["y"].shape == (0, 6, 2)
+
+
 def is_hardly_larger(out):
     return out.stat().st_size <= 1.1 * out.with_name("original.onnx").stat().st_size + 64 * 1024
 

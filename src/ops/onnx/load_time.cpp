@@ -6,6 +6,7 @@
 #include "analysis/sweep.h"
 #include "graph/rewriter.h"
 #include "ops/onnx/disagreements.h"
+#include "ops/onnx/reshape_fusion.h"
 #include "support/hash_map.h"
 #include "support/text.h"
 
@@ -59,15 +60,14 @@ OpTable strict_rules(const OpTable& table) {
 }
 
 /// A node where there can be one: in the oldest files a new initializer would let all the others be fed.
-ValueId add_zero(Rewriter& rewriter, std::string_view name) {
+ValueId add_integers(Rewriter& rewriter, const Constant& integers, std::string_view name) {
   constexpr int64_t kIntegerConstants = 9;
   Model& model = rewriter.model();
-  const Constant zero = Constant::of_integers(DType::Int64, {}, Ints{0});
-  if (model.opset() < kIntegerConstants) return rewriter.intern(zero, name);
+  if (model.opset() < kIntegerConstants) return rewriter.intern(integers, name);
   const ValueId value = rewriter.add_value(model.main, rewriter.unique_name(name));
   rewriter.add_node(
       model.main,
-      {.op = "Constant", .outputs = {value}, .attributes = {{.name = "value", .value = model.storage.keep(zero)}}});
+      {.op = "Constant", .outputs = {value}, .attributes = {{.name = "value", .value = model.storage.keep(integers)}}});
   return value;
 }
 
@@ -94,7 +94,8 @@ ValueId add_veil(Rewriter& rewriter, GraphId graph, ValueId value, DType dtype) 
   pass_through("condition", {.dtype = DType::Bool, .shape = scalar});
   pass_through("carried", {.dtype = dtype});
 
-  const ValueId trips = add_zero(rewriter, format("{}_trips", name));
+  const ValueId trips =
+      add_integers(rewriter, Constant::of_integers(DType::Int64, {}, Ints{0}), format("{}_trips", name));
   const ValueId veiled = define(graph, "output", {.dtype = dtype});
   rewriter.add_node(graph, {.op = "Loop",
                             .name = name,
@@ -102,6 +103,15 @@ ValueId add_veil(Rewriter& rewriter, GraphId graph, ValueId value, DType dtype) 
                             .outputs = {veiled},
                             .attributes = {{.name = "body", .value = body}}});
   return veiled;
+}
+
+ValueId add_shield(Rewriter& rewriter, GraphId graph, ValueId sizes) {
+  const std::string_view name = rewriter.unique_name(format("{}/shield", rewriter.model()[sizes].name));
+  const Constant flat = Constant::of_integers(DType::Int64, {1}, Ints{-1});
+  const ValueId target = add_integers(rewriter, flat, format("{}_target", name));
+  const ValueId shielded = rewriter.add_value(graph, rewriter.unique_name(format("{}_output", name)));
+  rewriter.add_node(graph, {.op = "Reshape", .name = name, .inputs = {sizes, target}, .outputs = {shielded}});
+  return shielded;
 }
 
 bool is_veil(const Node& node, const Facts& facts) {
@@ -181,7 +191,9 @@ const LoadTimeInference& load_time_inference() {
                                                 .forgets_shapes = forgets_shapes,
                                                 .equates_branches = equates_branches,
                                                 .read_without_trips = read_without_trips,
-                                                .unsafe_to_inline = unsafe_to_inline};
+                                                .unsafe_to_inline = unsafe_to_inline,
+                                                .misfused = misfused_reshapes,
+                                                .shield = add_shield};
   return kInference;
 }
 

@@ -82,6 +82,20 @@ std::optional<Model> veil_misleading_operands(const Model& model, const OpTable&
   return result;
 }
 
+std::optional<Model> shield_targets(const Model& model, const Facts& facts, const Model& original) {
+  const LoadTimeInference* inference = load_time_inference(model);
+  if (!inference || facts.failed()) return std::nullopt;
+  const std::vector<NodeId> nodes = inference->misfused(model, facts, original);
+  if (nodes.empty()) return std::nullopt;
+
+  std::optional<Model> result(model);
+  Rewriter rewriter(*result);
+  for (const NodeId id : nodes)
+    rewriter.set_input(id, 1, inference->shield(rewriter, model[id].graph, model[id].inputs[1]));
+  rewriter.commit();
+  return result;
+}
+
 HashSet<ValueId> watched_values(const Model& model, const Facts& facts) {
   Pinned pinned = pinned_by_inference(model, facts);
   for (const NodeId node : pinned.nodes) {

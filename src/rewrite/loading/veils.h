@@ -20,6 +20,9 @@ std::optional<Model> veil_narrowed_inputs(const Model& model, const Facts& facts
 /// The model with a veil on each of `misleading_operands`. Absent if none is needed.
 std::optional<Model> veil_misleading_operands(const Model& model, const OpTable& table, const Facts& facts);
 
+/// The model with a shield on each target that the runtime's optimizer would spoil. Absent if none is needed.
+std::optional<Model> shield_targets(const Model& model, const Facts& facts, const Model& original);
+
 /// The values of which inference must learn just what it does now: a conversion to or from one would change that.
 HashSet<ValueId> watched_values(const Model& model, const Facts& facts);
 

@@ -138,10 +138,13 @@ Rewritten simplify(const Model& original, const OpTable& table, const Premises& 
   }
   // What the last round built on trial is gone again, but has taken ids.
   while (result.facts.tensors.size() < model.values.size()) result.facts.tensors.add(Tensor::unreached());
-  if (std::optional<Model> veiled = veil_misleading_operands(model, table, result.facts)) {
-    model = std::move(*veiled);
+  const auto adopt = [&](std::optional<Model> mended) {
+    if (!mended) return;
+    model = std::move(*mended);
     result.facts = analyse(model, table, premises);
-  }
+  };
+  adopt(shield_targets(model, result.facts, original));
+  adopt(veil_misleading_operands(model, table, result.facts));
 
   // Again, now that it is known which nodes are gone and can no longer speak for themselves.
   store_conditions(model, original, facts);
