@@ -12,6 +12,7 @@
 #include "check/trials.h"
 #include "report/report.h"
 #include "shapewright/check.h"
+#include "shapewright/cost.h"
 #include "shapewright/device.h"
 #include "shapewright/packing.h"
 #include "shapewright/page.h"
@@ -247,6 +248,8 @@ void bind_analyses(nb::module_& module) {
       },
       Unlocked());
   module.def("layout", layout, Unlocked());
+  module.def(
+      "cost", [](const Model& model, const Options& options) { return cost(model, options).report; }, Unlocked());
   module.def(
       "plan",
       [](const Model& model, const Options& options, const DeviceOptions& device, const std::string& budget,

@@ -9,6 +9,7 @@ Every fact holds on every run that succeeds, at all the input sizes that the set
 
 from . import _core
 from ._commands import check, explain, generalize, generalize_unknown_rank, infer, layout, plan, simplify, specialize
+from ._cost import Cost, Counts, cost
 from ._errors import Diagnostic, Error, InputError, JobError
 from ._facts import Requirement, Result, Symbol, Tensor
 from ._onnx import infer_shapes
@@ -24,6 +25,8 @@ __version__: str = _core.version
 
 __all__ = [
     "Condition",
+    "Cost",
+    "Counts",
     "Diagnostic",
     "Error",
     "Explanation",
@@ -46,6 +49,7 @@ __all__ = [
     "Verdict",
     "Verification",
     "check",
+    "cost",
     "explain",
     "generalize",
     "generalize_unknown_rank",

@@ -58,6 +58,8 @@ class Tensor:
     shape_range: tuple[Range, ...] | None
     values: tuple[int | str | None, ...] | None
     value_range: tuple[tuple[float | None, float | None], ...] | None
+    node: str | None = field(repr=False)
+    op: str | None = field(repr=False)
     layout: str | None = field(repr=False)
     device_dtype: str | None = field(repr=False)
     device_shape: Shape | None = field(repr=False)
@@ -79,7 +81,18 @@ class Result:
         if name not in self and f"{name}:0" in self:
             name = f"{name}:0"
         entry = self.report["tensors"][name]
-        keys = ("dtype", "shape", "shape_range", "values", "value_range", "layout", "device_dtype", "device_shape")
+        keys = (
+            "dtype",
+            "shape",
+            "shape_range",
+            "values",
+            "value_range",
+            "node",
+            "op",
+            "layout",
+            "device_dtype",
+            "device_shape",
+        )
         return Tensor(name=name, _result=self, **{key: _frozen(entry.get(key)) for key in keys})
 
     def __contains__(self, name: object) -> bool:
@@ -173,7 +186,8 @@ class Result:
         broken = self._first_false((each.condition for each in self.requirements), sizes)
         return next((each for each in self.requirements if each.condition == broken), None)
 
-    def _shapes_at(self, shapes: list[Shape | None], given: Mapping[str, int]) -> list[ConcreteShape | None]:
+    def _valid_sizes(self, given: Mapping[str, int]) -> dict[str, int]:
+        """The sizes as integers. Those that the facts do not speak of are an InputError."""
         sizes = {name: operator.index(size) for name, size in given.items()}
         for name in sizes:
             if name not in self.symbols:
@@ -183,5 +197,8 @@ class Result:
         if broken := self._broken_requirement(sizes):
             message = f"the model needs {broken.condition}, so it fails at {sizes}"
             raise InputError(message, [Diagnostic("error", "invalid-size", broken.node, message, (broken.reason,))])
-        values = self._evaluate((size for shape in shapes for size in shape or ()), sizes)
+        return sizes
+
+    def _shapes_at(self, shapes: list[Shape | None], given: Mapping[str, int]) -> list[ConcreteShape | None]:
+        values = self._evaluate((size for shape in shapes for size in shape or ()), self._valid_sizes(given))
         return [None if shape is None else tuple(values[size] for size in shape) for shape in shapes]

@@ -86,6 +86,8 @@ constexpr std::array<CodeEntry, static_cast<size_t>(Code::Count)> kCodes = {{
      "Convert the dtypes with the target's own tools."},
     {Code::OverBudget, "over-budget", "The memory plan needs more than the budget.",
      "Narrow the sizes, or find the largest that fits with `--maximize`."},
+    {Code::NotCounted, "not-counted", "The cost of some nodes is not known, so a run costs more than what is counted.",
+     "If a rank is unknown, `explain` the node's inputs. See [cost](cost.md) for the operators with no count."},
 }};
 
 constexpr bool has_each_code_in_order() {

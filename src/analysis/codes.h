@@ -46,6 +46,7 @@ enum class Code : uint8_t {
   KeptOriginLayout,
   OriginDtypes,
   OverBudget,
+  NotCounted,
   Count,  ///< Of the codes above.
 };
 

@@ -80,6 +80,8 @@ struct Facts : Ledger {
   std::vector<ValueId> outputs;   ///< The wanted tensors.
   std::map<NodeId, int> decided;  ///< The one branch that a branching node takes; 0 is `then`.
   std::map<NodeId, Expr> trips;   ///< How often each loop's body runs.
+  /// The symbol that numbers a loop's trips from 0. The other symbols of its body are younger.
+  std::map<NodeId, SymbolId> trip_numbers;
 
   const Tensor& operator[](ValueId value) const { return tensors[value]; }
 

@@ -17,7 +17,7 @@ namespace sw {
 struct OpDef;
 
 struct Work {
-  /// Of an input or output of which only so many elements are touched.
+  /// Of an input of which only so many elements are read.
   struct Part {
     int port = 0;
     Expr elements;
@@ -31,8 +31,9 @@ struct Work {
   Expr other;              ///< Arithmetic outside products, biases included.
   bool moves_data = true;  ///< False for a node that touches no element, such as a view.
   std::vector<Part> reads;
-  std::vector<Part> writes;
-  std::vector<Runs> bodies;  ///< The subgraphs that it runs. Their nodes are counted apart.
+  std::optional<int> stored;  ///< An input that it copies into a container or a variable.
+  std::vector<Runs> bodies;   ///< The subgraphs that it runs. Their nodes are counted apart.
+  bool is_product = false;    ///< It multiplies and accumulates, if only over empty tensors.
 };
 
 /// Thrown by a cost rule for a node that it cannot count, with the reason.

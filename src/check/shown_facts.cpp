@@ -33,6 +33,21 @@ const ShownSize& ShownFacts::size(Expr e) {
   return shown;
 }
 
+const std::string& ShownFacts::formula(Expr e) {
+  const auto [known, is_new] = formulas_.try_emplace(e);
+  if (is_new) known.value() = to_string(e.is_constant() ? e : facts_.scope.present(e));
+  return known->second;
+}
+
+std::string ShownFacts::meaning(SymbolId id) {
+  const Symbol& symbol = facts_.scope.symbol(id);
+  if (symbol.definition) return format("stands for {}", *symbol.definition);
+  std::string text = symbol.kind == SymbolKind::Data ? "depends on data" : "is not known";
+  if (facts_.origin(id)) text += ", from " + node(facts_.origin(id));
+  if (symbol.at_most && !symbol.at_most->is_constant()) text += "; at most " + size(*symbol.at_most).text;
+  return text;
+}
+
 std::string ShownFacts::shape(std::span<const Expr> sizes) {
   return '[' + join(sizes, ", ", [&](Expr e) { return size(e).text; }) + ']';
 }
@@ -71,8 +86,10 @@ bool ShownFacts::is_known(Expr element) {
   });
 }
 
-std::vector<SymbolId> ShownFacts::symbols() {
+std::vector<SymbolId> ShownFacts::symbols(std::span<const SymbolId> more) {
   IdVector<SymbolId, uint8_t> marks = in_shapes();
+  marks.resize(facts_.scope.symbols().count);
+  mark(more, marks);
   for (const InputSymbol& input : facts_.inputs) marks[input.symbol] = 1;
   for (const Requirement& requirement : facts_.requirements) mark(requirement.condition.symbols(), marks);
   for (const Tensor& tensor : facts_.tensors)

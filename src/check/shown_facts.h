@@ -28,6 +28,8 @@ class ShownFacts {
   const Facts& facts() const { return facts_; }
 
   const ShownSize& size(Expr e);
+  /// The text of `size`, for a long sum whose bounds nobody needs. Holds until the next call.
+  const std::string& formula(Expr e);
   /// `[batch, seq, 768]`
   std::string shape(std::span<const Expr> sizes);
   /// `[1..8, 1.., 768]`
@@ -44,8 +46,10 @@ class ShownFacts {
   bool is_known(Expr element);
   /// The symbols that sizes mention, oldest first.
   std::vector<SymbolId> size_symbols();
-  /// The input symbols, and all others that the facts mention, oldest first.
-  std::vector<SymbolId> symbols();
+  /// The input symbols, and all others that the facts mention or that are among `more`, oldest first.
+  std::vector<SymbolId> symbols(std::span<const SymbolId> more = {});
+  /// What a symbol that is no input stands for: `depends on data, from NonZero 'a'; at most seq`.
+  std::string meaning(SymbolId id);
 
  private:
   const IdVector<SymbolId, uint8_t>& in_shapes();
@@ -56,6 +60,7 @@ class ShownFacts {
   const Facts& facts_;
   HashMap<Expr, const ShownSize*> index_;
   std::deque<ShownSize> sizes_;
+  HashMap<Expr, std::string> formulas_;
   std::optional<IdVector<SymbolId, uint8_t>> in_shapes_;
 };
 

@@ -12,6 +12,7 @@ std::vector<std::unique_ptr<Command>> all_commands() {
   commands.push_back(generalize_command());
   commands.push_back(layout_command());
   commands.push_back(plan_command());
+  commands.push_back(cost_command());
   return commands;
 }
 

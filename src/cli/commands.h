@@ -17,6 +17,7 @@ std::unique_ptr<Command> specialize_command();
 std::unique_ptr<Command> generalize_command();
 std::unique_ptr<Command> layout_command();
 std::unique_ptr<Command> plan_command();
+std::unique_ptr<Command> cost_command();
 
 /// `--target`, `--precision` and `--io-layout` on `infer`, `check` and `explain`.
 std::unique_ptr<Extension> device_extension();

@@ -1,6 +1,7 @@
 #include "report/json_report.h"
 
 #include <algorithm>
+#include <iterator>
 
 #include "analysis/codes.h"
 #include "graph/value_names.h"
@@ -69,7 +70,10 @@ class JsonReport {
     HashMap<SymbolId, const InputSymbol*> inputs;
     for (const InputSymbol& input : facts_.inputs) inputs.emplace(input.symbol, &input);
     json_.key("symbols").begin_object();
-    for (const SymbolId id : show_.symbols()) {
+    std::vector<SymbolId> mentioned;
+    for (const auto& section : report_.sections)
+      std::ranges::copy(section->mentioned_symbols(), std::back_inserter(mentioned));
+    for (const SymbolId id : show_.symbols(mentioned)) {
       const Symbol& symbol = facts_.scope.symbol(id);
       json_.key(symbol.name).begin_object();
       json_.key("kind").string(name_of(symbol.kind));
@@ -144,6 +148,11 @@ class JsonReport {
 
   void write_value(ValueId value) {
     write_fact(facts_[value]);
+    if (const NodeId producer = model_[value].producer) {
+      write_node("node", producer);
+      json_.key("op").string(model_[producer].op);
+      if (!model_[producer].domain.empty()) json_.key("domain").string(model_[producer].domain);
+    }
     for (const auto& section : report_.sections) section->write_tensor_keys(json_, show_, value);
   }
 

@@ -28,6 +28,8 @@ class Section {
   virtual void write_symbol_keys(JsonWriter& /*json*/, Presenter& /*show*/, SymbolId /*symbol*/) const {}
   /// Called for each tensor, and for each input of a node with an error.
   virtual void write_tensor_keys(JsonWriter& /*json*/, Presenter& /*show*/, ValueId /*value*/) const {}
+  /// Those that its formulas mention, and perhaps no fact does.
+  virtual std::vector<SymbolId> mentioned_symbols() const { return {}; }
   /// A few words to follow a tensor in a listing or an error.
   virtual std::string tensor_remark(Presenter& /*show*/, ValueId /*value*/) const { return {}; }
 };

@@ -79,20 +79,11 @@ class Summary {
     return symbols;
   }
 
-  std::string meaning(SymbolId id) {
-    const Symbol& symbol = facts_.scope.symbol(id);
-    if (symbol.definition) return format("stands for {}", *symbol.definition);
-    std::string text = symbol.kind == SymbolKind::Data ? "depends on data" : "is not known";
-    if (facts_.origin(id)) text += ", from " + show_.node(facts_.origin(id));
-    if (symbol.at_most && !symbol.at_most->is_constant()) text += "; at most " + show_.size(*symbol.at_most).text;
-    return text;
-  }
-
   void write_symbols() {
     std::vector<Row> rows;
     for (const SymbolId id : inner_symbols())
       rows.push_back(
-          {facts_.scope.symbol(id).name, to_string(facts_.scope.bounds(facts_.scope.expr(id))), meaning(id)});
+          {facts_.scope.symbol(id).name, to_string(facts_.scope.bounds(facts_.scope.expr(id))), show_.meaning(id)});
     if (rows.empty()) return;
     out_.heading("Other sizes");
     out_.table(std::move(rows), kShownInnerSizes);

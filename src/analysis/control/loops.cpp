@@ -81,6 +81,7 @@ class LoopSolver {
     const Wide last = most_ ? std::max<Wide>(cx_.bounds(*most_).upper() - 1, 1) : Bounds::kInfinity;
     first_local_ = SymbolId(cx_.scope().symbols().count);
     index_ = cx_.fresh("trip", SymbolKind::Unknown, Bounds::between(0, last));
+    facts_.trip_numbers[cx_.node_id()] = *index_.symbol();
     carried_.clear();
     for (const Tensor& initial : loop_.carried) carried_.emplace_back(cx_, initial, first_local_);
   }

@@ -1,5 +1,7 @@
 #include "device/memory/instances.h"
 
+#include <algorithm>
+
 #include "graph/copier.h"
 #include "graph/functions.h"
 #include "support/text.h"
@@ -9,6 +11,17 @@ namespace {
 
 /// The attribute under which a node that is itself a call holds the body.
 constexpr std::string_view kBody = "function";
+
+/// The caller's attribute, or else the function's default. A graph has one owner, so a reference to one stays.
+std::optional<Attribute> given_for(AttributeRef reference, const Node& caller, const Function& function) {
+  const auto fallback = std::ranges::find(function.attributes, reference.name, &Attribute::name);
+  const Attribute* given = caller.find(reference.name);
+  if (!given && fallback != function.attributes.end()) given = &*fallback;
+  if (!given || std::holds_alternative<std::monostate>(given->value)) return std::nullopt;
+  const bool stays =
+      std::holds_alternative<GraphId>(given->value) || std::holds_alternative<AttributeRef>(given->value);
+  return stays ? Attribute{.value = reference} : *given;
+}
 
 class Instantiator {
  public:
@@ -54,7 +67,9 @@ class Instantiator {
 
   /// A lookup by name finds the first attribute, so one that is added last hides none.
   Function& instantiate(const Function& function, NodeId id, Node& caller, std::string_view attribute) {
-    const GraphId body = Copier(original_, rewriter_).copy_graph(function.body);
+    Copier copier(original_, rewriter_);
+    copier.resolve = [&](AttributeRef reference) { return given_for(reference, caller, function); };
+    const GraphId body = copier.copy_graph(function.body);
     model_[body].owner = id;
     caller.attributes.push_back({attribute, body});
     Function& copy = model_.functions.emplace_back(function);

@@ -18,6 +18,8 @@ void add_normalizations(OpTable& table);
 void add_products(OpTable& table);
 void add_quantized(OpTable& table);
 void add_tensor_ops(OpTable& table);
+/// Once the rules are there.
+void add_costs(OpTable& table);
 
 Expr head_count(const Op& op, std::string_view attribute = "num_heads");
 

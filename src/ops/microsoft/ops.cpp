@@ -13,6 +13,7 @@ void add_microsoft_ops(OpTable& table) {
   microsoft::add_products(table);
   microsoft::add_quantized(table);
   microsoft::add_tensor_ops(table);
+  microsoft::add_costs(table);
 }
 
 }  // namespace sw

@@ -1,6 +1,7 @@
 #include "ops/onnx/ops.h"
 
 #include "ops/microsoft/ops.h"
+#include "ops/onnx/costs.h"
 #include "ops/onnx/decoding.h"
 #include "ops/onnx/kernels.h"
 #include "ops/onnx/ml.h"
@@ -18,6 +19,7 @@ void add_onnx_ops(OpTable& table) {
   add_ml_ops(table);
   add_microsoft_ops(table);
   add_onnx_kernels(table);
+  onnx::add_costs(table);
   table.make_schema_checker = onnx::make_schema_checker;
 }
 

@@ -37,7 +37,7 @@ Work variadic(const CostQuery& q) { return {.other = std::max(q.node.input_count
 
 Work products(const CostQuery& q, Expr inner, int bias) {
   const Expr results = q.result_count();
-  return {.macs = results * inner, .other = q.node.has_input(bias) ? results : 0};
+  return {.macs = results * inner, .other = q.node.has_input(bias) ? results : 0, .is_product = true};
 }
 
 Expr filter_size(const CostQuery& q, int filter, int filters_axis) {
@@ -61,7 +61,7 @@ Work einsum(const CostQuery& q, std::string_view equation) {
     return has_label(labels->result) || std::any_of(labels->inputs.begin() + first, labels->inputs.end(), has_label);
   };
 
-  Work work;
+  Work work{.is_product = operands > 1};
   SizesByLabel partial;
   for (int input = 0; input < operands; ++input) {
     SizesByLabel own;
@@ -82,13 +82,12 @@ Work einsum(const CostQuery& q, std::string_view equation) {
 
 Work recurrence(Expr steps, Expr weights, Expr units, int gates) {
   // Each gate adds a bias, is activated, and is multiplied into the state.
-  return {.macs = steps * weights, .other = 3 * gates * steps * units};
+  return {.macs = steps * weights, .other = 3 * gates * steps * units, .is_product = true};
 }
 
-Work attention(const Attending& sizes) {
+Work attention(Expr queries, Expr results, Expr rows, Expr keys) {
   constexpr int kScaleAndSoftmax = 6;
-  const Expr scores = sizes.queries * sizes.keys;
-  return {.macs = scores * (sizes.key_width + sizes.value_width), .other = kScaleAndSoftmax * scores};
+  return {.macs = (queries + results) * keys, .other = kScaleAndSoftmax * rows * keys, .is_product = true};
 }
 
 Work fourier(Expr transforms, Expr length) {
@@ -96,6 +95,35 @@ Work fourier(Expr transforms, Expr length) {
   if (!points) throw Uncountable("the length of the transform varies, and a formula has no logarithm");
   const auto levels = static_cast<int64_t>(std::bit_width(static_cast<uint64_t>(std::max<int64_t>(*points, 1) - 1)));
   return {.other = 5 * levels * length * transforms};
+}
+
+Expr selector(const CostQuery& q) {
+  const std::optional<Exprs> elements = q.node.elements(0);
+  if (!elements || elements->size() != 1) throw Uncountable("its condition is unknown");
+  return elements->front();
+}
+
+Expr trips(const CostQuery& q) {
+  if (!q.trips) throw Uncountable("the loop was not followed");
+  return *q.trips;
+}
+
+// An attribute that names a function comes before the one that holds its body.
+Work running(const CostQuery& q, std::string_view attribute, Expr times) {
+  for (const Attribute& each : q.node.node().attributes)
+    if (const auto* body = std::get_if<GraphId>(&each.value); body && each.name == attribute)
+      return {.moves_data = false, .bodies = {{*body, times}}};
+  throw Uncountable("its body is not at hand");
+}
+
+Work either_branch(const CostQuery& q, Cond condition) {
+  Work work = running(q, "then_branch", indicator(condition));
+  work.bodies.push_back(running(q, "else_branch", indicator(!condition)).bodies.front());
+  return work;
+}
+
+void set(OpTable::Domain domain, std::initializer_list<std::string_view> names, CostRule cost) {
+  for (const std::string_view name : names) domain.set_cost(name, cost);
 }
 
 }  // namespace sw::costs

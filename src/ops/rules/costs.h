@@ -4,8 +4,11 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
+#include <optional>
 #include <string_view>
 
+#include "analysis/op_table.h"
 #include "analysis/work.h"
 
 namespace sw::costs {
@@ -18,6 +21,11 @@ inline Work copies(const CostQuery& /*q*/) { return {}; }
 Work picks(const CostQuery& q);
 /// Writes its results, and reads no element.
 Work fills(const CostQuery& q);
+
+template <int kInput>
+Work stores(const CostQuery& /*q*/) {
+  return {.stored = kInput};
+}
 
 template <int kOperations = 1>
 Work per_result(const CostQuery& q) {
@@ -40,6 +48,9 @@ inline constexpr auto normalization = per_input<7>;
 inline constexpr auto rms_normalization = per_input<4>;
 /// A scale and an offset, as in quantization or in a batch normalization with stored statistics.
 inline constexpr auto affine = per_result<2>;
+/// Each of 2 by 2, or 4 by 4, neighbours is weighed and added.
+inline constexpr auto bilinear = per_result<8>;
+inline constexpr auto bicubic = per_result<32>;
 
 /// Stands for the bias of an operator that takes none.
 inline constexpr int kNoBias = -1;
@@ -66,7 +77,8 @@ Work convolution(const CostQuery& q) {
 template <int kImage = 0, int kFilter = 1, int kBias = 2, int kAxis = 0>
 Work transposed_convolution(const CostQuery& q) {
   return {.macs = q.count(kImage) * filter_size(q, kFilter, kAxis),
-          .other = q.node.has_input(kBias) ? q.result_count() : 0};
+          .other = q.node.has_input(kBias) ? q.result_count() : 0,
+          .is_product = true};
 }
 
 /// One operation for each output element and each place in its window.
@@ -78,16 +90,22 @@ Work einsum(const CostQuery& q, std::string_view equation);
 /// At each of `steps`, which counts the batch too, all of `weights` are used once and `units` states are updated.
 Work recurrence(Expr steps, Expr weights, Expr units, int gates);
 
-struct Attending {
-  Expr queries;  ///< Over the batch and all heads.
-  Expr keys;     ///< That each query meets, masked or not.
-  Expr key_width;
-  Expr value_width;
-};
-/// The scores, their scale and softmax, and the weighted sum of values.
-Work attention(const Attending& sizes);
+/// The scores, their scale and softmax, and the weighted sum of values. `queries` and `results` count elements, and
+/// `rows` the queries of all heads, each of which meets all `keys`, masked or not.
+Work attention(Expr queries, Expr results, Expr rows, Expr keys);
 
 /// Transforms of `length` points each, at the customary 5*n*ceil(log2(n)) operations of a fast one.
 Work fourier(Expr transforms, Expr length);
+
+/// The one element of input 0, which steers a branch.
+Expr selector(const CostQuery& q);
+Expr trips(const CostQuery& q);
+/// Runs the subgraph that an attribute holds so many times.
+Work running(const CostQuery& q, std::string_view attribute, Expr times);
+/// Runs `then_branch` where the condition holds, and `else_branch` elsewhere.
+Work either_branch(const CostQuery& q, Cond condition);
+
+/// Gives several operators one rule.
+void set(OpTable::Domain domain, std::initializer_list<std::string_view> names, CostRule cost);
 
 }  // namespace sw::costs

@@ -19,6 +19,7 @@ void add_tensorflow_ops(OpTable& table) {
   add_variable_ops(ops);
   add_window_ops(ops);
   add_kernels(table);
+  add_costs(table);
   table.schedule = schedule;
 }
 
