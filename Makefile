@@ -4,7 +4,7 @@ WERROR ?= OFF
 VENV := build/venv
 TF_VENV := build/venv-tensorflow
 BUILD_PACKAGES := g++ cmake ninja-build ccache libboost-dev robin-map-dev libfmt-dev libprotozero-dev libcli11-dev \
-  nlohmann-json3-dev
+  nlohmann-json3-dev libflatbuffers-dev
 TEST_PACKAGES := libgtest-dev libz3-dev python3-venv python3-dev chromium
 CLANG_PACKAGES := clang-19 libclang-rt-19-dev
 LINT_PACKAGES := clang-format-19 clang-tidy-19

@@ -3,12 +3,13 @@
 include(FetchContent)
 find_package(Threads REQUIRED)
 
+# Any further arguments are for FetchContent_Declare.
 function(shapewright_headers name header url subfolder)
   find_path(${name}_INCLUDE_DIR ${header})
   set(folder ${${name}_INCLUDE_DIR})
   if(NOT folder)
     message(STATUS "No system copy of ${name}: fetching ${url}")
-    FetchContent_Declare(${name} URL ${url} DOWNLOAD_EXTRACT_TIMESTAMP TRUE SOURCE_SUBDIR headers-only)
+    FetchContent_Declare(${name} URL ${url} DOWNLOAD_EXTRACT_TIMESTAMP TRUE SOURCE_SUBDIR headers-only ${ARGN})
     FetchContent_MakeAvailable(${name})
     set(folder ${${name}_SOURCE_DIR}/${subfolder})
   endif()
@@ -27,3 +28,8 @@ shapewright_headers(cli11 CLI/CLI.hpp
   https://github.com/CLIUtils/CLI11/archive/refs/tags/v2.1.2.tar.gz include)
 shapewright_headers(nlohmann_json nlohmann/json.hpp
   https://github.com/nlohmann/json/archive/refs/tags/v3.11.2.tar.gz include)
+shapewright_headers(flatbuffers flatbuffers/flexbuffers.h
+  https://github.com/google/flatbuffers/archive/v2.0.8.tar.gz include
+  URL_HASH SHA256=f97965a727d26386afaefff950badef2db3ab6af9afe23ed6d94bfb65f95f37e)
+# Its parsing of numbers in any locale is the one part that is not in the headers.
+set_source_files_properties(src/formats/litert/options.cpp PROPERTIES COMPILE_DEFINITIONS FLATBUFFERS_LOCALE_INDEPENDENT=0)

@@ -134,7 +134,8 @@ bool has_vacuous_facts(const Model& model, const Facts& facts, GraphId graph) {
     const NodeId id = model[graph].owner;
     if (const auto trips = facts.trips.find(id); trips != facts.trips.end() && trips->second == 0) return true;
     const Node& owner = model[id];
-    const ValueId condition = owner.subgraphs().size() > 1 && !owner.inputs.empty() ? owner.inputs[0] : ValueId();
+    const bool is_branch = owner.subgraphs().size() > 1 && !facts.trips.contains(id);
+    const ValueId condition = is_branch && !owner.inputs.empty() ? owner.inputs[0] : ValueId();
     if (facts.tensors.has(condition) && facts[condition].constant_values() && !facts.decided.contains(id)) return true;
   }
   return false;

@@ -38,6 +38,10 @@ constexpr std::array<CodeEntry, static_cast<size_t>(Code::Count)> kCodes = {{
      "Narrow the ranges, or cast to a wider type."},
     {Code::MayBeEmpty, "may-be-empty", "A tensor can be empty although its inputs are not.",
      "Rule that case out, or see that your runtime takes empty tensors."},
+    {Code::SilentMistake, "silent-mistake",
+     "LiteRT runs an allowed size without an error, but empties an output, mixes the batch with other axes or ignores "
+     "elements. `check` does not call that valid.",
+     "Narrow the sizes as the message says, or try `generalize`."},
     {Code::NoRule, "no-rule", "An operator has no rule, so its outputs are unknown.",
      "Give it one in a [rules file](rules-files.md)."},
     {Code::MissingData, "missing-data",

@@ -23,6 +23,7 @@ enum class Code : uint8_t {
   ManyElements,
   CastOverflow,
   MayBeEmpty,
+  SilentMistake,
   // Files and operators
   NoRule,
   MissingData,

@@ -48,6 +48,7 @@ enum class Trait : uint32_t {
   EmptyList = 1U << 14U,      ///< Its output is a container that holds no tensor yet.
   HostMaps = 1U << 15U,       ///< Its output holds maps, which take no memory on a device.
   NewArray = 1U << 16U,       ///< Output 0 is the handle of an array of tensors, with as many slots as input 0 says.
+  Regroups = 1U << 17U,       ///< May cut the elements of input 0 into rows, whatever its axes are.
 };
 
 constexpr Trait operator|(Trait a, Trait b) {

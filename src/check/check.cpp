@@ -69,6 +69,8 @@ class Checker {
 
   void list_doubts() {
     verdict_.doubts = facts_.unchecked;
+    for (const Diagnostic& diagnostic : verdict_.diagnostics)
+      if (diagnostic.code == Code::SilentMistake) verdict_.doubts.push_back({diagnostic.node, diagnostic.message});
     for (const Conjunct& demand : validity_.on_unknowns())
       verdict_.doubts.push_back({demand.source->node, format("{} ({}) involves a size that is not known",
                                                              demand.condition, demand.source->reason)});
@@ -115,6 +117,7 @@ class Checker {
 
   /// The verdict is about the graph. A runtime also holds each input to what the file declares.
   void warn_of_fixed_inputs() {
+    if (model_.dialect->inputs_can_be_resized) return;
     for (const auto& [input, tensor] : facts_.given) {
       const Annotation* declared = model_[input].declared;
       if (!declared || !declared->shape || !tensor.ranked() || std::ssize(*declared->shape) != tensor.rank()) continue;

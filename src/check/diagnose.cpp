@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/codes.h"
+#include "check/silent_mistakes.h"
 #include "check/valid_sizes.h"
 #include "check/warnings.h"
 #include "check/wording.h"
@@ -177,8 +178,10 @@ std::vector<Diagnostic> diagnose(const SharedAnalysis& analysis, const Validity&
   for (const Finding& finding : analysis->facts.findings)
     if (finding.severity != Severity::Error) found.push_back({finding});
   if (std::optional<Finding> missing = missing_data(*analysis->model)) found.push_back({std::move(*missing)});
-  if (!fails)
-    for (Finding& hazard : find_hazards(*analysis->model, validity)) found.push_back({std::move(hazard)});
+  if (fails) return found;
+  for (Finding& mistake : find_silent_mistakes(*analysis->model, *analysis->table, validity))
+    found.push_back({std::move(mistake)});
+  for (Finding& hazard : find_hazards(*analysis->model, validity)) found.push_back({std::move(hazard)});
   return found;
 }
 

@@ -30,7 +30,11 @@ class Hazards {
       : model_(model), facts_(validity.facts()), validity_(validity), flags_(model.values.size()) {}
 
   std::vector<Finding> find() {
-    for (const auto& [input, tensor] : facts_.given) measure({}, input, 0);
+    for (const auto& [input, tensor] : facts_.given) {
+      measure({}, input, 0);
+      const Annotation* declared = model_[input].declared;
+      is_resized_ |= model_.dialect->inputs_can_be_resized && declared && contradicts(*declared, tensor);
+    }
     visit(model_.main);
     return std::move(found_);
   }
@@ -51,7 +55,7 @@ class Hazards {
       for (const ValueId output : node.outputs) {
         if (!output || !facts_[output].reached) continue;
         measure(id, output, inherited);
-        if (model_[output].declared) compare(id, output);
+        if (model_[output].declared && !is_resized_) compare(id, output);
       }
       check_cast(id);
     }
@@ -190,6 +194,7 @@ class Hazards {
   HashSet<Cond> warned_cases_;
   std::map<Code, int> counts_;
   std::vector<Finding> found_;
+  bool is_resized_ = false;  ///< Then the declared shapes are those of another size, and not stale.
 };
 
 }  // namespace

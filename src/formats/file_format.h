@@ -1,6 +1,8 @@
 // What each format gives to the list of front ends (`ops/frontend.h`).
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -14,6 +16,8 @@ class StagedFiles;
 /// Types to write in place of those that values declare. A value without one keeps its own.
 struct Annotations {
   IdVector<ValueId, const Annotation*> of;  ///< Equal types should share one annotation.
+  /// Each value's place in the runtime's arena, for a format that can hold a memory plan. Empty if there is no plan.
+  IdVector<ValueId, std::optional<int64_t>> offsets;
   Storage storage;
 };
 
@@ -22,6 +26,7 @@ struct FileFormat {
   const Dialect* dialect = nullptr;
   std::span<const std::string_view> names;  ///< What `--format` takes, the usual one first.
   std::string_view extension;               ///< In lower case. Empty for a folder.
+  std::string_view identifier;              ///< What a FlatBuffer has at bytes 4 to 7, whatever its name.
   /// For a folder: the names that the file with the graph may have in it.
   std::span<const std::string_view> files_in_folder;
   bool is_text = false;

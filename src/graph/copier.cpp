@@ -20,6 +20,7 @@ ValueId Copier::define(ValueId original, GraphId graph) {
   if (makes_replicas() && copies_.contains(original)) return copies_.at(original);
   const ValueId copy = to_.add_value(graph, rename(from_[original].name));
   to_.model()[copy].declared = from_[original].declared;
+  to_.model()[copy].quantization = from_[original].quantization;
   bind(original, copy);
   return copy;
 }

@@ -21,6 +21,10 @@ struct Dialect {
 
   /// A node refers to its inputs by name, so names must be unique, and a subgraph's can hide an outer graph's.
   bool names_are_scoped = true;
+  /// A node refers to its inputs by their places in a list, so its bytes hold no name.
+  bool values_are_numbered = false;
+  /// A caller may give an input any size. Kernels then work out the others afresh, and many a wrong size runs.
+  bool inputs_can_be_resized = false;
   /// A value is named `node:port`, so an output keeps its name only if its producer does.
   bool names_follow_nodes = false;
   /// A node may wait for others (`Node::after`), and so may have no outputs. The listed order means nothing.

@@ -23,6 +23,7 @@ namespace sw {
 
 class MappedFile;
 struct Provenance;
+struct Quantization;
 
 using NodeId = Id<struct NodeTag>;
 using ValueId = Id<struct ValueTag>;
@@ -54,9 +55,10 @@ struct Node {
   SmallVector<ValueId, 2> outputs;  ///< Likewise.
   std::vector<NodeId> after;        ///< Control edges: nodes that must have run before this one.
   std::vector<Attribute> attributes;
-  GraphId graph;          ///< None once the node is removed.
-  uint32_t position = 0;  ///< Its index among its graph's nodes in the file.
-  bool edited = false;    ///< Whether it differs from `source`, if only in a value's name.
+  GraphId graph;             ///< None once the node is removed.
+  uint32_t position = 0;     ///< Its index among its graph's nodes in the file.
+  bool edited = false;       ///< Whether it differs from `source`, if only in a value's name.
+  bool has_effects = false;  ///< It stays even if nothing reads its outputs, where no control edge can say so.
   std::string_view source;
 
   const Attribute* find(std::string_view attribute) const;
@@ -71,6 +73,8 @@ struct Value {
   uint32_t port = 0;
   const Constant* initializer = nullptr;
   const Annotation* declared = nullptr;
+  const Quantization* quantization = nullptr;  ///< Part of its type, in formats that have it on tensors.
+  std::string_view source;
 };
 
 struct Graph {

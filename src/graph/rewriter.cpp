@@ -254,7 +254,7 @@ void Rewriter::erase(NodeId id) {
 
 bool Rewriter::is_orphan(NodeId id) const {
   const Node& node = model_[id];
-  return node.graph && !node.outputs.empty() && !has_followers(id) &&
+  return node.graph && !node.outputs.empty() && !node.has_effects && !has_followers(id) &&
          std::ranges::none_of(node.outputs, [&](ValueId v) { return v && (is_used(v) || is_input(v)); });
 }
 

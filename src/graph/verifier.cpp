@@ -115,7 +115,7 @@ class StructureVerifier {
 
   /// A node that is not marked as edited is written as the bytes that it was read from, which must then hold the name.
   bool spells(const Node& node, ValueId value) const {
-    if (node.edited || node.source.empty()) return true;
+    if (node.edited || node.source.empty() || model_.dialect->values_are_numbered) return true;
     const NodeId producer = model_[value].producer;
     const std::string_view name = names_are_scoped() || !producer ? model_[value].name : model_[producer].name;
     return node.source.find(name) != std::string_view::npos;

@@ -3,8 +3,10 @@
 #include <array>
 #include <stdexcept>
 
+#include "formats/litert/litert.h"
 #include "formats/onnx/onnx.h"
 #include "formats/tensorflow/tensorflow.h"
+#include "ops/litert/ops.h"
 #include "ops/onnx/builder.h"
 #include "ops/onnx/load_time.h"
 #include "ops/onnx/matcher.h"
@@ -34,6 +36,12 @@ constexpr std::array kFrontends{
              .make_matcher = make_tensorflow_matcher,
              .make_builder = make_tensorflow_builder,
              .prune = prune_tensorflow_graph},
+    Frontend{.dialect = &litert::kDialect,
+             .codec = &litert::kCodec,
+             .add_operators = litert::add_ops,
+             .make_matcher = litert::make_matcher,
+             .make_builder = litert::make_builder,
+             .can_generalize = true},
 };
 
 const Frontend& frontend_with(const Dialect* dialect) {

@@ -21,8 +21,8 @@ namespace fs = std::filesystem;
 
 /// Other tools' names for models, and for ONNX and GraphDefs as text. None of these is written.
 constexpr auto kForeignModelExtensions = std::to_array<std::string_view>(
-    {".ort", ".onnxtxt", ".onnxtext", ".onnxjson", ".textproto", ".txtpb", ".prototxt", ".tflite", ".engine", ".trt",
-     ".om", ".pt", ".pth", ".h5", ".keras", ".safetensors", ".gguf", ".mlmodel", ".mlpackage"});
+    {".ort", ".onnxtxt", ".onnxtext", ".onnxjson", ".textproto", ".txtpb", ".prototxt", ".engine", ".trt", ".om", ".pt",
+     ".pth", ".h5", ".keras", ".safetensors", ".gguf", ".mlmodel", ".mlpackage"});
 /// Names that promise text or an archive.
 constexpr auto kOtherForeignExtensions =
     std::to_array<std::string_view>({".json", ".txt", ".xml", ".html", ".dot", ".zip", ".gz", ".tar"});
@@ -51,6 +51,20 @@ const FileFormat* format_of(const std::string& path) {
   return by_extension;
 }
 
+constexpr size_t kFlatBufferTagAt = 4;
+
+bool has_identifier(std::string_view bytes, std::string_view identifier) {
+  return !identifier.empty() && bytes.size() > kFlatBufferTagAt &&
+         bytes.substr(kFlatBufferTagAt).starts_with(identifier);
+}
+
+/// For a file whose name tells nothing.
+const FileFormat& likely_format(std::string_view bytes) {
+  for (const FileFormat* each : all_formats())
+    if (has_identifier(bytes, each->identifier)) return *each;
+  return default_frontend().codec->formats.front();
+}
+
 /// A folder stands for the model in it.
 std::string model_file_at(const std::string& path) {
   std::error_code ignored;
@@ -67,8 +81,7 @@ std::string model_file_at(const std::string& path) {
 /// What people often have in place of a binary model, if these bytes are that.
 std::optional<std::string_view> mistaken_for_model(std::string_view bytes) {
   if (bytes.starts_with("PK\3\4")) return "it is a zip archive, such as a PyTorch or Keras checkpoint, not a graph";
-  constexpr size_t kFlatBufferTagAt = 4;
-  if (bytes.size() > kFlatBufferTagAt && bytes.substr(kFlatBufferTagAt).starts_with("ORTM"))
+  if (has_identifier(bytes, "ORTM"))
     return "it is in ONNX Runtime's own ORT format: give the .onnx file that it was made from";
   if (looks_like_text(bytes)) return "it is a text file, not a binary model";
   return std::nullopt;
@@ -125,7 +138,7 @@ Model read_model(const std::string& path, const FileFormat* format, Holding hold
   model.storage.hold(model.file);
   if (!format) format = format_of(model.path);
   try {
-    decode(model, format ? *format : default_frontend().codec->formats.front());
+    decode(model, format ? *format : likely_format(model.source));
   } catch (const InputError& error) {
     refuse("cannot read {}: {}", quote(path), error.what());
   }

@@ -18,6 +18,7 @@
 
 #include <algorithm>
 
+#include "graph/quantization.h"
 #include "rewrite/loading/inferred_shapes.h"
 
 namespace sw {
@@ -179,7 +180,7 @@ void Workspace::bypass(ValueId value, ValueId with, std::vector<NodeId> waited) 
 }
 
 bool Workspace::replace(ValueId value, ValueId with) {
-  if (!with || with == value) return false;
+  if (!with || with == value || !same_quantization(model[value], model[with])) return false;
   const NodeId node = model[value].producer;
   if (!has_one_output(node)) {
     // The node stays for its other results. It would be rewritten again without end if this counted as a change.
@@ -228,6 +229,11 @@ void Workspace::stand_in(ValueId value, ValueId with) {
 void Workspace::absorb(ValueId value, ValueId with) { stand_in(value, with); }
 
 bool Workspace::merge(NodeId node, NodeId twin) {
+  // In some dialects an output's type is a parameter of its node.
+  const auto same_type = [&](ValueId a, ValueId b) {
+    return !a || (facts[a].dtype == facts[b].dtype && same_quantization(model[a], model[b]));
+  };
+  if (!std::ranges::equal(model[node].outputs, model[twin].outputs, same_type)) return false;
   const auto is_returned = [&](ValueId value) { return value && rewriter.is_output(value); };
   if (model.dialect->names_follow_nodes && std::ranges::any_of(model[node].outputs, is_returned)) return false;
   if (model.dialect->has_control_edges) rewriter.move_followers(node, std::span(&twin, 1));

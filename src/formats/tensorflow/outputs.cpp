@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "formats/tensorflow/words.h"
 #include "graph/attributes.h"
 #include "support/hash_map.h"
+#include "support/words.h"
 
 namespace sw::tensorflow {
 namespace {

@@ -4,7 +4,7 @@
 #include <array>
 #include <string>
 
-#include "formats/tensorflow/words.h"
+#include "support/words.h"
 
 namespace sw::tensorflow {
 namespace {

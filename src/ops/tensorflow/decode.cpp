@@ -1,6 +1,6 @@
 #include "ops/tensorflow/decode.h"
 
-#include "formats/tensorflow/words.h"
+#include "support/words.h"
 
 namespace sw::tensorflow {
 

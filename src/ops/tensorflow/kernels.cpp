@@ -2,11 +2,11 @@
 // facts know its results.
 #include <cmath>
 
-#include "formats/tensorflow/words.h"
 #include "kernels/elementwise.h"
 #include "kernels/movement.h"
 #include "kernels/reduction.h"
 #include "ops/tensorflow/decode.h"
+#include "support/words.h"
 
 namespace sw::tensorflow {
 namespace {

@@ -1,10 +1,10 @@
 #include <algorithm>
 
-#include "formats/tensorflow/words.h"
 #include "graph/attributes.h"
 #include "graph/frames.h"
 #include "ops/tensorflow/rewriting.h"
 #include "ops/tensorflow/variables.h"
+#include "support/words.h"
 
 namespace sw {
 namespace {
@@ -34,7 +34,7 @@ class TensorFlowMatcher final : public Matcher {
  public:
   TensorFlowMatcher(const Model& model, const CurrentFacts& facts) : Matcher(model, facts) {
     for (const auto& [ops, form] : kForms)
-      for (const std::string_view op : tensorflow::words(ops)) forms_.emplace(op, form);
+      for (const std::string_view op : words(ops)) forms_.emplace(op, form);
   }
 
   Form form(NodeId id) const override {

@@ -68,7 +68,8 @@ bool share(Workspace& w, ValueId value, ValueId shared) {
 bool share_initializers(Workspace& w, GraphId graph) {
   bool changed = false;
   for (const ValueId value : std::vector(w.model[graph].initializers))
-    if (w.is_literal(value) && w.rewriter.is_used(value) && !w.rewriter.is_output(value))
+    if (w.is_literal(value) && w.rewriter.is_used(value) && !w.rewriter.is_output(value) &&
+        !w.model[value].quantization)
       changed |= share(w, value, w.rewriter.intern(value)) || graph != w.model.main;
   return changed;
 }

@@ -1,0 +1,20 @@
+#include "ops/litert/ops.h"
+
+#include "formats/litert/litert.h"
+#include "ops/litert/decode.h"
+
+namespace sw::litert {
+
+void add_ops(OpTable& table) {
+  Operators builtin(table.domain({}));
+  add_array_ops(builtin);
+  add_control_ops(builtin);
+  add_indexing_ops(builtin);
+  add_math_ops(builtin);
+  add_recurrent_ops(builtin);
+  add_window_ops(builtin);
+  Operators custom(table.domain(kCustomDomain));
+  add_detection_ops(builtin, custom);
+}
+
+}  // namespace sw::litert
