@@ -193,10 +193,13 @@ void bind_report(nb::module_& module) {
       .def_ro("shape", &sw::GivenInput::shape)
       .def_ro("values", &sw::GivenInput::values)
       .def_ro("least_element", &sw::GivenInput::least_element)
-      .def_ro("most_element", &sw::GivenInput::most_element);
+      .def_ro("most_element", &sw::GivenInput::most_element)
+      .def_ro("floats", &sw::GivenInput::floats)
+      .def_ro("float_range", &sw::GivenInput::float_range);
   nb::class_<Report>(module, "Report")
       .def("status", [](const Report& report) { return static_cast<int>(report.status()); })
       .def("requirements", &Report::requirements)
+      .def("limits", &Report::limits)
       .def("assumptions", &Report::assumptions)
       .def("diagnostics", &Report::diagnostics)
       .def("json", &Report::json, Unlocked())

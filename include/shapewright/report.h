@@ -68,6 +68,8 @@ class Report {
   std::optional<TensorInfo> tensor(std::string_view name) const;
   std::vector<Integer> symbols() const;
   std::vector<Requirement> requirements() const;
+  /// What ordinary data needs of the sizes besides, such as tokens with no padding among them.
+  std::vector<Requirement> limits() const;
   std::vector<std::string> assumptions() const;
   std::vector<Diagnostic> diagnostics() const;
   /// The value of an expression of this report. Absent if it needs a symbol that `sizes` lacks.

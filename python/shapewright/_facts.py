@@ -135,6 +135,13 @@ class Result:
             found = self._report.requirements()
         return tuple(Requirement(each.condition, each.node or None, each.reason) for each in found)
 
+    @cached_property
+    def limits(self) -> tuple[Requirement, ...]:
+        """What ordinary data needs of the sizes besides, such as tokens with no padding among them."""
+        with self._lock:
+            found = self._report.limits()
+        return tuple(Requirement(each.condition, each.node or None, each.reason) for each in found)
+
     @property
     def assumptions(self) -> tuple[str, ...]:
         return tuple(self._report.assumptions())

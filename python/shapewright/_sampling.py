@@ -70,8 +70,11 @@ class Sampler:
             raise JobError(f"cannot make the input {given.name!r}: state its shape, or give it through `feeds`")
         if given.dtype == "string":
             return np.full(shape, "a", object)
+        if given.floats:
+            return np.asarray(given.floats, given.dtype).reshape(shape)
         if np.dtype(given.dtype).kind not in "iub":
-            return np.asarray(self._random.standard_normal(shape), given.dtype)
+            low, high = given.float_range or (-math.inf, math.inf)
+            return np.asarray(np.clip(self._random.standard_normal(shape), low, high), given.dtype)
 
         least, most = self._numbers([given.least_element, given.most_element], sizes)
         if least is not None and most is not None:

@@ -1,6 +1,7 @@
 #include "analysis/analyse.h"
 
 #include "analysis/codes.h"
+#include "analysis/inputs/flags.h"
 #include "analysis/inputs/inputs.h"
 #include "analysis/normalize.h"
 #include "analysis/sweep.h"
@@ -15,18 +16,25 @@ void merge_repeated_warnings(std::vector<Finding>& findings) {
   std::erase_if(findings, [&](const Finding& f) { return f.code == Code::NoRule && !seen.insert(f.message).second; });
 }
 
-}  // namespace
-
-Facts analyse(const Model& model, const OpTable& table, const Premises& premises) {
+Facts sweep_once(const Model& model, const OpTable& table, const Premises& premises) {
   Facts facts;
   facts.tensors.resize(model.values.size());
   Sweep sweep(model, table, premises, facts);
   bind_inputs(model, premises, facts);
-  Context cx(sweep, NodeId());
-  for (const ValueId input : model[model.main].inputs) normalize(cx, facts.tensors[input]);
-  for (const Function& function : model.functions) sweep.skip(function.body);
+  sweep.run_main();
+  return facts;
+}
 
-  sweep.run(model.main);
+}  // namespace
+
+Facts analyse(const Model& model, const OpTable& table, const Premises& premises) {
+  Facts facts = sweep_once(model, table, premises);
+  // Only a sweep shows which inputs are flags. A second one then knows that from the first node on.
+  if (std::vector<ValueId> flags = find_flags(model, table, premises, facts); !flags.empty()) {
+    Premises with_flags = premises;
+    with_flags.flags = std::move(flags);
+    facts = sweep_once(model, table, with_flags);
+  }
 
   // A requirement holds on every successful run, so it also sharpens the facts before its node.
   if (!facts.requirements.empty()) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/limits.h"
 #include "analysis/normalize.h"
 #include "analysis/sweep.h"
 
@@ -40,6 +41,10 @@ void Context::require(Requirement requirement) {
   if (auto& sides = requirement.sides)
     sides = {scope().present(simplify(sides->first)), scope().present(simplify(sides->second))};
   requirement.condition = scope().solve(condition);
+  if (requirement.is_limit) {
+    if (!requirement.condition.is_true()) facts_.limits.push_back(std::move(requirement));
+    return;
+  }
   if (requirement.condition.is_false() || !scope().assume(requirement.condition))
     throw Refuted(requirement.reason, requirement.sides);
   if (!requirement.condition.is_true()) facts_.requirements.push_back(std::move(requirement));
@@ -62,6 +67,10 @@ Tensor Context::unchecked(Tensor result, std::string_view reason) {
 Tensor Context::unranked(DType dtype) { return unchecked(Tensor::unranked(dtype), "an input's rank is unknown"); }
 
 void Context::data_condition(std::string text) { facts_.data_conditions.push_back({blamed_node(), std::move(text)}); }
+
+void Context::counts_tokens() { sweep_.limits().note_counter(node_); }
+
+bool Context::notes_limit(Cond fits) { return sweep_.limits().note_bound(node_, fits); }
 
 void Context::warn(Code code, std::string message) {
   facts_.findings.push_back({Severity::Warning, code, blamed_node(), std::move(message)});
@@ -91,6 +100,13 @@ Expr Context::data_size(std::string_view name, std::optional<Expr> at_most, Expr
 Expr Context::fresh(std::string_view name, SymbolKind kind, const Bounds& bounds) {
   if (const auto only = bounds.constant()) return *only;
   return declare({.name = std::string(name), .kind = kind, .declared = bounds.is_empty() ? Bounds() : bounds});
+}
+
+Expr Context::place() {
+  if (!facts_.place)
+    facts_.place =
+        scope().declare_numbered({.name = "place", .kind = SymbolKind::Unknown, .declared = Bounds::at_least(0)});
+  return *facts_.place;
 }
 
 Expr Context::declare(Symbol symbol) {

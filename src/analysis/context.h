@@ -88,6 +88,10 @@ class Context {
   Tensor unranked(DType dtype);
   /// States, in words, a condition that only the inputs' elements can break.
   void data_condition(std::string text);
+  /// Says that this node keeps a running count over input 0, as the positions of tokens are made.
+  void counts_tokens();
+  /// While ordinary data is being tried: takes the condition under which indices fit their axis, and returns true.
+  bool notes_limit(Cond fits);
   void warn(Code code, std::string message);
   /// Lists something that was taken for granted. Equal texts are listed once.
   void note_assumption(std::string_view text);
@@ -98,6 +102,8 @@ class Context {
   /// A size that the rule cannot derive.
   Expr unknown_size(const Bounds& bounds = Bounds::at_least(0));
   Shape unknown_shape(int rank);
+  /// The variable of a tensor's formula.
+  Expr place();
   /// A new symbol of any kind, numbered after `name`.
   Expr fresh(std::string_view name, SymbolKind kind, const Bounds& bounds);
   /// The same, for a symbol with more to it than bounds. This fills in its origin.

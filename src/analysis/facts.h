@@ -22,6 +22,7 @@ struct Requirement {
   std::string reason;  ///< The rule, in words: "inputs must agree on axis 2".
   /// The two sizes that the rule compared, where it compared two.
   std::optional<std::pair<Expr, Expr>> sides;
+  bool is_limit = false;  ///< Ordinary data needs it, but special data runs without it (`limits.h`).
 };
 
 /// A remark on one node.
@@ -41,6 +42,7 @@ struct Finding {
   NodeId node;  ///< None if it concerns no one node.
   std::string message;
   std::optional<std::pair<Expr, Expr>> sides;  ///< The sizes in conflict, if any.
+  bool is_minor = false;                       ///< Users cannot act on it, so it is shown only on request.
 };
 
 /// Where an input symbol came from.
@@ -58,6 +60,7 @@ struct InputSymbol {
 /// What rules record besides tensors. A trial round of a loop takes its entries back.
 struct Ledger {
   std::vector<Requirement> requirements;
+  std::vector<Requirement> limits;      ///< Never assumed, since some runs break them.
   std::vector<Remark> unchecked;        ///< Nodes whose size conditions are not all stated, and why.
   std::vector<Remark> data_conditions;  ///< Conditions on elements, in words: "indices lie within 0..99".
   std::vector<Finding> findings;        ///< An error means that the model fails at every allowed size.
@@ -78,6 +81,7 @@ struct Facts : Ledger {
   std::vector<std::pair<ValueId, Tensor>> given;
   std::vector<Cond> premises;     ///< What `--assume` and stated values add to the symbols' declared bounds.
   std::vector<ValueId> outputs;   ///< The wanted tensors.
+  std::optional<Expr> place;      ///< The variable of the tensors' formulas, once one has been made.
   std::map<NodeId, int> decided;  ///< The one branch that a branching node takes; 0 is `then`.
   std::map<NodeId, Expr> trips;   ///< How often each loop's body runs.
   /// The symbol that numbers a loop's trips from 0. The other symbols of its body are younger.

@@ -34,7 +34,25 @@ Expr name_if_large(Context& cx, Expr e, bool is_value) {
                      .is_element = is_value && !is_definable});
 }
 
+/// A small tensor lists its elements, and needs no formula.
+void normalize_formula(Context& cx, Tensor& tensor) {
+  constexpr uint32_t kMaxFormulaWeight = 100;
+  const int64_t count = tensor.static_count().value_or(kMaxTrackedElements + 1);
+  if (count <= kMaxTrackedElements && tensor.values.empty() && tensor.reals.empty()) {
+    for (int64_t i = 0; i < count; ++i) {
+      const Expr element = cx.simplify(substitute(*tensor.formula, *cx.place().symbol(), i));
+      if (is_float(tensor.dtype))
+        tensor.reals.push_back(
+            to_real(element, tensor.dtype == DType::Float64 ? Precision::Double : Precision::Single));
+      else
+        tensor.values.push_back(element);
+    }
+  }
+  if (count <= kMaxTrackedElements || tensor.formula->weight() > kMaxFormulaWeight) tensor.formula.reset();
+}
+
 void normalize_elements(Context& cx, Tensor& tensor) {
+  if (tensor.formula) normalize_formula(cx, tensor);
   const std::optional<int64_t> count = tensor.static_count();
   // A rule may hand on elements that no longer fit the shape, or that are too many.
   if (count != std::ssize(tensor.values) || count > kMaxTrackedElements) {
@@ -43,6 +61,9 @@ void normalize_elements(Context& cx, Tensor& tensor) {
   }
   const auto is_heavy = [](Real r) { return r.weight() > kMaxWeight; };
   if (count != std::ssize(tensor.reals) || std::ranges::any_of(tensor.reals, is_heavy)) tensor.reals.clear();
+  // A node may read data for its type or its shape alone.
+  const auto is_of_sizes = [&](Real r) { return cx.facts().kind_of(r.symbols()) == SymbolKind::Input; };
+  if (!tensor.reals.empty() && std::ranges::all_of(tensor.reals, is_of_sizes)) tensor.from_data = false;
   for (std::optional<Expr>* end : {&tensor.range.low, &tensor.range.high}) {
     if (*end && (*end)->weight() > kMaxWeight) end->reset();
     tensor.range.attained = tensor.range.attained && *end;

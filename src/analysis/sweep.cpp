@@ -5,7 +5,9 @@
 
 #include "analysis/codes.h"
 #include "analysis/control/branches.h"
+#include "analysis/data_symbols.h"
 #include "analysis/declared_types.h"
+#include "analysis/limits.h"
 #include "analysis/normalize.h"
 #include "analysis/shared_sizes.h"
 #include "graph/functions.h"
@@ -47,6 +49,9 @@ struct Sweep::State {
 
   FunctionIndex functions;
   SharedSizes shared;
+  DataSymbols data_symbols;
+  Limits limits;
+  int replays = 0;  ///< In progress.
   std::vector<Frame> frames;
   HashSet<ValueId> omitted;
   HashMap<NodeId, size_t> errors;  ///< The place among the findings of a node's last error.
@@ -67,7 +72,8 @@ Sweep::Sweep(const Model& model, const OpTable& table, const Premises& premises,
       table_(table),
       premises_(premises),
       facts_(facts),
-      state_(new State{FunctionIndex(model), SharedSizes(model, table, facts)}) {
+      state_(new State{FunctionIndex(model), SharedSizes(model, table, facts), DataSymbols(model, premises, facts),
+                       Limits(*this)}) {
   check_calls(model);
 }
 
@@ -79,8 +85,44 @@ void Sweep::run(GraphId graph) {
     const bool overridden = graph == model_.main && facts_[id].dtype != DType::Unknown;
     if (!overridden && model_[id].initializer) facts_.tensors[id] = Tensor::of(*model_[id].initializer);
   }
-  if (table_.schedule) return table_.schedule(*this, graph);
-  for (const NodeId node : model_[graph].nodes) visit(node);
+  if (table_.schedule)
+    table_.schedule(*this, graph);
+  else
+    for (const NodeId node : model_[graph].nodes) visit(node);
+  state_->limits.find(graph);
+}
+
+void Sweep::run_main() {
+  Context cx(*this, NodeId());
+  for (const ValueId input : model_[model_.main].inputs) normalize(cx, facts_.tensors[input]);
+  state_->data_symbols.name_inputs();
+  for (const Function& function : model_.functions) skip(function.body);
+  run(model_.main);
+  state_->data_symbols.warn_of_unused();
+}
+
+Limits& Sweep::limits() const { return state_->limits; }
+
+void Sweep::replay(ValueId value, Tensor fact, std::span<const NodeId> nodes, FunctionRef<void()> read) {
+  std::vector<std::pair<ValueId, Tensor>> saved{{value, facts_[value]}};
+  for (const NodeId node : nodes)
+    for (const ValueId output : model_[node].outputs)
+      if (output) saved.emplace_back(output, facts_[output]);
+  LedgerMark mark(facts_);
+  const Scope::Trial trial(facts_.scope);
+  ++state_->replays;
+  const Finally restore{[&] {
+    --state_->replays;
+    mark.take_back_all();
+    for (auto& [id, tensor] : saved) facts_.tensors[id] = std::move(tensor);
+  }};
+  Context cx(*this, NodeId());
+  normalize(cx, fact);
+  facts_.tensors[value] = std::move(fact);
+  isolated([&] {
+    for (const NodeId node : nodes) visit(node);
+  });
+  read();
 }
 
 Tensors Sweep::run(GraphId graph, Tensors inputs) {
@@ -211,8 +253,11 @@ void Sweep::apply(NodeId id, Trait traits, Step step) {
   if (!has(traits, Trait::TakesUnreached) && std::ranges::any_of(node.inputs.span(), follows_error)) return give_up();
   try {
     const uint64_t float_fits = facts_.scope.float_fits_assumed();
+    const SymbolId first_new(facts_.scope.symbols().count);
     apply_by_cases(id, op, outputs, step, has(traits, Trait::ControlFlow) ? 0 : kMaxCases);
     store(op, traits, outputs);
+    if (first_new.index() < facts_.scope.symbols().count && state_->replays == 0 && blamed_node(id) == id)
+      state_->data_symbols.name_results(id, first_new);
     if (facts_.scope.float_fits_assumed() != float_fits)
       op.note_assumption("unbounded sizes stay small enough for exact float arithmetic");
   } catch (const Refuted& why) {

@@ -13,6 +13,8 @@
 
 namespace sw {
 
+class Limits;
+
 class Sweep {
  public:
   Sweep(const Model& model, const OpTable& table, const Premises& premises, Facts& facts);
@@ -27,6 +29,9 @@ class Sweep {
   const OpTable& table() const { return table_; }
   const Premises& premises() const { return premises_; }
   Facts& facts() const { return facts_; }
+  Limits& limits() const;
+  /// Normalizes the facts of the main graph's inputs, and visits that graph.
+  void run_main();
 
   /// Visits a graph whose inputs have their facts.
   void run(GraphId graph);
@@ -41,6 +46,9 @@ class Sweep {
   void visit(NodeId node);
   /// Runs `rule` for a node in place of the table's.
   void visit(NodeId node, FunctionRef<Tensors(Op&)> rule);
+  /// Asks what some nodes would give if `value` had another fact: visits them again, calls `read`, and takes it all
+  /// back.
+  void replay(ValueId value, Tensor fact, std::span<const NodeId> nodes, FunctionRef<void()> read);
   /// Marks all that a graph computes as unreached.
   void skip(GraphId graph);
 

@@ -68,6 +68,9 @@ Tensor Tensor::reshaped(std::optional<Shape> sizes) const {
   Tensor result(dtype, std::move(sizes), values);
   result.reals = reals;
   result.range = range;
+  result.float_range = float_range;
+  result.formula = formula;
+  result.parts = parts;
   result.constant = constant;
   return result;
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <string>
@@ -33,6 +34,25 @@ struct ElementRange {
   bool operator==(const ElementRange&) const = default;
 };
 
+/// One range for all the elements of a float tensor that are not NaN.
+struct FloatRange {
+  double low = -std::numeric_limits<double>::infinity();
+  double high = std::numeric_limits<double>::infinity();
+  bool may_be_nan = true;
+
+  bool says_something() const { return low > FloatRange().low || high < FloatRange().high; }
+  bool operator==(const FloatRange&) const = default;
+};
+
+/// The two parts of an integer or bool tensor that was padded with a constant, which one range would blur.
+struct PaddedParts {
+  Shape inner;   ///< Before the padding.
+  Exprs before;  ///< Where that part starts, as long as the tensor has the shape `outer`.
+  std::optional<Shape> outer;
+  ElementRange own;
+  ElementRange filler;
+};
+
 struct Alternatives;
 struct Contents;
 
@@ -42,9 +62,13 @@ struct Tensor {
   bool from_data = false;  ///< Its elements may depend on the inputs' elements, or on chance.
   NodeId cause;            ///< Where an unknown dtype or rank first appeared.
   std::optional<Shape> shape;
-  std::vector<Expr> values;                    ///< Every element of a small integer or bool tensor, row-major, or none.
-  std::vector<Real> reals;                     ///< Likewise for floats. Those of a `constant` are read on demand.
-  ElementRange range;                          ///< Of a tensor without `values`.
+  std::vector<Expr> values;  ///< Every element of a small integer or bool tensor, row-major, or none.
+  std::vector<Real> reals;   ///< Likewise for floats. Those of a `constant` are read on demand.
+  ElementRange range;        ///< Of a tensor without `values`.
+  FloatRange float_range;    ///< Of a tensor without `reals`.
+  /// Its element at the row-major place `Facts::place`. A float tensor holds the casts of these integers.
+  std::optional<Expr> formula;
+  std::shared_ptr<const PaddedParts> parts;
   const Constant* constant = nullptr;          ///< Holds the same elements in the same order.
   std::shared_ptr<const Contents> contents;    ///< Of a sequence, optional, map or handle.
   std::shared_ptr<const Alternatives> either;  ///< Of a tensor whose rank depends on a condition.

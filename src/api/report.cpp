@@ -44,6 +44,14 @@ std::vector<std::string> names_of(const sw::Model& model, const std::vector<sw::
 
 std::string label_of(const sw::Model& model, sw::NodeId node) { return node ? std::string(model.label(node)) : ""; }
 
+std::vector<Requirement> requirements_of(const sw::Model& model, const std::vector<sw::Requirement>& found) {
+  std::vector<Requirement> requirements;
+  requirements.reserve(found.size());
+  for (const sw::Requirement& each : found)
+    requirements.push_back({to_string(each.condition), label_of(model, each.node), each.reason});
+  return requirements;
+}
+
 Integer element_of(sw::ShownFacts& show, sw::Expr e) {
   const sw::ShownSize& shown = show.size(e);
   return {show.is_known(e) ? shown.text : "", shown.bounds.low(), shown.bounds.high()};
@@ -100,17 +108,18 @@ std::vector<Integer> Report::symbols() const {
 }
 
 std::vector<Requirement> Report::requirements() const {
-  std::vector<Requirement> requirements;
-  for (const sw::Requirement& each : internal().facts().requirements)
-    requirements.push_back({to_string(each.condition), label_of(internal().model(), each.node), each.reason});
-  return requirements;
+  return requirements_of(internal().model(), internal().facts().requirements);
+}
+
+std::vector<Requirement> Report::limits() const {
+  return requirements_of(internal().model(), internal().facts().limits);
 }
 
 std::vector<std::string> Report::assumptions() const { return internal().facts().assumptions; }
 
 std::vector<Diagnostic> Report::diagnostics() const {
   std::vector<Diagnostic> diagnostics;
-  for (const sw::Diagnostic& each : internal().diagnostics)
+  for (const sw::Diagnostic& each : internal().shown_diagnostics())
     diagnostics.push_back({std::string(to_string(each.severity)), std::string(to_string(each.code)),
                            label_of(internal().model(), each.node), each.message, each.notes});
   return diagnostics;

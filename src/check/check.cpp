@@ -5,6 +5,7 @@
 #include "analysis/codes.h"
 #include "check/causes.h"
 #include "check/diagnose.h"
+#include "check/enumeration.h"
 #include "check/shown_facts.h"
 #include "check/size_origins.h"
 #include "check/wording.h"
@@ -56,31 +57,66 @@ class Checker {
     list_data();
     warn_of_frozen_axes();
     warn_of_fixed_inputs();
+    refuses_inputs_ = verdict_.counterexample.has_value();
     for (const auto* listed : {&analysis_->corners, &analysis_->gears})
       for (const NamedSizes& sizes : *listed) try_sizes(sizes);
     if (verdict_.counterexample) return;
 
-    const Refutation probe = validity_.probe();
+    const Refutation probe = probe_plain_sizes_first();
     if (probe.violation) return refute(*probe.violation, "");
     for (const Conjunct& open : probe.open)
       verdict_.doubts.push_back({open.source->node, format("{} was neither proved nor seen to fail", open.condition)});
-    if (verdict_.doubts.empty()) verdict_.judgement = Judgement::Valid;
+    if (verdict_.doubts.size() > doubts_of_file_.size()) decide_by_cases();
+    if (!verdict_.doubts.empty() || verdict_.counterexample) return;
+    verdict_.judgement = Judgement::Valid;
+    for (TriedSizes& each : verdict_.tried) each.judgement = Judgement::Valid;
+  }
+
+  /// A flag may be negative, but a failure at a value that someone would feed says more.
+  Refutation probe_plain_sizes_first() const {
+    SmallVector<Cond> plain;
+    for (const SymbolId symbol : validity_.allowed().symbols())
+      if (validity_.allowed().values(symbol).hull().lower() < 0) plain.push_back(ge(facts_.scope.expr(symbol), 1));
+    const Refutation first = plain.empty() ? Refutation() : validity_.probe(all_of(plain));
+    return first.violation ? first : validity_.probe();
+  }
+
+  void decide_by_cases() {
+    const Enumeration cases = enumerate_sizes(*analysis_, validity_);
+    if (cases.failing) {
+      const SharedAnalysis witness = analyse(at_point(analysis_->problem(), facts_.scope, *cases.failing));
+      std::vector<Diagnostic> errors = errors_of(witness, facts_);
+      for (const Requirement& limit : witness->facts.limits)
+        errors.push_back({{Severity::Error, Code::InvalidSize, limit.node, limit.reason}});
+      errors.push_back({{Severity::Error, Code::InvalidSize, {}, "no data meets the model's conditions"}});
+      return fail_at(*cases.failing, std::move(errors.front()));
+    }
+    if (!cases.is_proved) return;
+    verdict_.doubts = doubts_of_file_;
+    verdict_.on_data.insert(verdict_.on_data.end(), cases.on_data.begin(), cases.on_data.end());
+    for (SymbolAnswer& entry : verdict_.answer.symbols)
+      entry.is_exact = verdict_.doubts.empty() && verdict_.answer.relations.empty();
+  }
+
+  void fail_at(const Point& point, Diagnostic error) {
+    if (!facts_.inputs.empty())
+      error.notes.insert(error.notes.begin(), "this is at " + in_words(facts_, point, Cond().symbols()));
+    verdict_.diagnostics.push_back(std::move(error));
+    verdict_.judgement = Judgement::Invalid;
+    if (!verdict_.counterexample) verdict_.counterexample = point;
   }
 
   void list_doubts() {
-    verdict_.doubts = facts_.unchecked;
-    for (const Diagnostic& diagnostic : verdict_.diagnostics)
-      if (diagnostic.code == Code::SilentMistake) verdict_.doubts.push_back({diagnostic.node, diagnostic.message});
-    for (const Conjunct& demand : validity_.on_unknowns())
-      verdict_.doubts.push_back({demand.source->node, format("{} ({}) involves a size that is not known",
-                                                             demand.condition, demand.source->reason)});
+    for (const Diagnostic& each : verdict_.diagnostics)
+      if (each.code == Code::ProfileConflict || each.code == Code::SilentMistake)
+        doubts_of_file_.push_back({each.node, each.message});
+    verdict_.doubts = validity_.doubts();
+    verdict_.doubts.insert(verdict_.doubts.end(), doubts_of_file_.begin(), doubts_of_file_.end());
     std::ranges::stable_sort(verdict_.doubts, {}, &Remark::node);
   }
 
   void list_data() {
-    verdict_.on_data = facts_.data_conditions;
-    for (const Conjunct& demand : validity_.on_data())
-      verdict_.on_data.push_back({demand.source->node, format("{} ({})", demand.condition, demand.source->reason)});
+    verdict_.on_data = validity_.data_conditions();
     for (const ValueId output : facts_.outputs)
       if (facts_[output].reached && !facts_[output].contents && certainty(facts_, facts_[output]) == SymbolKind::Data)
         verdict_.data_outputs.push_back(output);
@@ -115,7 +151,16 @@ class Checker {
     }
   }
 
-  /// The verdict is about the graph. A runtime also holds each input to what the file declares.
+  std::optional<Point> profiled_size_where(Cond condition) const {
+    if (analysis_->corners.empty()) return std::nullopt;
+    Space space = validity_.allowed();
+    space.narrow(condition);
+    Budget steps = validity_.budget();
+    return space.search(space.lowest(), steps).found;
+  }
+
+  /// The verdict is about the graph, though a runtime also holds each input to what the file declares. With trtexec's
+  /// flags it is about the file, which is what trtexec will be given.
   void warn_of_fixed_inputs() {
     if (model_.dialect->inputs_can_be_resized) return;
     for (const auto& [input, tensor] : facts_.given) {
@@ -124,9 +169,13 @@ class Checker {
       for (int axis = 0; axis < tensor.rank(); ++axis) {
         const std::optional<int64_t> fixed = (*declared->shape)[axis].value;
         if (!fixed || facts_.scope.bounds(tensor.size(axis)).constant() == fixed) continue;
-        warn(Code::FixedInput, {},
-             format("the file fixes {} at {}; for a runtime to take other sizes, write it anew with `infer -o`",
-                    in_words(model_, Place{input, axis}), *fixed));
+        std::string message =
+            format("the file fixes {} at {}; for a runtime to take other sizes, write it anew with `infer -o`",
+                   in_words(model_, Place{input, axis}), *fixed);
+        if (const std::optional<Point> point = profiled_size_where(ne(tensor.size(axis), *fixed)))
+          fail_at(*point, {{Severity::Error, Code::FixedInput, {}, std::move(message)}});
+        else
+          warn(Code::FixedInput, {}, std::move(message));
         break;
       }
     }
@@ -149,7 +198,7 @@ class Checker {
 
   void try_sizes(const NamedSizes& listed) {
     const Refutation probe = validity_.probe(region_of(listed));
-    const bool is_proved = probe.open.empty() && verdict_.doubts.empty();
+    const bool is_proved = probe.open.empty() && verdict_.doubts.empty() && !refuses_inputs_;
     verdict_.tried.push_back({listed, probe.violation ? Judgement::Invalid
                                       : is_proved     ? Judgement::Valid
                                                       : Judgement::Undecided});
@@ -204,6 +253,8 @@ class Checker {
   const Validity& validity_;
   Analyses analyses_;
   std::optional<Relaxation> relaxation_;
+  std::vector<Remark> doubts_of_file_;  ///< Those that no choice of sizes can lift.
+  bool refuses_inputs_ = false;
   int explained_ = 0;
 };
 

@@ -29,7 +29,7 @@ struct Verdict {
   std::vector<Diagnostic> diagnostics;
   ValidSizes answer;
   std::optional<Point> counterexample;
-  std::optional<Conjunct> broken;  ///< At the counter-example.
+  std::optional<Conjunct> broken;  ///< At the counter-example, unless only an analysis of that one size shows why.
   std::vector<std::pair<std::string, int64_t>> nearest;
   std::vector<TriedSizes> tried;
   std::vector<Remark> doubts;  ///< What stands in the way of a proof.

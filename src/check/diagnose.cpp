@@ -189,7 +189,12 @@ std::vector<Diagnostic> diagnose_briefly(const SharedAnalysis& analysis) {
   const Validity validity(analysis->facts, Effort::Glance);
   Analyses analyses;
   std::vector<Diagnostic> found = diagnose(analysis, validity, analyses);
-  if (has_error(found) || validity.demands().empty()) return found;
+  if (has_error(found)) return found;
+  for (const Requirement& limit : analysis->facts.limits)
+    found.push_back({{Severity::Warning, Code::SomeSizesInvalid, limit.node,
+                      limit.condition.is_false() ? format("these sizes are too great: {}", limit.reason)
+                                                 : format("needs {}: {}", limit.condition, limit.reason)}});
+  if (validity.demands().empty()) return found;
   if (const std::optional<Violation> violation = validity.probe().violation) {
     const auto& [condition, source] = violation->demand;
     found.push_back(

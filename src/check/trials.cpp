@@ -35,6 +35,8 @@ std::vector<GivenInput> given_inputs(const Analysis& analysis) {
     if (tensor.dtype != DType::Unknown) input.dtype = to_string(tensor.dtype);
     if (tensor.ranked()) input.shape = texts(tensor.sizes());
     input.values = texts(tensor.values);
+    for (const Real element : tensor.reals) input.floats.push_back(element.constant().value_or(0));
+    if (tensor.float_range.says_something()) input.float_range = {tensor.float_range.low, tensor.float_range.high};
     if (tensor.range.low) input.least_element = to_string(*tensor.range.low);
     if (tensor.range.high) input.most_element = to_string(*tensor.range.high);
   }

@@ -21,6 +21,8 @@ struct GivenInput {
   std::vector<std::string> values;
   std::optional<std::string> least_element;
   std::optional<std::string> most_element;
+  std::vector<double> floats;       ///< The stated elements of a float input,
+  std::vector<double> float_range;  ///< and the two ends of their range, if it has any.
 };
 
 std::vector<GivenInput> given_inputs(const Analysis& analysis);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "analysis/best_data.h"
 #include "support/hash_map.h"
 #include "symbolic/identity.h"
 
@@ -74,19 +75,37 @@ Validity::Validity(const Facts& facts, Effort effort)
 Budget Validity::budget() const { return {effort_ == Effort::Glance ? kGlanceSteps : kThoroughSteps}; }
 
 void Validity::sort_requirements() {
-  if (facts_.requirements.empty()) return;
+  if (facts_.requirements.empty() && facts_.limits.empty()) return;
   const Expansion expansion(facts_.scope);
   const auto is_input = [&](SymbolId id) { return facts_.scope.symbol(id).kind == SymbolKind::Input; };
-  for (const Requirement& requirement : facts_.requirements) {
+  const auto add = [&](const Requirement& requirement) {
     for (const Cond part : requirement.condition.conjuncts()) {
       const SymbolKind kind = facts_.kind_of(part.symbols());
-      const Cond whole = kind == SymbolKind::Input ? expansion.of(part) : part;
-      if (!std::ranges::all_of(whole.symbols(), is_input))
+      const Cond of_sizes = expansion.of(with_best_data(facts_, part));
+      const bool is_written_out = std::ranges::all_of(of_sizes.symbols(), is_input);
+      if (kind != SymbolKind::Input || !is_written_out)
         (kind == SymbolKind::Data ? on_data_ : on_unknowns_).push_back({part, &requirement});
-      else if (effort_ == Effort::Glance || !is_identity(whole, facts_.scope))
-        demands_.push_back({whole, &requirement});
+      if (is_written_out && !of_sizes.is_true() && (effort_ == Effort::Glance || !is_identity(of_sizes, facts_.scope)))
+        demands_.push_back({of_sizes, &requirement});
     }
-  }
+  };
+  std::ranges::for_each(facts_.requirements, add);
+  if (effort_ == Effort::Thorough) std::ranges::for_each(facts_.limits, add);
+}
+
+std::vector<Remark> Validity::doubts() const {
+  std::vector<Remark> remarks = facts_.unchecked;
+  for (const Conjunct& demand : on_unknowns_)
+    remarks.push_back({demand.source->node,
+                       format("{} ({}) involves a size that is not known", demand.condition, demand.source->reason)});
+  return remarks;
+}
+
+std::vector<Remark> Validity::data_conditions() const {
+  std::vector<Remark> remarks = facts_.data_conditions;
+  for (const Conjunct& demand : on_data_)
+    remarks.push_back({demand.source->node, format("{} ({})", demand.condition, demand.source->reason)});
+  return remarks;
 }
 
 /// A condition on data can limit a size whatever the data are: the top 5 of a selection need 5 to select from.

@@ -1,6 +1,7 @@
 // The sizes that the premises allow, those among them that meet the requirements, and a size that lies between.
 //
-// Requirements are necessary, so a point at which one is false is a size at which the model fails.
+// Requirements are necessary, so a point at which one is false is a size at which the model fails. Limits count as
+// requirements here: past one, the model fails on ordinary data.
 #pragma once
 
 #include <cstdint>
@@ -31,6 +32,7 @@ struct Refutation {
   std::vector<Conjunct> open;  ///< Without a violation: the demands that were neither broken nor proved.
 };
 
+/// A glance serves the commands that work on any size that can run, so it leaves the limits out.
 enum class Effort : uint8_t { Glance, Thorough };
 
 class Validity {
@@ -45,6 +47,10 @@ class Validity {
   /// Those that also depend on the inputs' elements, and those that depend on sizes which are not known.
   const std::vector<Conjunct>& on_data() const { return on_data_; }
   const std::vector<Conjunct>& on_unknowns() const { return on_unknowns_; }
+  /// What no search can settle: the unchecked nodes, and the conditions on sizes that are not known.
+  std::vector<Remark> doubts() const;
+  /// The conditions on data, in words.
+  std::vector<Remark> data_conditions() const;
   /// The search for the least valid size.
   const Search& least_valid() const { return least_valid_; }
   Budget budget() const;

@@ -124,7 +124,10 @@ class Hazards {
   void note_empty(NodeId node, ValueId value, Expr size, bool is_inherited) try {
     flags_[value] |= kMayBeEmpty;
     // An input is empty only because the user allowed it, and an unknown size is no evidence.
-    if (!node || is_inherited || facts_.kind_of(size.symbols()) == SymbolKind::Unknown) return;
+    // Nor is a size in a subgraph, which may be 0 only where that does not run: its node's results speak for it.
+    if (!node || model_[node].graph != model_.main || is_inherited ||
+        facts_.kind_of(size.symbols()) == SymbolKind::Unknown)
+      return;
     const std::optional<SymbolId> symbol = size.symbol();
     if (symbol && facts_.scope.symbol(*symbol).kind == SymbolKind::Input) return;
     if (!warned_empty_.insert(size).second || !facts_.scope.possibly(eq(size, 0)) || !has_room(Code::MayBeEmpty))
@@ -133,6 +136,7 @@ class Hazards {
     const Cond when = facts_.scope.solve(eq(size, 0));
     if (when.is_false() || !warned_cases_.insert(when).second) return;
     warn(Code::MayBeEmpty, node, format("{} is empty when {}", quote(model_[value].name), when));
+    found_.back().is_minor = facts_.kind_of(size.symbols()) == SymbolKind::Data;
   } catch (const Overflow&) {  // NOLINT(bugprone-empty-catch): a warning may be left out.
   }
 

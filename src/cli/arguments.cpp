@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/invocation.h"
 #include "cli/outputs.h"
+#include "cli/trtexec_line.h"
 #include "graph/value_names.h"
 #include "support/error.h"
 #include "support/paths.h"
@@ -66,7 +67,9 @@ class ArgumentParser final : public Flags {
 
   /// The models' paths.
   std::vector<std::string> parse(int count, const char* const* arguments) {
-    app_.parse(count, arguments);
+    std::vector<std::string> words = without_trtexec_flags({arguments + 1, arguments + count});
+    std::ranges::reverse(words);
+    app_.parse(std::move(words));
     if (operands_.empty()) throw InputError("the path of a model is missing");
     if (const auto& [flag, target] = operand_; target) {
       if (operands_.size() != 2) throw InputError(format("expected one MODEL and one {}", flag.names));
@@ -109,7 +112,7 @@ void declare_inputs(ArgumentParser& flags, Invocation& call) {
   flags.start_group("Inputs");
   flags.add({"--input", "NAME:D,D", "An input's shape: numbers, symbols, expressions, ranges or ?"}, options.inputs);
   flags.add({"--dim", "SYMBOL=LOW..HIGH", "A symbol's range; also seq=1.., batch=4, height=32..1024:32"}, options.dims);
-  flags.add({"--value", "NAME=V,V", "An integer input's elements; one V stands for all"}, options.values);
+  flags.add({"--value", "NAME=V,V", "An input's elements; one V stands for all"}, options.values);
   flags.add({"--assume", "CONDITION", "A relation, such as \"past + seq <= 4096\""}, options.assume);
   flags.add({"--output", "NAME", "A wanted tensor, in place of the model's own outputs"}, options.outputs);
   flags.add(file_flag("--profile", FileUse::Read, "Read these settings from JSON"), options.profile);

@@ -90,6 +90,7 @@ class Driver {
 
   shapewright::Report report_on(const std::string& path) const {
     shapewright::Report report = call_.command->run(shapewright::Model::map(path, call_.format), call_.options);
+    report.internal().lists_minor = call_.all;
     for (const auto& extension : call_.extensions) extension->apply(report);
     return report;
   }

@@ -15,9 +15,18 @@ Point found_near(const Space& space, const Point& hint, Budget steps) {
   return *search.found;
 }
 
+bool is_unwritten_element(const Facts& facts, SymbolId symbol, std::span<const SymbolId> written) {
+  const auto has_it = [&](const auto& input) {
+    return std::ranges::any_of(input.second.shape.value_or(Shape()), [&](Expr size) { return size.mentions(symbol); });
+  };
+  return facts.inputs[symbol.index()].is_value && std::ranges::count(written, symbol) == 0 &&
+         std::ranges::none_of(facts.given, has_it);
+}
+
 }  // namespace
 
-std::vector<Point> valid_corners(const Problem& problem, const Validity& validity, Space space) {
+std::vector<Point> valid_corners(const Problem& problem, const Validity& validity, Space space,
+                                 std::span<const SymbolId> written, Cond goal) {
   const auto listed = std::ranges::find(problem.corners, kUsualCorner, &NamedSizes::label);
   const std::optional<Point> usual =
       listed == problem.corners.end() ? std::nullopt : validity.valid_near(listed->sizes);
@@ -27,12 +36,15 @@ std::vector<Point> valid_corners(const Problem& problem, const Validity& validit
   for (const SymbolId symbol : space.symbols()) {
     const Expr size = facts.scope.expr(symbol);
     const std::optional<int64_t> high = meet(space.values(symbol).hull(), facts.scope.bounds(size)).high();
+    if (!high && is_unwritten_element(facts, symbol, written)) continue;
     if (!high)
       throw InputError(format("--emit needs a greatest size for {0}: add --dim {0}={1}..N", size, least[symbol]));
     greatest[symbol] = *high;
     space.narrow(ge(size, least[symbol]));
   }
-  greatest = found_near(space, greatest, validity.budget());
+  Space far = space;
+  far.narrow(goal);
+  greatest = found_near(far, greatest, validity.budget());
 
   Point middle = least;
   for (const SymbolId symbol : space.symbols()) {

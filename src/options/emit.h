@@ -21,8 +21,10 @@ inline constexpr std::string_view kUsualCorner = "--optShapes";
 
 /// The least, a usual and the greatest size in `space`, a part of the valid ones, with each symbol in that order. The
 /// usual one is near the problem's, or else near the middle. Throws an InputError if a symbol has no greatest value,
-/// and a JobError if no size is valid.
-std::vector<Point> valid_corners(const Problem& problem, const Validity& validity, Space space);
+/// and a JobError if no size is valid. An element that is not among the `written` symbols needs no greatest value. The
+/// greatest size meets `goal`.
+std::vector<Point> valid_corners(const Problem& problem, const Validity& validity, Space space,
+                                 std::span<const SymbolId> written = {}, Cond goal = Cond());
 
 /// Throws an InputError if the rank is not known.
 const Shape& shape_of(const Model& model, ValueId input, const Tensor& tensor);

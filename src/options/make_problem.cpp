@@ -35,7 +35,9 @@ Problem make_problem(const shapewright::Model& model, const shapewright::Options
   for (const shapewright::CustomRule& rule : options.custom_rules) add_rule(rule, table);
   problem.table = std::make_shared<const OpTable>(std::move(table));
 
-  const bool from_trtexec = add_trtexec_flags(options.trtexec, problem);
+  Premises own;
+  add_options(options, own);
+  const bool from_trtexec = add_trtexec_flags(options.trtexec, own, problem);
   const bool from_atc = add_atc_flags(options.atc, problem);
   add_options(options, problem.premises);
   if (from_trtexec || from_atc) tie_axes(problem, analyses);

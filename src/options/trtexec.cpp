@@ -1,8 +1,9 @@
 #include "options/trtexec.h"
 
 #include <algorithm>
-#include <array>
 #include <map>
+#include <set>
+#include <utility>
 
 #include "analysis/codes.h"
 #include "graph/value_names.h"
@@ -10,6 +11,7 @@
 #include "options/own_flags.h"
 #include "support/error.h"
 #include "support/spelling.h"
+#include "symbolic/parse.h"
 
 namespace sw {
 namespace {
@@ -18,7 +20,7 @@ using Numbers = std::vector<int64_t>;
 
 /// One flag: a shape for each of some inputs.
 struct Corner {
-  std::string_view flag;
+  std::string flag;
   std::map<ValueId, Numbers> shapes;
 };
 
@@ -50,7 +52,7 @@ std::vector<ValueId> matching(const Model& model, std::string_view pattern) {
 
 Corner parse_corner(const Model& model, std::string_view flag, std::string_view text) {
   const ValueNames names(model, model[model.main].inputs, "input");
-  Corner corner{flag};
+  Corner corner{std::string(flag)};
   for (const std::string& piece : split_list(text, ',')) {
     const InputTexts spec = split_input(flag, piece, 'x');
     const Numbers numbers = numbers_of(flag, spec);
@@ -63,58 +65,136 @@ Corner parse_corner(const Model& model, std::string_view flag, std::string_view 
   return corner;
 }
 
-class Profile {
+/// One profile: the least corner comes first, and the greatest last.
+using Corners = std::vector<Corner>;
+
+bool is_in(const Corners& corners, ValueId input) {
+  return std::ranges::any_of(corners, [&](const Corner& corner) { return corner.shapes.contains(input); });
+}
+
+class Profiles {
  public:
-  /// The least corner comes first, and the greatest last.
-  Profile(std::vector<Corner> corners, Problem& problem)
-      : corners_(std::move(corners)), model_(*problem.model), problem_(problem), names_(model_) {}
+  Profiles(std::vector<Corners> profiles, const Premises& own, Problem& problem)
+      : profiles_(std::move(profiles)),
+        own_(own),
+        model_(*problem.model),
+        problem_(problem),
+        names_(model_),
+        boxes_(profiles_.size()) {}
 
   void add() {
-    for (const Corner& corner : corners_) problem_.corners.push_back({std::string(corner.flag)});
-    for (const ValueId input : model_[model_.main].inputs)
-      if (std::ranges::any_of(corners_, [&](const Corner& corner) { return corner.shapes.contains(input); }))
+    for (const Corners& corners : profiles_)
+      for (const Corner& corner : corners) problem_.corners.push_back({corner.flag});
+    for (const ValueId input : model_[model_.main].inputs) {
+      if (std::ranges::any_of(profiles_, [&](const Corners& corners) { return is_in(corners, input); }))
         add(input);
+      else
+        add_left_out(input);
+    }
+    if (!left_out_.empty())
+      problem_.findings.push_back({.code = Code::ProfileDefault,
+                                   .message = format("the flags leave out {}, so as in trtexec each dynamic size is 1",
+                                                     some_of(left_out_, 3))});
+    if (boxes_.size() == 1 || boxes_[0].empty()) return;
+    std::vector<Formula> cases;
+    for (const std::vector<Formula>& box : boxes_) cases.push_back(Formula::all(box));
+    problem_.premises.conditions.push_back(Formula::any(cases));
   }
 
  private:
   void add(ValueId input) {
     const std::string name(model_[input].name);
-    for (const Corner* end : {&corners_.front(), &corners_.back()})
-      if (!end->shapes.contains(input)) throw InputError(format("{} gives no shape for {}", end->flag, quote(name)));
-    const size_t rank = corners_.front().shapes.at(input).size();
-    for (const Corner& corner : corners_)
-      if (shape_at(corner, input).size() != rank)
-        throw InputError(format("{} and {} give {} different ranks", corners_[0].flag, corner.flag, quote(name)));
-
+    const Corner& first = profiles_[0][0];
+    for (const Corners& corners : profiles_) {
+      for (const Corner* end : {&corners.front(), &corners.back()})
+        if (!end->shapes.contains(input)) throw InputError(format("{} gives no shape for {}", end->flag, quote(name)));
+      for (const Corner& corner : corners)
+        if (shape_at(corners, corner, input).size() != first.shapes.at(input).size())
+          throw InputError(format("{} and {} give {} different ranks", first.flag, corner.flag, quote(name)));
+    }
+    const size_t rank = first.shapes.at(input).size();
     InputEntries spec{.input = name, .names_tie = false};
     for (size_t axis = 0; axis < rank; ++axis) spec.entries.push_back(InputEntry::exactly(size_on(input, axis)));
     if (is_shape_tensor(input, spec.entries)) return problem_.premises.values.push_back(std::move(spec));
     const Annotation* declared = model_[input].declared;
     if (declared && declared->shape && declared->shape->size() != rank)
-      throw InputError(format("{} gives {} the rank {}, but its rank is {}", corners_[0].flag, quote(name), rank,
+      throw InputError(format("{} gives {} the rank {}, but its rank is {}", first.flag, quote(name), rank,
                               declared->shape->size()));
+    compare_namesakes(input, spec.entries);
     problem_.premises.shapes.push_back(std::move(spec));
   }
 
-  const Numbers& shape_at(const Corner& corner, ValueId input) const {
-    return (corner.shapes.contains(input) ? corner : corners_.front()).shapes.at(input);
+  /// Our own options may speak of an input that trtexec's leave out.
+  void add_left_out(ValueId input) {
+    const Value& value = model_[input];
+    if (value.initializer || !value.declared || !value.declared->shape) return;
+    const std::vector<DeclaredSize>& sizes = *value.declared->shape;
+    const auto is_fixed = [](const DeclaredSize& size) { return size.value.has_value(); };
+    const auto has_range = [&](const DeclaredSize& size) {
+      return std::ranges::count(own_.ranges, size.name, &SymbolRange::symbol) > 0;
+    };
+    if (std::ranges::all_of(sizes, is_fixed) || std::ranges::any_of(sizes, has_range) ||
+        std::ranges::count(own_.shapes, value.name, &InputEntries::input) > 0)
+      return;
+    InputEntries spec{.input = std::string(value.name), .names_tie = false};
+    for (const DeclaredSize& size : sizes)
+      spec.entries.push_back(InputEntry::exactly(Formula::of(size.value.value_or(1))));
+    left_out_.push_back(quote(value.name));
+    compare_namesakes(input, spec.entries);
+    problem_.premises.shapes.push_back(std::move(spec));
   }
 
-  Formula size_on(ValueId input, size_t axis) {
+  /// TensorRT takes axes of one name to be equal. They have one entry just if their sizes agree at every corner.
+  void compare_namesakes(ValueId input, const std::vector<InputEntry>& entries) {
+    const Annotation* declared = model_[input].declared;
+    for (size_t axis = 0; declared && declared->shape && axis < entries.size(); ++axis) {
+      const DeclaredSize& size = (*declared->shape)[axis];
+      if (size.value || is_placeholder(size.name)) continue;
+      const std::string place = format("axis {} of {}", axis, quote(model_[input].name));
+      Namesake& first = namesakes_.try_emplace(size.name, Namesake{place, entries[axis].text}).first->second;
+      if (first.entry == entries[axis].text || std::exchange(first.is_reported, true)) continue;
+      problem_.findings.push_back(
+          {.code = Code::ProfileConflict,
+           .message = format("the file names both {} and {} {}, so TensorRT needs them equal, but their sizes differ",
+                             first.place, place, quote(size.name))});
+    }
+  }
+
+  /// A corner between the ends may leave an input out. trtexec then takes the usual shape.
+  static const Numbers& shape_at(const Corners& corners, const Corner& corner, ValueId input) {
+    if (corner.shapes.contains(input)) return corner.shapes.at(input);
+    return (corners[1].shapes.contains(input) ? corners[1] : corners.front()).shapes.at(input);
+  }
+
+  Numbers sizes_on(const Corners& corners, ValueId input, size_t axis) const {
     Numbers sizes;
-    for (const Corner& corner : corners_) sizes.push_back(shape_at(corner, input)[axis]);
+    for (const Corner& corner : corners) sizes.push_back(shape_at(corners, corner, input)[axis]);
     for (size_t i = 0; i < sizes.size(); ++i) {
       if (sizes[i] >= sizes.front() && sizes[i] <= sizes.back()) continue;
       const size_t end = sizes[i] < sizes.front() ? 0 : sizes.size() - 1;
       throw InputError(format("axis {} of {} is {} in {}, but {} in {}", axis, quote(model_[input].name), sizes[i],
-                              corners_[i].flag, sizes[end], corners_[end].flag));
+                              corners[i].flag, sizes[end], corners[end].flag));
     }
-    if (sizes.front() == sizes.back()) return Formula::of(sizes.front());
+    return sizes;
+  }
+
+  Formula size_on(ValueId input, size_t axis) {
+    std::vector<Numbers> by_profile;
+    Numbers sizes;
+    for (const Corners& corners : profiles_) {
+      by_profile.push_back(sizes_on(corners, input, axis));
+      sizes.insert(sizes.end(), by_profile.back().begin(), by_profile.back().end());
+    }
+    const auto [least, greatest] = std::ranges::minmax(sizes);
+    if (least == greatest) return Formula::of(least);
 
     const std::string symbol = names_.name(input, axis, sizes);
     if (stated_.insert(symbol).second) {
-      problem_.premises.ranges.push_back({symbol, sizes.front(), sizes.back()});
+      problem_.premises.ranges.push_back({symbol, least, greatest});
       for (size_t i = 0; i < sizes.size(); ++i) problem_.corners[i].sizes.emplace_back(symbol, sizes[i]);
+      for (size_t i = 0; i < boxes_.size(); ++i)
+        boxes_[i].push_back(Formula::parse(
+            format("{} <= {} <= {}", by_profile[i].front(), to_symbol_name(symbol), by_profile[i].back())));
     }
     return Formula::named(symbol);
   }
@@ -128,71 +208,76 @@ class Profile {
     return declared->shape->front().value == entries.size() && !repeats_shape;
   }
 
-  std::vector<Corner> corners_;
+  struct Namesake {
+    std::string place;
+    std::string entry;
+    bool is_reported = false;
+  };
+
+  std::vector<Corners> profiles_;
+  const Premises& own_;
   const Model& model_;
   Problem& problem_;
   AxisNames names_;
   std::set<std::string> stated_;
+  std::vector<std::vector<Formula>> boxes_;  ///< The ranges of each profile.
+  std::map<std::string_view, Namesake> namesakes_;
+  std::vector<std::string> left_out_;
 };
 
-/// TensorRT wants a shape tensor's elements, the shape of any other input that is dynamic, and nothing for the rest.
-std::optional<std::span<const Expr>> profiled(const Model& model, ValueId input, const Tensor& tensor) {
-  const Shape& shape = shape_of(model, input, tensor);
-  if (!tensor.values.empty() && tensor.rank() <= 1 && is_integer(tensor.dtype)) return tensor.values;
-  const Annotation* declared = model[input].declared;
-  const auto is_number = [](const DeclaredSize& size) { return size.value.has_value(); };
-  const bool is_static = declared && declared->shape && std::ranges::all_of(*declared->shape, is_number);
-  return is_static && tensor.static_shape() ? std::nullopt : std::optional(shape.span());
+/// The text of each profile. A `;` separates two only after a size, since a name may have one too.
+std::vector<std::string_view> profiles_in(std::string_view text) {
+  std::vector<std::string_view> profiles;
+  size_t start = 0;
+  for (size_t at = text.find(';'); at != std::string_view::npos; at = text.find(';', at + 1)) {
+    const std::string_view piece = trim(text.substr(start, at - start));
+    const size_t colon = piece.find_last_not_of("0123456789x");
+    if (!piece.ends_with(":scalar") && (colon == std::string_view::npos || piece[colon] != ':')) continue;
+    profiles.push_back(piece);
+    start = at + 1;
+  }
+  if (!trim(text.substr(start)).empty()) profiles.push_back(text.substr(start));
+  return profiles;
 }
 
-std::string trtexec_flags(const Model& model, const Facts& facts, const std::vector<Point>& corners) {
-  constexpr std::array kFlags = {"--minShapes", "--optShapes", "--maxShapes"};
-  std::vector<std::string> flags;
-  for (size_t corner = 0; corner < kFlags.size(); ++corner) {
-    std::vector<std::string> specs;
-    for (const auto& [input, tensor] : facts.given) {
-      const std::optional<std::span<const Expr>> sizes = profiled(model, input, tensor);
-      if (!sizes) continue;
-      const std::string name = name_in_flag(model, input, ",'");
-      specs.push_back(format("{}:{}", name.find(':') == std::string::npos ? name : "'" + name + "'",
-                             sizes->empty() ? "scalar" : join(numbers_at(*sizes, corners.at(corner)), "x")));
+/// As in trtexec, a missing end takes the usual shapes, or else the other end's. So the corners that are given will do.
+std::vector<Corners> parse_profiles(const shapewright::TrtexecFlags& flags, const Model& model) {
+  std::vector<Corners> profiles;
+  for (const auto& [flag, text] : {std::pair("--minShapes", &flags.min_shapes),
+                                   {"--optShapes", &flags.opt_shapes},
+                                   {"--maxShapes", &flags.max_shapes}}) {
+    const std::vector<std::string_view> texts = profiles_in(*text);
+    if (profiles.empty()) profiles.resize(texts.size());
+    if (!texts.empty() && texts.size() != profiles.size())
+      throw InputError(format("the flags differ in their number of profiles: {} has {}, and another {}", flag,
+                              texts.size(), profiles.size()));
+    for (size_t i = 0; i < texts.size(); ++i) {
+      const std::string label = texts.size() == 1 ? flag : format("{} of profile {}", flag, i);
+      profiles[i].push_back(parse_corner(model, label, texts[i]));
     }
-    if (!specs.empty()) flags.push_back(format("{}={}", kFlags.at(corner), shell_word(join(specs, ","))));
   }
-  return join(flags, " ");
+  if (flags.shapes.empty() || profiles.size() > 1) return profiles;
+
+  // The shapes of the one run lie within the profile, and stand for it where it does not name an input.
+  const Corner run = parse_corner(model, "--shapes", flags.shapes);
+  if (profiles.empty()) return {{run}};
+  Corners& corners = profiles[0];
+  for (const auto& [input, shape] : run.shapes) {
+    if (is_in(corners, input)) continue;
+    for (Corner& corner : corners) corner.shapes.emplace(input, shape);
+  }
+  if (corners.size() == 1) corners.push_back(corners[0]);
+  corners.insert(corners.end() - 1, run);
+  return profiles;
 }
 
 }  // namespace
 
-bool add_trtexec_flags(const shapewright::TrtexecFlags& flags, Problem& problem) {
-  if (flags.min_shapes.empty() != flags.max_shapes.empty())
-    throw InputError("--minShapes and --maxShapes must be given together");
-  std::vector<Corner> corners;
-  for (const auto& [flag, text] : {std::pair("--minShapes", &flags.min_shapes),
-                                   {"--optShapes", &flags.opt_shapes},
-                                   {"--shapes", &flags.shapes},
-                                   {"--maxShapes", &flags.max_shapes}})
-    if (!text->empty()) corners.push_back(parse_corner(*problem.model, flag, *text));
-  if (corners.empty()) return false;
-  if (flags.min_shapes.empty() && corners.size() == 2 && corners[0].shapes != corners[1].shapes)
-    throw InputError("--optShapes and --shapes differ, which needs --minShapes and --maxShapes");
-  Profile(std::move(corners), problem).add();
+bool add_trtexec_flags(const shapewright::TrtexecFlags& flags, const Premises& own, Problem& problem) {
+  std::vector<Corners> profiles = parse_profiles(flags, *problem.model);
+  if (profiles.empty()) return false;
+  Profiles(std::move(profiles), own, problem).add();
   return true;
-}
-
-EmittedFlags emit_trtexec_flags(const Analysis& analysis, const Validity& validity) {
-  const std::vector<Point> corners = valid_corners(analysis, validity, validity.valid());
-  SmallVector<Cond> box;
-  for (const SymbolId symbol : corners[0].ids())
-    box.push_back(
-        within(analysis.facts.scope.expr(symbol), Bounds::between(corners.front()[symbol], corners.back()[symbol])));
-  EmittedFlags flags{trtexec_flags(*analysis.model, analysis.facts, corners)};
-  if (const std::optional<Violation> gap = validity.probe(all_of(box)).violation)
-    flags.warning =
-        Finding{.code = Code::ProfileGap,
-                .message = format("the shapes in these flags are valid, but sizes between them must meet {}",
-                                  gap->demand.condition)};
-  return flags;
 }
 
 }  // namespace sw

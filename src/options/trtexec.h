@@ -7,10 +7,10 @@
 
 namespace sw {
 
-/// Returns whether the flags said anything.
-bool add_trtexec_flags(const shapewright::TrtexecFlags& flags, Problem& problem);
+/// Returns whether the flags said anything. A dynamic input that neither they nor our `own` options name is at size 1.
+bool add_trtexec_flags(const shapewright::TrtexecFlags& flags, const Premises& own, Problem& problem);
 
-/// The least, a usual and the greatest valid size.
+/// The least, a usual and the greatest valid size, in as many profiles as it takes to reach each greatest one.
 EmittedFlags emit_trtexec_flags(const Analysis& analysis, const Validity& validity);
 
 }  // namespace sw

@@ -45,12 +45,14 @@ class JsonReport {
     json_.key("outputs").array(facts_.outputs, [&](ValueId output) { json_.string(model_[output].name); });
     write_symbols();
     json_.key("assumptions").strings(facts_.assumptions);
-    json_.key("requirements").array(facts_.requirements, [&](const Requirement& each) {
+    const auto write_requirement = [&](const Requirement& each) {
       show_.write_requirement(json_, each.condition, each);
-    });
+    };
+    json_.key("requirements").array(facts_.requirements, write_requirement);
+    json_.key("limits").array(facts_.limits, write_requirement);
     show_.write_remarks(json_.key("data_conditions"), facts_.data_conditions);
     show_.write_remarks(json_.key("unchecked"), facts_.unchecked);
-    json_.key("diagnostics").array(report_.diagnostics, [&](const Diagnostic& each) { write(each); });
+    json_.key("diagnostics").array(report_.shown_diagnostics(), [&](const Diagnostic& each) { write(each); });
     write_tensors(model_.main);
     json_.key("subgraphs").begin_array();
     write_subgraphs(model_.main);

@@ -61,6 +61,7 @@ void write_messages(const Report& report, TextWriter& out) {
   std::map<std::pair<Severity, Code>, int64_t> counts;
   int64_t left_out = 0;
   for (const Diagnostic& diagnostic : report.diagnostics) {
+    if (diagnostic.is_minor && !out.lists_all()) continue;
     const int64_t most = diagnostic.severity == Severity::Error ? kShownErrors : kShownWarnings;
     if (++counts[{diagnostic.severity, diagnostic.code}] > most && !out.lists_all())
       ++left_out;

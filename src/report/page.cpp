@@ -39,7 +39,8 @@ void write_page_diagnostics(const PageContent& content, JsonWriter& json) {
   json.begin_array();
   for (const Report* report : {&content.checked, &content.own})
     for (const Diagnostic& each : report->diagnostics)
-      if (each.code != Code::SomeSizesInvalid && seen.emplace(each.code, each.node, each.message).second)
+      if (!each.is_minor && each.code != Code::SomeSizesInvalid &&
+          seen.emplace(each.code, each.node, each.message).second)
         write_page_diagnostic(*report, each, json);
   json.end_array();
 }

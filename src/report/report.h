@@ -38,12 +38,20 @@ struct Report {
   SharedAnalysis analysis;
   Status status = Status::Done;
   bool has_summary = false;  ///< Whether its text opens with a summary of the facts.
+  bool lists_minor = false;  ///< Whether the diagnostics that users cannot act on are shown as data too.
   std::vector<Diagnostic> diagnostics;
   std::vector<std::shared_ptr<const Section>> sections;
   std::optional<std::string> bare_text;  ///< Text for another program, in place of all that is meant for a person.
 
   const Model& model() const { return *analysis->model; }
   const Facts& facts() const { return analysis->facts; }
+
+  /// For every view but the text, which has a style of its own.
+  std::vector<Diagnostic> shown_diagnostics() const {
+    std::vector<Diagnostic> shown = diagnostics;
+    std::erase_if(shown, [&](const Diagnostic& each) { return each.is_minor && !lists_minor; });
+    return shown;
+  }
 
   /// An error also fails the report.
   void add(Finding finding, std::vector<std::string> notes = {}) {

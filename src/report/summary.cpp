@@ -95,6 +95,9 @@ class Summary {
       if (out_.lists_all() || facts_.kind_of(requirement.condition.symbols()) == SymbolKind::Input)
         rows.push_back(
             {to_string(requirement.condition), requirement.node ? show_.node(requirement.node) : requirement.reason});
+    for (const Requirement& limit : facts_.limits)
+      rows.push_back(
+          {to_string(limit.condition), format("{}, unless padding makes up the rest", show_.node(limit.node))});
     if (rows.empty()) return;
     out_.heading("Requirements");
     out_.table(std::move(rows), kShownRequirements);

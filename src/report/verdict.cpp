@@ -175,7 +175,8 @@ class VerdictText {
       return "no allowed size was found to fail, but not all are proved valid";
     if (facts_.inputs.empty()) return "the model fails at its fixed sizes";
     if (verdict_.fails_everywhere || !verdict_.counterexample) return "the model fails at every allowed size";
-    return "the model fails at " + in_words(facts_, *verdict_.counterexample, verdict_.broken->condition.symbols());
+    const Cond broken = verdict_.broken ? verdict_.broken->condition : Cond();
+    return "the model fails at " + in_words(facts_, *verdict_.counterexample, broken.symbols());
   }
 
   const Verdict& verdict_;

@@ -158,6 +158,20 @@ std::optional<std::string_view> Formula::name() const {
   return steps_[0].name;
 }
 
+std::optional<double> Formula::real() const {
+  if (const std::optional<int64_t> whole = number()) return static_cast<double>(*whole);
+  if (steps_[0].operation != Operation::Float) return std::nullopt;
+  if (steps_.size() == 2 && steps_[1].operation == Operation::Negate) return -steps_[0].real;
+  return steps_.size() == 1 ? std::optional(steps_[0].real) : std::nullopt;
+}
+
+std::vector<std::string_view> Formula::names() const {
+  std::vector<std::string_view> found;
+  for (const Step& step : steps_)
+    if (step.operation == Operation::Name) found.emplace_back(step.name);
+  return found;
+}
+
 Formula Formula::of(int64_t number) {
   return {std::to_string(number), {{.operation = Operation::Integer, .integer = number}}};
 }

@@ -38,7 +38,10 @@ class Formula {
 
   /// Present if that is all of the formula.
   std::optional<int64_t> number() const;
+  std::optional<double> real() const;  ///< A number of either kind.
   std::optional<std::string_view> name() const;
+  /// Each name in it, from left to right.
+  std::vector<std::string_view> names() const;
 
   /// As the user spelt it, for messages.
   const std::string& text() const { return text_; }

@@ -80,11 +80,17 @@ class Probe {
   }
 
   std::optional<Line> divide(Line a, Line b) {
-    if (b.slope != 0) b = at_this_point(b.value);
-    if (b.value == 0) return std::nullopt;
+    if (is_zero(b)) return std::nullopt;
     if (b.value < 0) return divide(difference({}, a), difference({}, b));
 
     const int64_t quotient = floored_quotient(a.value, b.value);
+    if (b.slope != 0) {
+      // The quotient stands while the remainder stays in `0..b - 1`. Of two lines, it changes finitely often.
+      const Line rest = difference(a, multiply({quotient, 0}, b));
+      is_non_negative(rest);
+      is_non_negative(difference(rest, b));
+      return Line{quotient, 0};
+    }
     if (a.slope % b.value == 0) return Line{quotient, a.slope / b.value};
     const int64_t rest = floored_remainder(a.value, b.value);
     limit(a.slope > 0 ? (b.value - 1 - rest) / a.slope : rest / checked_abs(a.slope));

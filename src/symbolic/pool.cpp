@@ -74,6 +74,13 @@ SymbolId Pool::add(Symbol symbol) {
   return id;
 }
 
+void Pool::rename(SymbolId id, std::string name) {
+  std::string& own = symbols_[id.index()].name;
+  names_.erase(own);
+  own = std::move(name);
+  names_.emplace(own, id);
+}
+
 std::optional<SymbolId> Pool::find(std::string_view name) const {
   const auto found = names_.find(name);
   return found == names_.end() ? std::nullopt : std::optional(found->second);

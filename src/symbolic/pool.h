@@ -4,6 +4,7 @@
 #include <deque>
 #include <memory_resource>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -21,6 +22,8 @@ class Pool {
 
   /// The name must be free.
   SymbolId add(Symbol symbol);
+  /// So must this one.
+  void rename(SymbolId id, std::string name);
   const Symbol& symbol(SymbolId id) const { return symbols_[id.index()]; }
   std::optional<SymbolId> find(std::string_view name) const;
   size_t symbol_count() const { return symbols_.size(); }

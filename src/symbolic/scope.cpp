@@ -21,6 +21,15 @@ Answer ask(Solver& solver, Answer nothing, const Query& query) {
   }
 }
 
+/// The next free name among `stem0`, `stem1` and so on.
+std::string numbered(Solver& solver, const std::string& stem) {
+  uint32_t& count = solver.name_counts[stem];
+  std::string name;
+  do name = stem + std::to_string(count++);
+  while (solver.pool.find(name) || !is_symbol_name(name));
+  return name;
+}
+
 }  // namespace
 
 Scope::Scope() : solver_(std::make_unique<Solver>()) {}
@@ -51,11 +60,14 @@ Expr Scope::declare(Symbol symbol) {
 }
 
 Expr Scope::declare_numbered(Symbol symbol) {
-  const std::string stem = to_symbol_name(symbol.name);
-  uint32_t& count = solver_->name_counts[stem];
-  do symbol.name = stem + std::to_string(count++);
-  while (find(symbol.name) || !is_symbol_name(symbol.name));
+  symbol.name = numbered(*solver_, to_symbol_name(symbol.name));
   return declare(std::move(symbol));
+}
+
+void Scope::rename(SymbolId id, std::string_view name) {
+  if (const std::optional<SymbolId> holder = find(name))
+    solver_->pool.rename(*holder, numbered(*solver_, std::string(name) + "_other"));
+  solver_->pool.rename(id, std::string(name));
 }
 
 std::optional<SymbolId> Scope::find(std::string_view name) const { return solver_->pool.find(name); }

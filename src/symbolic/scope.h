@@ -33,6 +33,8 @@ class Scope {
   Expr declare(Symbol symbol);
   /// The same, numbered: `nonzero` becomes `nonzero0`, then `nonzero1`.
   Expr declare_numbered(Symbol symbol);
+  /// Gives a symbol another name. One that has this name already moves to a numbered one.
+  void rename(SymbolId id, std::string_view name);
   std::optional<SymbolId> find(std::string_view name) const;
   const Symbol& symbol(SymbolId id) const;
   Expr expr(SymbolId id) const;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/best_data.h"
 #include "analysis/sweep.h"
 
 namespace sw {
@@ -43,12 +44,33 @@ void require_common(Context& cx, std::span<const Outcome> outcomes) {
   if (first == outcomes.end()) return;
   for (const Requirement& requirement : first->requirements) {
     const auto has_it = [&](const Outcome& other) {
-      return !other.feasible || &other == &*first ||
-             std::ranges::find(other.requirements, requirement.condition, &Requirement::condition) !=
-                 other.requirements.end();
+      const auto is_same = [&](const Requirement& each) {
+        return each.condition == requirement.condition && each.is_limit == requirement.is_limit;
+      };
+      return !other.feasible || &other == &*first || std::ranges::any_of(other.requirements, is_same);
     };
     if (std::ranges::all_of(outcomes, has_it)) cx.require(requirement);
   }
+}
+
+bool is_of_sizes(const Facts& facts, Cond guard) {
+  const auto is_flag = [&](SymbolId id) {
+    return id.index() < facts.inputs.size() && facts.inputs[id.index()].is_value;
+  };
+  return facts.kind_of(guard.symbols()) == SymbolKind::Input && std::ranges::none_of(guard.symbols(), is_flag);
+}
+
+/// Data or a flag may pick the branch, but the sizes must suit at least one.
+void require_some_branch(Context& cx, std::span<const Outcome> outcomes) {
+  SmallVector<Cond> ways;
+  for (const Outcome& outcome : outcomes) {
+    if (!outcome.feasible) continue;
+    SmallVector<Cond> needs;
+    for (const Requirement& requirement : outcome.requirements)
+      if (!requirement.is_limit) needs.push_back(with_best_data(cx.facts(), requirement.condition));
+    ways.push_back(all_of(needs));
+  }
+  if (!ways.empty()) cx.require(any_of(ways), "the sizes must suit one of the branches");
 }
 
 }  // namespace
@@ -56,6 +78,7 @@ void require_common(Context& cx, std::span<const Outcome> outcomes) {
 LedgerMark::LedgerMark(Ledger& ledger)
     : ledger_(ledger),
       requirements_(ledger.requirements.size()),
+      limits_(ledger.limits.size()),
       unchecked_(ledger.unchecked.size()),
       data_conditions_(ledger.data_conditions.size()),
       findings_(ledger.findings.size()),
@@ -69,12 +92,15 @@ const Finding* LedgerMark::error() const {
 
 std::vector<Requirement> LedgerMark::take_requirements() {
   std::vector<Requirement> taken(ledger_.requirements.begin() + requirements_, ledger_.requirements.end());
+  taken.insert(taken.end(), ledger_.limits.begin() + limits_, ledger_.limits.end());
   ledger_.requirements.resize(requirements_);
+  ledger_.limits.resize(limits_);
   return taken;
 }
 
 void LedgerMark::take_back_all() {
   ledger_.requirements.resize(requirements_);
+  ledger_.limits.resize(limits_);
   ledger_.unchecked.resize(unchecked_);
   ledger_.data_conditions.resize(data_conditions_);
   ledger_.findings.resize(findings_);
@@ -113,6 +139,7 @@ Tensors branch(Context& cx, std::span<const Cond> guards, FunctionRef<Tensors(in
   for (int i = 0; i < count; ++i)
     if (!outcomes[i].feasible) require_guarded(cx, guards[i], outcomes[i].requirements);
   require_common(cx, outcomes);
+  if (!is_of_sizes(cx.facts(), guards[0])) require_some_branch(cx, outcomes);
   for (int i = 0; i < count; ++i)
     if (outcomes[i].feasible) require_guarded(cx, guards[i], outcomes[i].requirements);
 

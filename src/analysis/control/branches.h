@@ -24,13 +24,15 @@ class LedgerMark {
 
   /// Whether some node has failed since.
   const Finding* error() const;
-  /// Removes the requirements made since, and returns them.
+  std::span<const Requirement> requirements() const { return std::span(ledger_.requirements).subspan(requirements_); }
+  bool has_unchecked() const { return ledger_.unchecked.size() > unchecked_; }
+  /// Removes the requirements and limits made since, and returns them.
   std::vector<Requirement> take_requirements();
   void take_back_all();
 
  private:
   Ledger& ledger_;
-  size_t requirements_, unchecked_, data_conditions_, findings_, assumptions_;
+  size_t requirements_, limits_, unchecked_, data_conditions_, findings_, assumptions_;
 };
 
 /// Runs exactly one of several branches: `run(i)` where `guards[i]` holds. The guards exclude each

@@ -27,6 +27,9 @@ std::optional<std::pair<Expr, Expr>> as_minimum(Expr e) {
 
 Carried::Carried(Context& cx, Tensor initial, SymbolId index) : cx_(cx), index_(index), pattern_(std::move(initial)) {
   pattern_.either = nullptr;
+  pattern_.float_range = {};
+  pattern_.formula.reset();
+  pattern_.parts = nullptr;
   if (pattern_.shape)
     for (int axis = 0; axis < pattern_.rank(); ++axis) add_slot(Role::Size, axis, pattern_.size(axis));
   for (size_t i = 0; i < pattern_.values.size(); ++i) add_slot(Role::Value, i, pattern_.values[i]);
@@ -94,6 +97,8 @@ Expr Carried::open_symbol(const Slot& slot, Expr trips) {
   Bounds bounds = is_value ? Bounds() : Bounds::at_least(0);
   if (is_value && pattern_.dtype == DType::Bool) bounds = Bounds::between(0, 1);
   if (slot.form == Form::Bounded) bounds = meet(bounds, slot.bounds);
+  // A free slot only serves to guess, and a size that starts above 0 most likely stays there.
+  if (slot.form == Form::Free && slot.role == Role::Size && slot.bounds.lower() >= 1) bounds = Bounds::at_least(1);
   const auto end = [&](std::optional<Expr> e) { return e ? std::optional(cx_.simplify(at(*e, trips))) : e; };
   const std::optional<Expr> low = end(slot.low);
   const std::optional<Expr> high = end(slot.high);

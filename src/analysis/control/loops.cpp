@@ -61,7 +61,7 @@ class LoopSolver {
       // A trip count that the first confirmed round reveals makes the body's facts sharper.
       const bool fewer_trips = !is_last && round.stands && count_trips(round.trip.again);
       const bool is_done = round.stands && !fewer_trips;
-      if (is_last || (is_done && !is_worth_unrolling())) return finish(round.trip, mark.take_requirements());
+      if (is_last || (is_done && !is_worth_unrolling(mark))) return finish(round.trip, mark.take_requirements());
       mark.take_back_all();
       if (fewer_trips) start();
       if (std::optional<LoopResult> result = is_done ? unroll() : std::nullopt) return std::move(*result);
@@ -123,9 +123,13 @@ class LoopSolver {
     return round;
   }
 
-  bool is_worth_unrolling() const {
+  bool is_worth_unrolling(const LedgerMark& mark) const {
     const bool is_short = !most_ || most_->constant().value_or(kMaxUnrolled + 1) <= kMaxUnrolled;
-    const bool is_solved = std::ranges::all_of(carried_, &Carried::is_solved) && early_exit_ == EarlyExit::Never;
+    const auto is_settled = [&](const Requirement& each) {
+      return is_of_index(each.condition.symbols()) ? is_convex(each.condition) : depends_on_data(each.condition);
+    };
+    const bool is_solved = std::ranges::all_of(carried_, &Carried::is_solved) && early_exit_ == EarlyExit::Never &&
+                           std::ranges::all_of(mark.requirements(), is_settled) && !mark.has_unchecked();
     const bool may_decide_each_trip = enter_.is_true() && early_exit_ != EarlyExit::OnData;
     return !unrolled_ && !is_solved && is_short && may_decide_each_trip;
   }
@@ -137,7 +141,11 @@ class LoopSolver {
     for (int64_t done = 0; done < kMaxUnrolled && !Sweep::of(cx_).is_exhausted();) {
       const Tensors before = std::move(trip.emitted);
       Sweep::of(cx_).isolated([&] { trip = loop_.body(done++, std::move(trip.carried)); });
-      if (mark.error()) break;
+      // Every trip up to this one is certain, so no run gets past a failure in it.
+      if (const Finding* error = mark.error()) {
+        certain_failure_ = {Cond(false), error->node, error->message, error->sides};
+        break;
+      }
       const bool emits_same_shapes =
           std::ranges::equal(before, std::span(trip.emitted).first(before.size()), {}, &Tensor::shape, &Tensor::shape);
       if (!emits_same_shapes) break;
@@ -156,6 +164,7 @@ class LoopSolver {
     std::optional<LoopResult> result = run_each_trip(mark);
     if (!result) {
       mark.take_back_all();
+      if (certain_failure_) cx_.require(*certain_failure_);
       return std::nullopt;
     }
     // The body's facts must speak of all trips, and not of the last.
@@ -286,6 +295,7 @@ class LoopSolver {
   std::optional<Expr> most_;  ///< The most trips, given that there is one.
   bool counted_ = false;
   bool unrolled_ = false;
+  std::optional<Requirement> certain_failure_;
   EarlyExit early_exit_ = EarlyExit::Never;
   SymbolId first_local_;
   Expr index_;

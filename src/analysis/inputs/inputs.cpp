@@ -6,6 +6,9 @@
 #include <utility>
 #include <vector>
 
+#include "analysis/data_symbols.h"
+#include "analysis/inputs/flags.h"
+#include "analysis/inputs/float_values.h"
 #include "analysis/inputs/input_symbols.h"
 #include "analysis/inputs/stored_premises.h"
 #include "graph/value_names.h"
@@ -41,6 +44,7 @@ class Binder {
       facts_.tensors[input.value] = bind(input, model_[input.value].declared, symbol_stem(model_, input.value));
       facts_.given.emplace_back(input.value, facts_.tensors[input.value]);
     }
+    bind_flags(model_, premises_, symbols_, facts_);
     for (const ValueId input : feedable_) facts_.tensors[input] = whatever_is_fed(input);
     symbols_.list_defaults();
     list_ties();
@@ -50,8 +54,15 @@ class Binder {
   }
 
   InputSymbols& symbols() { return symbols_; }
+  void expect_symbol(std::string_view name) const {
+    if (!awaits_node(name)) symbols_.at(name);
+  }
 
  private:
+  bool awaits_node(std::string_view name) const {
+    return !symbols_.is_taken(name) && may_name_data(model_, facts_, name);
+  }
+
   std::vector<Input> gather() {
     const std::vector<ValueId>& listed = model_[model_.main].inputs;
     HashMap<ValueId, Input> said;
@@ -115,7 +126,7 @@ class Binder {
         ++axis;
       }
     }
-    if (input.values) declare_names(input.value, *input.values, true);
+    if (input.values && !(declared && is_float(declared->dtype))) declare_names(input.value, *input.values, true);
   }
 
   void declare_names(ValueId input, const Entries& entries, bool is_value) {
@@ -266,8 +277,8 @@ class Binder {
 
   void state_values(ValueId input, const Entries& entries, Tensor& tensor) {
     const std::string name = quote(model_[input].name);
-    if (!is_integer_or_bool(tensor.dtype))
-      throw InputError(format("only an integer or bool input takes values, but {} is {}", name, tensor));
+    if (!is_integer_or_bool(tensor.dtype) && !is_float(tensor.dtype))
+      throw InputError(format("only an input of numbers or bools takes values, but {} is {}", name, tensor));
     if (entries.empty()) throw InputError(format("no value is given for {}", name));
     if (entries.size() > 1) require_count(name, static_cast<int64_t>(entries.size()), tensor);
     std::vector<std::string> texts;
@@ -275,6 +286,7 @@ class Binder {
     for (const InputEntry& entry : entries) texts.push_back(entry.text);
     facts_.assumptions.push_back(format("{} holds {}", name, printable(some_of(texts, kMaxTrackedElements))));
 
+    if (is_float(tensor.dtype)) return state_floats(name, entries, tensor);
     const std::optional<int64_t> count = fixed_count(tensor);
     const bool varies = !entries[0].exact;
     if (entries.size() > 1)
@@ -355,6 +367,11 @@ class Binder {
     const std::string& text = formula.text();
     Cond condition;
     try {
+      const auto is_later = [&](std::string_view name) { return awaits_node(name); };
+      if (std::ranges::any_of(formula.names(), is_later)) {
+        for (const std::string_view name : formula.names()) expect_symbol(name);
+        return facts_.assumptions.push_back(printable(text));
+      }
       condition = formula.to_cond([&](std::string_view name) { return symbols_.at(name); });
     } catch (const InputError& error) {
       throw InputError(format("in the assumption {}: {}", quote(text), error.what()));
@@ -385,6 +402,7 @@ std::vector<ValueId> wanted_outputs(const Model& model, const Premises& premises
 Premises expressible_in_types(Premises premises) {
   premises.values.clear();
   premises.conditions.clear();
+  premises.flags.clear();
   std::map<std::string, SymbolRange> last;
   for (const SymbolRange& range : premises.ranges) last[range.symbol] = range;
   premises.ranges.clear();
@@ -418,7 +436,7 @@ void bind_inputs(const Model& model, const Premises& stated, Facts& facts) {
     Binder binder(model, merged, facts);
     binder.run();
     if (!only_types)
-      for (const SymbolRange& range : premises.ranges) binder.symbols().at(range.symbol);
+      for (const SymbolRange& range : premises.ranges) binder.expect_symbol(range.symbol);
     stored.impose(binder.symbols());
   } catch (const Overflow&) {
     throw InputError("a size or a value of an input does not fit in 64 bits");

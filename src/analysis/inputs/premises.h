@@ -82,6 +82,8 @@ struct Premises {
   FactsFor facts_for = FactsFor::Report;
   /// Conditions that other tools' flags probably mean, but cannot state. Only a report assumes them.
   std::vector<Formula> likely_ties;
+  /// The inputs whose one element is an input symbol although no option speaks of it (`flags.h`).
+  std::vector<ValueId> flags;
   /// Each axis that the graph pairs with an earlier one of the same name, and the first of those (`namesakes.h`).
   std::map<AxisOfInput, AxisOfInput> paired;
   /// Each symbol of a stored shape that was split off another, and that other.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "analysis/inputs/float_values.h"
 #include "graph/fingerprint.h"
 #include "graph/value_names.h"
 #include "support/error.h"
@@ -28,6 +29,7 @@ Json texts_of(std::span<const Expr> expressions) {
 }
 
 Json stated_values(const Tensor& tensor) {
+  if (is_float(tensor.dtype)) return float_entries(tensor);
   if (!tensor.values.empty()) return texts_of(tensor.values);
   const auto& [low, high, attained] = tensor.range;
   if (!low && !high) return Json::array();

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/codes.h"
+#include "analysis/inputs/float_values.h"
 #include "graph/value_names.h"
 #include "support/error.h"
 
@@ -93,6 +94,10 @@ class Translation {
 
   void match(const InputEntries& stored, const Tensor& tensor) {
     if (stored.entries.empty()) return;
+    if (is_float(tensor.dtype)) {
+      if (meets_float_entries(tensor, stored.entries)) return;
+      throw InputError(format("the model was rewritten for other values of {}", quote(stored.input)));
+    }
     if (tensor.has_values()) return match(stored.entries, tensor.values);
     if (!tensor.range.low && !tensor.range.high)
       throw InputError(format("the model was rewritten for stated values of {}", quote(stored.input)));

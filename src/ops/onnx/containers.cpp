@@ -36,7 +36,7 @@ Tensor split_to_sequence(Op& op) {
     return chunk == 1 ? rules::unstack_to_sequence(op, x, axis) : unknown("runtimes differ on keepdims=0 with sizes");
   }
   const std::optional<Exprs> sizes = op.elements(*split);
-  if (!sizes) return unknown("the number of pieces is unknown");
+  if (!sizes) return rules::split_into_pieces(op, x, axis, *split);
   return rules::make_sequence(op, x.dtype, rules::split(op, x, axis, *sizes));
 }
 

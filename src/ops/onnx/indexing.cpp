@@ -17,8 +17,12 @@ namespace {
 
 constexpr rules::NegativeIndex kFromEnd = rules::NegativeIndex::CountsFromEnd;
 
+rules::Update update_of(Op& op) {
+  return op.text("reduction", "none") == "none" ? rules::Update::Replaces : rules::Update::Combines;
+}
+
 Tensor scatter_elements(Op& op) {
-  return rules::scatter_elements(op, op.input(0), op.input(1), op.input(2), op.integer("axis", 0));
+  return rules::scatter_elements(op, op.input(0), op.input(1), op.input(2), op.integer("axis", 0), update_of(op));
 }
 
 /// Exporters build the indices, input 1, by a Concat of their coordinates. One range for all of them says
@@ -39,8 +43,7 @@ TensorRefs coordinates(const Op& op) {
 }
 
 Tensor scatter_nd(Op& op) {
-  const auto update = op.text("reduction", "none") == "none" ? rules::Update::Replaces : rules::Update::Combines;
-  return rules::scatter_nd(op, op.input(0), op.input(1), op.input(2), update, kFromEnd, coordinates(op));
+  return rules::scatter_nd(op, op.input(0), op.input(1), op.input(2), update_of(op), kFromEnd, coordinates(op));
 }
 
 Tensors top_k(Op& op) {

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "graph/axes.h"
+#include "ops/onnx/choices.h"
 #include "ops/onnx/decoding.h"
 #include "ops/rules/axes.h"
 #include "ops/rules/conditions.h"
@@ -143,12 +144,11 @@ Tensor random(Op& op) {
 Tensor random_like(Op& op) { return op.input(0).like(dtype_attribute(op, "dtype", op.input(0).dtype)); }
 
 void add_elementwise(OpTable::Domain onnx) {
-  for (const char* name : {"Acos", "Acosh", "BitwiseNot", "Cos", "Cosh", "Exp", "HardSigmoid", "Log", "Shrink",
-                           "Sigmoid", "Softplus", "ThresholdedRelu"})
-    onnx.add(name, Since{1}, same_as_input, kElementwise);
   for (const char* name :
-       {"Asin",      "Asinh", "Atan", "Atanh", "Celu", "Elu",  "Erf",      "Expm1", "Gelu", "HardSwish",
-        "LeakyRelu", "Log1p", "Mish", "Selu",  "Sin",  "Sinh", "Softsign", "Swish", "Tan",  "Tanh"})
+       {"Acos", "Acosh", "BitwiseNot", "Cos", "Cosh", "HardSigmoid", "Shrink", "Softplus", "ThresholdedRelu"})
+    onnx.add(name, Since{1}, same_as_input, kElementwise);
+  for (const char* name : {"Asin", "Asinh", "Atan", "Atanh", "Celu", "Elu", "Erf", "Expm1", "Gelu", "HardSwish",
+                           "LeakyRelu", "Log1p", "Mish", "Selu", "Sin", "Sinh", "Softsign", "Swish", "Tan"})
     onnx.add(name, Since{1}, same_as_input, kZeroAtZero);
   for (const char* name : {"IsInf", "IsNaN", "RegexFullMatch"}) onnx.add(name, Since{1}, predicate, kElementwise);
   for (const char* name : {"BitwiseAnd", "BitwiseOr", "BitwiseXor"})
@@ -158,6 +158,10 @@ void add_elementwise(OpTable::Domain onnx) {
 
   onnx.add("Abs", Since{1}, unary<Unary::Abs>, kZeroAtZero);
   onnx.add("Ceil", Since{1}, unary<Unary::Ceil>, kZeroAtZero);
+  onnx.add("Exp", Since{1}, unary<Unary::Exp>, kElementwise);
+  onnx.add("Log", Since{1}, unary<Unary::Log>, kElementwise);
+  onnx.add("Sigmoid", Since{1}, unary<Unary::Sigmoid>, kElementwise);
+  onnx.add("Tanh", Since{1}, unary<Unary::Tanh>, kZeroAtZero);
   onnx.add("Floor", Since{1}, unary<Unary::Floor>, kZeroAtZero);
   onnx.add("Neg", Since{1}, unary<Unary::Neg>, kZeroAtZero);
   onnx.add("Not", Since{1}, unary<Unary::Not>, kElementwise);
@@ -186,7 +190,6 @@ void add_elementwise(OpTable::Domain onnx) {
 
   const auto mod = [](Op& op) { return op.flag("fmod") ? binary<Binary::TruncMod>(op) : binary<Binary::FloorMod>(op); };
   const auto pow = [](Op& op) { return rules::power(op, op.input(0), op.input(1)); };
-  const auto where = [](Op& op) { return rules::where(op, op.input(0), op.input(1), op.input(2)); };
   const auto cast = [](Op& op) { return rules::cast(op, op.input(0), dtype_from_onnx(op.attr<int64_t>("to"))); };
   onnx.add("Mod", Since{10}, mod, kElementwise);
   onnx.add("Pow", Since{7}, pow, kElementwise);

@@ -107,8 +107,7 @@ Tensor one_hot(Op& op) {
   if (const auto reals = depth.real_values(); reals && reals->size() == 1) size = rules::truncated(op, (*reals)[0]);
   if (!size) size = op.data_size("depth", std::nullopt);
   op.require(ge(*size, 1), "the depth must be positive");
-  const Tensor result = rules::one_hot(op, op.input(0), *size, op.integer("axis", -1), values.dtype);
-  return rules::drawn_from(op, values, result.shape, rules::Keeps::Some);
+  return rules::one_hot_of(op, op.input(0), op.simplify(*size), op.integer("axis", -1), values);
 }
 
 Tensor reverse_sequence(Op& op) {

@@ -22,23 +22,6 @@ Cond relation(Binary op, Expr a, Expr b) {
   }
 }
 
-/// On unbounded integers, for a divisor that is not 0.
-Expr exactly(Context& cx, Binary op, Expr a, Expr b) {
-  const auto floors = [&] { return cx.provably(ge(a, 0)) && cx.provably(ge(b, 0)); };
-  switch (op) {
-    case Binary::Add: return a + b;
-    case Binary::Sub: return a - b;
-    case Binary::Mul: return a * b;
-    case Binary::TruncDiv: return floors() ? floor_div(a, b) : trunc_div(a, b);
-    case Binary::FloorDiv: return floor_div(a, b);
-    case Binary::TruncMod: return floors() ? floor_mod(a, b) : trunc_mod(a, b);
-    case Binary::FloorMod: return floor_mod(a, b);
-    case Binary::Min: return min(a, b);
-    case Binary::Max: return max(a, b);
-    default: return indicator(cx.scope().simplify(relation(op, a, b)));
-  }
-}
-
 bool is_uniform(const ElementRange& range) { return range.low && range.low == range.high; }
 
 /// The value of a comparison, if it is the same for all elements.
@@ -117,6 +100,22 @@ ElementRange unbounded_range(Context& cx, Binary op, const ElementRange& a, cons
 }
 
 }  // namespace
+
+Expr exactly(Context& cx, Binary op, Expr a, Expr b) {
+  const auto floors = [&] { return cx.provably(ge(a, 0)) && cx.provably(ge(b, 0)); };
+  switch (op) {
+    case Binary::Add: return a + b;
+    case Binary::Sub: return a - b;
+    case Binary::Mul: return a * b;
+    case Binary::TruncDiv: return floors() ? floor_div(a, b) : trunc_div(a, b);
+    case Binary::FloorDiv: return floor_div(a, b);
+    case Binary::TruncMod: return floors() ? floor_mod(a, b) : trunc_mod(a, b);
+    case Binary::FloorMod: return floor_mod(a, b);
+    case Binary::Min: return min(a, b);
+    case Binary::Max: return max(a, b);
+    default: return indicator(cx.scope().simplify(relation(op, a, b)));
+  }
+}
 
 std::optional<Expr> apply(Context& cx, Binary op, Expr a, Expr b, DType dtype) {
   if (op == Binary::Opaque) return std::nullopt;

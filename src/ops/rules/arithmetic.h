@@ -8,6 +8,8 @@ namespace sw::rules {
 inline bool is_division(Binary op) { return op >= Binary::TruncDiv && op <= Binary::FloorMod; }
 inline bool is_comparison(Binary op) { return op >= Binary::Equal; }
 
+/// On unbounded integers, for a divisor that is not 0.
+Expr exactly(Context& cx, Binary op, Expr a, Expr b);
 /// On integers of type `dtype`. Absent if the result cannot be followed.
 std::optional<Expr> apply(Context& cx, Binary op, Expr a, Expr b, DType dtype);
 /// On floats, for an operation that gives a float.

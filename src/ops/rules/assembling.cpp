@@ -8,6 +8,7 @@
 #include "ops/rules/arithmetic.h"
 #include "ops/rules/conditions.h"
 #include "ops/rules/elements.h"
+#include "ops/rules/formulas.h"
 #include "ops/rules/indexing.h"
 #include "ops/rules/reshaping.h"
 
@@ -78,6 +79,7 @@ void concat_contents(Context& cx, std::span<const Tensor* const> inputs, int alo
     else
       result.values = concat_elements<Expr>(inputs, rows, [](const Tensor& t) -> const auto& { return t.values; });
   }
+  if (lies_along(result, along)) result.formula = joined_formula(cx, inputs);
   if (!is_integer_or_bool(result.dtype) || !result.values.empty()) return;
   constexpr size_t kMaxJoined = 32;
   if (inputs.size() > kMaxJoined) return;
@@ -116,7 +118,19 @@ Tensor real_range(Context& cx, Real start, Real limit, Real delta, DType dtype) 
   const std::optional<Real> span = apply(cx, Binary::Sub, limit, start, Precision::Double);
   const std::optional<Real> steps = span ? apply(cx, Binary::TruncDiv, *span, delta, Precision::Double) : std::nullopt;
   const std::optional<Expr> count = steps ? cx.scope().ceil(*steps) : std::nullopt;
-  return {dtype, {count ? max(*count, 0) : cx.data_size("range", std::nullopt)}};
+  Tensor result(dtype, {count ? max(*count, 0) : cx.data_size("range", std::nullopt)});
+
+  // The runtime adds the step up, which is exact while all are whole numbers that the type can tell apart.
+  const auto is_small = [&](Real r) {
+    constexpr double kLargestExact = 1 << 23;
+    const RealBounds bounds = cx.scope().bounds(r);
+    return bounds.low >= -kLargestExact && bounds.high <= kLargestExact;
+  };
+  if (!count || !is_small(start) || !is_small(limit) || !is_small(delta)) return result;
+  const std::optional<Expr> first = cx.scope().integer(start);
+  if (const std::optional<Expr> step = cx.scope().integer(delta); first && step)
+    result.formula = *first + *step * cx.place();
+  return result;
 }
 
 }  // namespace
@@ -237,6 +251,12 @@ Tensor pad(Context& cx, const Tensor& x, std::span<const AxisPadding> paddings, 
   if (!small || !x.has_values() || !filler.low || filler.low != filler.high ||
       !std::ranges::all_of(paddings, is_known)) {
     result.range = hull(cx, cx.range(x), filler);
+    const auto only_adds = [&](const AxisPadding& p) { return cx.provably(ge(p.before, 0) && ge(p.after, 0)); };
+    if (std::ranges::all_of(paddings, only_adds)) {
+      PaddedParts parts{.inner = input.sizes(), .outer = shape, .own = cx.range(x), .filler = filler};
+      for (const AxisPadding& padding : paddings) parts.before.push_back(padding.before);
+      result.parts = std::make_shared<const PaddedParts>(std::move(parts));
+    }
     return result;
   }
   const Ints source = *x.static_shape();
@@ -281,6 +301,7 @@ Tensor range(Context& cx, const Tensor& start, const Tensor& limit, const Tensor
   } else if (const Truth rises = cx.decide(gt(step, 0)); rises != Truth::Unknown) {
     const Expr last = first + step * (steps - 1);
     result.range = rises == Truth::True ? ElementRange{first, last, true} : ElementRange{last, first, true};
+    result.formula = first + step * cx.place();
   }
   return result;
 }
@@ -290,6 +311,19 @@ Tensor one_hot(Context& cx, const Tensor& indices, Expr depth, int64_t axis, DTy
   Shape shape = indices.sizes();
   shape.insert(shape.begin() + cx.normalize_axis(axis, indices.rank() + 1), depth);
   return {dtype, shape};
+}
+
+Tensor one_hot_of(Context& cx, const Tensor& indices, Expr depth, int64_t axis, const Tensor& off_and_on) {
+  const std::optional<Shape> shape = one_hot(cx, indices, depth, axis, off_and_on.dtype).shape;
+  const std::optional<Ints> places = shape ? indices.constant_values() : std::nullopt;
+  if (!places) return drawn_from(cx, off_and_on, shape, Keeps::Some);
+  const int along = cx.normalize_axis(axis, indices.rank() + 1);
+  return drawn_from(cx, off_and_on, *shape, Keeps::Some, [&](const Ints& /*source*/, Index index) {
+    Ints rest(index);
+    rest.erase(rest.begin() + along);
+    const int64_t hot = (*places)[flat_index(*indices.static_shape(), rest)];
+    return (hot < 0 ? hot + depth.offset() : hot) == index[along] ? 1 : 0;
+  });
 }
 
 }  // namespace sw::rules

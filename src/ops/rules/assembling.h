@@ -36,5 +36,7 @@ Tensor fill(Context& cx, const std::optional<Exprs>& shape, const Tensor& value)
 /// `start, start + delta, ...` short of `limit`.
 Tensor range(Context& cx, const Tensor& start, const Tensor& limit, const Tensor& delta);
 Tensor one_hot(Context& cx, const Tensor& indices, Expr depth, int64_t axis, DType dtype);
+/// The same with its elements, where a negative index counts from the end.
+Tensor one_hot_of(Context& cx, const Tensor& indices, Expr depth, int64_t axis, const Tensor& off_and_on);
 
 }  // namespace sw::rules

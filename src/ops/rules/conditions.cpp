@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "analysis/best_data.h"
 #include "analysis/codes.h"
 #include "ops/rules/elements.h"
 
@@ -25,11 +26,18 @@ std::optional<Cond> elements_within(Context& cx, const Tensor& tensor, Expr low,
   return std::nullopt;
 }
 
+/// Whether the condition depends on data, which can meet it at every size as far as their bounds show.
+bool is_up_to_data(Context& cx, Cond condition) {
+  return cx.facts().kind_of(condition.symbols()) == SymbolKind::Data &&
+         cx.provably(with_best_data(cx.facts(), condition));
+}
+
 }  // namespace
 
 void unchecked_unless(Context& cx, Cond condition, std::string_view what) {
   const Truth truth = cx.decide(condition);
   if (truth == Truth::True) return;
+  if (truth == Truth::Unknown && is_up_to_data(cx, condition)) return cx.data_condition(std::string(what));
   const std::string reason = format("the runtime presumes, and does not check, that {}", what);
   if (truth == Truth::False) cx.warn(Code::UndefinedBehaviour, reason);
   cx.unchecked(reason);
@@ -54,7 +62,10 @@ void presume_count(Context& cx, const Tensor* tensor, Expr count, std::string_vi
 
 void presume_filled(Context& cx, const Shape& sizes) {
   for (const Expr size : sizes)
-    if (!cx.provably(ge(size, 1))) return cx.unchecked("the runtime fails on some empty inputs");
+    if (!cx.provably(ge(size, 1)) && !is_up_to_data(cx, ge(size, 1)))
+      return cx.unchecked("the runtime fails on some empty inputs");
+  for (const Expr size : sizes)
+    if (!cx.provably(ge(size, 1))) return cx.data_condition(format("{} is not 0", cx.scope().present(size)));
 }
 
 void warn_of_bug_if_empty(Context& cx, const Shape& sizes, std::string_view what) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/float_range.h"
 #include "analysis/normalize.h"
 
 namespace sw::rules {
@@ -61,6 +62,7 @@ int64_t flat_index(const Ints& shape, Index index) {
 
 Tensor drawn_from(Context& cx, const Tensor& x, std::optional<Shape> shape, Keeps keeps) {
   Tensor result(x.dtype, std::move(shape), {});
+  if (is_float(x.dtype)) result.float_range = float_range(cx.scope(), x);
   if (!is_integer_or_bool(x.dtype)) return result;
   result.range = cx.range(x);
   result.range.attained =
@@ -92,6 +94,7 @@ Tensor drawn_from(Context& cx, const Tensor& x, Shape shape, Keeps keeps,
 }
 
 Tensor spread_to(Context& cx, const Tensor& x, Shape shape) {
+  if ((x.formula || x.parts) && x.shape == shape) return x.reshaped(std::move(shape));
   return drawn_from(cx, x, std::move(shape), Keeps::All,
                     [](const Ints& source, Index index) { return flat_index(source, index); });
 }

@@ -7,6 +7,9 @@
 #include "analysis/normalize.h"
 #include "ops/rules/arithmetic.h"
 #include "ops/rules/elements.h"
+#include "ops/rules/float_ranges.h"
+#include "ops/rules/formulas.h"
+#include "ops/rules/padded_parts.h"
 
 namespace sw::rules {
 namespace {
@@ -96,13 +99,22 @@ void cast_integers(Context& cx, const Tensor& x, Tensor& result) {
   const DType to = result.dtype;
   if (to == DType::Float32 || to == DType::Float64) {
     for (const Expr value : x.values) result.reals.push_back(to_real(cx.simplify(value), precision_of(to)));
+    result.formula = x.formula;
   } else if (to == DType::Bool) {
+    const auto is_set = [&](const ElementRange& part) {
+      return apply(cx, Binary::NotEqual, part, {0, 0, true}, true, to);
+    };
     for (const Expr value : x.values) result.values.push_back(indicator(ne(value, 0)));
-    if (x.values.empty()) result.range = apply(cx, Binary::NotEqual, cx.range(x), {0, 0, true}, true, to);
+    if (x.values.empty()) result.range = is_set(cx.range(x));
+    if (x.formula) result.formula = indicator(ne(*x.formula, 0));
+    result.parts = map_parts(x, is_set);
   } else if (is_integer(to) && bit_width(to) >= 8) {
     const bool widens = lowest(to) <= lowest(x.dtype) && highest(x.dtype) <= highest(to);
     result.values = widens ? x.values : map_each<Expr>(x.values, [&](Expr value) { return stored_as(cx, value, to); });
-    if (result.values.empty()) result.range = widens ? cx.range(x) : stored_as(cx, cx.range(x), to);
+    const auto stored = [&](const ElementRange& part) { return widens ? part : stored_as(cx, part, to); };
+    if (result.values.empty()) result.range = stored(cx.range(x));
+    if (widens || (result.range.low && result.range.high)) result.formula = x.formula;
+    result.parts = map_parts(x, stored);
   }
 }
 
@@ -182,6 +194,8 @@ Tensor binary(Context& cx, Binary op, const Tensor& a, const Tensor& b) {
       map_pairs(*small, a, a.values, b, b.values, result.values,
                 [&](Expr x, Expr y) { return apply(cx, op, x, y, dtype); });
     if (result.values.empty()) result.range = apply(cx, op, cx.range(a), cx.range(b), are_independent(a, b), dtype);
+    if (a.formula || b.formula) result.formula = binary_formula(cx, op, a, b, result);
+    if (a.parts || b.parts) result.parts = binary_parts(cx, op, a, b, *result.shape);
     if (is_division(op)) check_divisor(cx, b);
   } else if (small && is_comparison(op)) {
     map_pairs(*small, a, reals_of(a), b, reals_of(b), result.values,
@@ -190,6 +204,7 @@ Tensor binary(Context& cx, Binary op, const Tensor& a, const Tensor& b) {
     map_pairs(*small, a, reals_of(a), b, reals_of(b), result.reals,
               [&](Real x, Real y) { return apply(cx, op, x, y, precision_of(dtype)); });
   }
+  if (is_float(result.dtype) && result.reals.empty()) result.float_range = binary_range(cx, op, a, b);
   return result;
 }
 
@@ -214,8 +229,10 @@ Tensor power(Context& cx, const Tensor& base, const Tensor& exponent) {
   return result;
 }
 
-Tensor unary(Context& cx, Unary op, const Tensor& x) {
-  if (!x.ranked() || (!is_integer_or_bool(x.dtype) && !x.real_values())) return x.like();
+namespace {
+
+Tensor unary_elements(Context& cx, Unary op, const Tensor& x) {
+  if (!x.ranked() || op > Unary::Reciprocal || (!is_integer_or_bool(x.dtype) && !x.real_values())) return x.like();
   const Tensor zero = scalar_like(x, 0);
   switch (op) {
     case Unary::Neg: return binary(cx, Binary::Sub, zero, x);
@@ -241,6 +258,14 @@ Tensor unary(Context& cx, Unary op, const Tensor& x) {
   return result;
 }
 
+}  // namespace
+
+Tensor unary(Context& cx, Unary op, const Tensor& x) {
+  Tensor result = unary_elements(cx, op, x);
+  if (is_float(x.dtype) && result.reals.empty()) result.float_range = unary_range(cx, op, x);
+  return result;
+}
+
 Tensor cast(Context& cx, const Tensor& x, DType to) {
   if (to == x.dtype) return x.reshaped(x.shape);
   Tensor result = x.like(to);
@@ -249,6 +274,9 @@ Tensor cast(Context& cx, const Tensor& x, DType to) {
   } else if (const std::optional<std::vector<Real>> reals = x.real_values()) {
     cast_reals(cx, *reals, result);
   }
+  if (is_float(to) && result.reals.empty()) result.float_range = range_as_floats(cx, x, to);
+  if (is_float(x.dtype) && is_integer(to) && bit_width(to) >= 8 && result.values.empty())
+    result.range = range_as_integers(cx, x, to);
   return result;
 }
 
@@ -265,6 +293,8 @@ Tensor where(Context& cx, const Tensor& condition, const Tensor& a, const Tensor
     return result;
   }
   Tensor result(dtype, *shape);
+  if (is_float(dtype) && may_have_float_range(a) && may_have_float_range(b))
+    result.float_range = join(float_range(cx.scope(), a), float_range(cx.scope(), b));
   if (!tracked_shape(shape) && !is_integer_or_bool(dtype)) return result;
   const Tensor mask = spread(condition);
   const Tensor x = spread(a);

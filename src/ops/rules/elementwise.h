@@ -35,7 +35,23 @@ enum class Binary : uint8_t {
   Greater,
   GreaterEqual,
 };
-enum class Unary : uint8_t { Neg, Abs, Sign, Not, Relu, Square, Floor, Ceil, Round, Sqrt, Reciprocal };
+enum class Unary : uint8_t {
+  Neg,
+  Abs,
+  Sign,
+  Not,
+  Relu,
+  Square,
+  Floor,
+  Ceil,
+  Round,
+  Sqrt,
+  Reciprocal,
+  Log,
+  Exp,
+  Sigmoid,
+  Tanh
+};
 
 Tensor binary(Context& cx, Binary op, const Tensor& a, const Tensor& b);
 /// `op` over one or more inputs, from the left.

@@ -6,6 +6,7 @@
 #include "analysis/normalize.h"
 #include "ops/rules/conditions.h"
 #include "ops/rules/elements.h"
+#include "ops/rules/formulas.h"
 
 namespace sw::rules {
 namespace {
@@ -116,7 +117,7 @@ Tensor slice(Context& cx, const Tensor& x, std::span<const SliceAxis> slices) {
     steps[axis] = one.step;
   }
   const Keeps keeps = shape == x.sizes() ? Keeps::All : Keeps::Some;
-  return drawn_from(cx, x, shape, keeps, [&](const Ints& source, Index index) -> std::optional<int64_t> {
+  Tensor result = drawn_from(cx, x, shape, keeps, [&](const Ints& source, Index index) -> std::optional<int64_t> {
     Ints place;
     for (size_t axis = 0; axis < index.size(); ++axis) {
       const std::optional<int64_t> at = (firsts[axis] + steps[axis] * index[axis]).constant();
@@ -125,12 +126,16 @@ Tensor slice(Context& cx, const Tensor& x, std::span<const SliceAxis> slices) {
     }
     return flat_index(source, place);
   });
+  for (int axis = 0; x.formula && axis < x.rank(); ++axis)
+    if (lies_along(x, axis)) result.formula = formula_at(cx, x, firsts[axis] + steps[axis] * cx.place());
+  return result;
 }
 
 void require_indices(Context& cx, const Tensor& indices, Expr size, NegativeIndex negative, Cond reached) {
   if (indices.static_count() == 0) return;
   const Expr least = negative == NegativeIndex::CountsFromEnd ? -size : 0;
   const auto require_between = [&](Expr low, Expr high, Cond exempt) {
+    if (cx.notes_limit(exempt || lt(high, size))) return;
     cx.require_of(high, size, exempt || lt(high, size), "an index must be below the size of its axis");
     cx.require_of(low, size, exempt || ge(low, least), "a negative index must stay within its axis");
   };
@@ -144,10 +149,12 @@ void require_indices(Context& cx, const Tensor& indices, Expr size, NegativeInde
   if (!indices.ranked()) return cx.unchecked("the rank of the indices is unknown");
 
   const Cond exempt = !reached || is_empty(indices.sizes());
-  const ElementRange ends = cx.range(indices);
+  const auto is_exact = [&](const ElementRange& r) { return r.attained && is_named(*r.low) && is_named(*r.high); };
+  if (indices.parts && is_exact(indices.parts->own))
+    require_between(*indices.parts->own.low, *indices.parts->own.high, exempt || is_empty(indices.parts->inner));
+  const ElementRange ends = tightest_range(cx, indices);
   if (ends.low && ends.high) {
-    if (ends.attained && is_named(*ends.low) && is_named(*ends.high))
-      return require_between(*ends.low, *ends.high, exempt);
+    if (is_exact(ends)) return require_between(*ends.low, *ends.high, exempt);
     if (cx.provably(exempt || (ge(*ends.low, least) && lt(*ends.high, size)))) return;
   }
   cx.require(exempt || ge(size, 1), "an empty axis has no place to index");
@@ -172,6 +179,11 @@ Tensor gather(Context& cx, const Tensor& x, const Tensor& indices, int64_t axis,
     shape[batch] = cx.require_equal(sizes[batch], indices.size(batch), "batch axis {} must agree", batch);
   shape.append(indices.sizes().span().subspan(batch_axes));
   shape.append(sizes.subspan(along + 1));
+  if (x.formula && batch_axes == 0 && lies_along(x, along)) {
+    Tensor result = drawn_from(cx, x, std::move(shape), Keeps::Some);
+    gather_by_formula(cx, x, indices, result);
+    return result;
+  }
   return drawn_from(
       cx, x, std::move(shape), Keeps::Some, [&](const Ints& source, Index index) -> std::optional<int64_t> {
         if (batch_axes != 0 || indices.values.empty()) return std::nullopt;
@@ -221,10 +233,14 @@ Tensor gather_nd(Context& cx, const Tensor& x, const Tensor& indices, int64_t ba
   return drawn_from(cx, x, shape, Keeps::Some);
 }
 
-Tensor scatter_elements(Context& cx, const Tensor& x, const Tensor& indices, const Tensor& updates, int64_t axis) {
+Tensor scatter_elements(Context& cx, const Tensor& x, const Tensor& indices, const Tensor& updates, int64_t axis,
+                        Update update) {
   const Tensor gathered = gather_elements(cx, x, indices, axis);
   if (gathered.ranked()) cx.require_shape(&updates, gathered.sizes(), "the updates");
-  return x.like(cx.common_type(x, updates));
+  Tensor result = x.like(cx.common_type(x, updates));
+  if (update == Update::Replaces && is_integer_or_bool(result.dtype))
+    result.range = hull(cx, cx.range(x), cx.range(updates));
+  return result;
 }
 
 Tensor scatter_nd(Context& cx, const Tensor& x, const Tensor& indices, const Tensor& updates, Update update,

@@ -37,9 +37,10 @@ Tensor gather_elements(Context& cx, const Tensor& x, const Tensor& indices, int6
 /// `columns`, if any, are the coordinates of `indices`, each as a tensor with a range of its own.
 Tensor gather_nd(Context& cx, const Tensor& x, const Tensor& indices, int64_t batch_axes, NegativeIndex negative,
                  const TensorRefs& columns = {});
-Tensor scatter_elements(Context& cx, const Tensor& x, const Tensor& indices, const Tensor& updates, int64_t axis);
 
 enum class Update : uint8_t { Replaces, Combines };
+Tensor scatter_elements(Context& cx, const Tensor& x, const Tensor& indices, const Tensor& updates, int64_t axis,
+                        Update update);
 Tensor scatter_nd(Context& cx, const Tensor& x, const Tensor& indices, const Tensor& updates, Update update,
                   NegativeIndex negative, const TensorRefs& columns = {});
 

@@ -4,6 +4,9 @@
 
 #include "ops/rules/arithmetic.h"
 #include "ops/rules/elements.h"
+#include "ops/rules/float_ranges.h"
+#include "ops/rules/formulas.h"
+#include "ops/rules/padded_parts.h"
 
 namespace sw::rules {
 namespace {
@@ -37,10 +40,9 @@ std::vector<T> fold(const std::vector<T>& elements, const Ints& source, const In
 }
 
 /// The range of sums of `least..most` elements.
-ElementRange sums(Context& cx, const Tensor& x, Expr least, Expr most) {
-  const ElementRange each = cx.range(x);
+ElementRange sums(Context& cx, const ElementRange& each, DType dtype, Expr least, Expr most) {
   const bool is_uniform = each.low && each.low == each.high;
-  ElementRange result = apply(cx, Binary::Mul, each, {least, most, true}, true, x.dtype);
+  ElementRange result = apply(cx, Binary::Mul, each, {least, most, true}, true, dtype);
   result.attained = result.attained && is_uniform;
   return result;
 }
@@ -70,14 +72,19 @@ Tensor reduce(Context& cx, Reduction how, const Tensor& x, std::optional<std::sp
       result.reals = fold(*reals, *small, *tracked_shape(kept),
                           [&](Real a, Real b) { return apply(cx, op, a, b, precision_of(x.dtype)); });
   }
+  if (is_float(x.dtype) && how == Reduction::Sum)
+    result.float_range = sum_range(cx, x, product(combined));
+  else if (x.float_range.says_something() && how != Reduction::Product && cx.provably(!is_empty(combined)) &&
+           !x.float_range.may_be_nan)
+    result.float_range = x.float_range;
   if (!is_integer_or_bool(x.dtype) || !result.values.empty()) return result;
 
   if (how == Reduction::Sum) {
-    result.range = sums(cx, x, product(combined), product(combined));
+    result.range = sums(cx, cx.range(x), x.dtype, product(combined), product(combined));
   } else if (how == Reduction::Product) {
     if (product(combined) == 0) result.range = {1, 1, true};
   } else if (cx.provably(!is_empty(combined))) {
-    const ElementRange each = cx.range(x);
+    const ElementRange each = tightest_range(cx, x);
     const std::optional<Expr> end = how == Reduction::Min ? each.low : each.high;
     result.range =
         each.attained && product(kept) == 1 ? ElementRange{end, end, true} : ElementRange{each.low, each.high};
@@ -107,6 +114,7 @@ Tensor cumulative_sum(Context& cx, const Tensor& x, int64_t axis, bool exclusive
   const Expr size = x.size(cx.normalize_axis(axis, x.rank()));
   Tensor result = x.like();
   if (!is_integer(x.dtype)) return result;
+  if (x.from_data) cx.counts_tokens();
 
   if (!x.values.empty() && size == x.count()) {
     std::optional<Expr> total = 0;
@@ -119,7 +127,17 @@ Tensor cumulative_sum(Context& cx, const Tensor& x, int64_t axis, bool exclusive
     }
     return total ? result : x.like();
   }
-  result.range = exclusive ? sums(cx, x, 0, size - 1) : sums(cx, x, 1, size);
+  const auto up_to = [&](const ElementRange& each, Expr count) {
+    return exclusive ? sums(cx, each, x.dtype, 0, count - 1) : sums(cx, each, x.dtype, 1, count);
+  };
+  result.range = up_to(cx.range(x), size);
+  // Zeros around a part add nothing to the sums within it.
+  if (has_parts_in_place(x) && x.parts->filler.low == 0 && x.parts->filler.high == 0) {
+    PaddedParts parts = *x.parts;
+    parts.own = up_to(parts.own, parts.inner[cx.normalize_axis(axis, x.rank())]);
+    parts.filler = {result.range.low, result.range.high};
+    result.parts = std::make_shared<const PaddedParts>(std::move(parts));
+  }
   return result;
 }
 

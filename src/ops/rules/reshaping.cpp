@@ -5,6 +5,7 @@
 
 #include "analysis/control/branches.h"
 #include "ops/rules/elements.h"
+#include "ops/rules/padded_parts.h"
 
 namespace sw::rules {
 namespace {
@@ -89,11 +90,14 @@ Tensor transpose(Context& cx, const Tensor& x, std::optional<std::span<const int
     from.push_back(permutation ? cx.normalize_axis((*permutation)[axis], rank) : rank - 1 - axis);
     shape.push_back(sizes[from.back()]);
   }
-  return drawn_from(cx, x, std::move(shape), Keeps::All, [&](const Ints& source, Index index) {
+  Tensor result = drawn_from(cx, x, std::move(shape), Keeps::All, [&](const Ints& source, Index index) {
     Ints place(index.size());
     for (int axis = 0; axis < rank; ++axis) place[from[axis]] = index[axis];
     return flat_index(source, place);
   });
+  if (std::ranges::count(sizes.span(), Expr(1)) >= rank - 1) result.formula = x.formula;
+  result.parts = scattered_parts(x);
+  return result;
 }
 
 Tensor space_to_depth(Context& cx, const Tensor& x, int64_t block, int channel_axis) {

@@ -2,6 +2,7 @@
 
 #include "ops/rules/arithmetic.h"
 #include "ops/rules/elements.h"
+#include "ops/rules/formulas.h"
 
 namespace sw::rules {
 namespace {
@@ -26,9 +27,17 @@ Expr count_nonzero(Context& cx, const Tensor& x) {
     return count;
   }
   if (is_integer_or_bool(x.dtype)) {
-    const ElementRange is_set = apply(cx, Binary::NotEqual, cx.range(x), {0, 0, true}, true, x.dtype);
-    if (is_set.low && is_set.low->is_constant()) return *is_set.low * x.count();
+    const auto is_set = [&](const ElementRange& range) {
+      const std::optional<Expr> truth = apply(cx, Binary::NotEqual, range, {0, 0, true}, true, x.dtype).low;
+      return truth ? truth->constant() : std::nullopt;
+    };
+    if (const std::optional<int64_t> all = is_set(cx.range(x))) return *all * x.count();
+    const std::optional<int64_t> own = x.parts ? is_set(x.parts->own) : std::nullopt;
+    if (const std::optional<int64_t> filler = own ? is_set(x.parts->filler) : std::nullopt)
+      return *own * product(x.parts->inner) + *filler * (x.count() - product(x.parts->inner));
   }
+  if (const FloatRange range = x.float_range; !range.may_be_nan && (range.low > 0 || range.high < 0)) return x.count();
+  if (const std::optional<Expr> count = x.formula ? count_nonzero_by_formula(cx, x) : std::nullopt) return *count;
   return cx.data_size("nonzero", x.count());
 }
 
@@ -38,11 +47,21 @@ Tensor nonzero(Context& cx, const Tensor& x) {
   Expr longest = 1;
   for (const Expr size : x.sizes()) longest = x.rank() == 1 ? size : max(longest, size);
   Tensor result = indices_below(DType::Int64, Shape{std::max(x.rank(), 1), count}, longest);
+  if (const std::optional<Ints> numbers =
+          tracked_shape(result.shape) && x.rank() > 0 ? x.constant_values() : std::nullopt) {
+    for (int axis = 0; axis < x.rank(); ++axis) {
+      size_t next = 0;
+      for_each_index(*x.static_shape(), [&](Index index) {
+        if ((*numbers)[next++] != 0) result.values.emplace_back(index[axis]);
+      });
+    }
+    return result;
+  }
   if (x.rank() != 1 || count != x.size(0)) return result;
 
   // Old exporters count from 0 to `n` by asking for the places of `n` ones.
   result.range.attained = true;
-  for (int64_t i = 0; tracked_shape(result.shape) && i < count.offset(); ++i) result.values.emplace_back(i);
+  result.formula = cx.place();
   return result;
 }
 

@@ -61,9 +61,12 @@ Tensor sequence_at(Context& cx, const Tensor& sequence, Expr position) {
 
   const Contents summary = summarized(contents, cx.scope());
   if (!summary.axes) return Tensor::unranked(summary.dtype);
-  const bool from_data = cx.kind_of(place) == SymbolKind::Data;
   Shape shape;
-  for (const ItemAxis& axis : *summary.axes) shape.push_back(item_size(cx, axis, place, from_data));
+  for (const ItemAxis& axis : *summary.axes) {
+    const bool from_data =
+        cx.kind_of(place) == SymbolKind::Data || cx.kind_of(axis.total.value_or(0)) == SymbolKind::Data;
+    shape.push_back(item_size(cx, axis, place, from_data));
+  }
   return {summary.dtype, shape};
 }
 
@@ -127,6 +130,27 @@ Tensor split_into_chunks(Context& cx, const Tensor& x, int64_t axis, Expr chunk)
   const bool is_even = cx.provably(divisible(whole, chunk));
   (*contents.axes)[along] = {is_even ? std::optional(chunk) : std::nullopt, whole, chunk,
                              Bounds::between(1, cx.bounds(chunk).upper())};
+  return Tensor::holding(std::move(contents));
+}
+
+Tensor split_into_pieces(Context& cx, const Tensor& x, int64_t axis, const Tensor& sizes) {
+  const Expr length = cx.sizes(sizes, 1, "the sizes of the pieces")[0];
+  if (!x.ranked()) return cx.unchecked(uniform_sequence(cx, length, x), "an input's rank is unknown");
+  const int along = cx.normalize_axis(axis, x.rank());
+  const Expr whole = x.size(along);
+  Contents contents{.length = length, .dtype = x.dtype, .axes = uniform_axes(cx, x.sizes(), length)};
+  ItemAxis& cut = (*contents.axes)[along];
+  if (const ElementRange range = cx.range(sizes); range.low && range.low == range.high) {
+    cx.require(eq(length, 0) || ge(*range.low, 0), "a piece's size must not be negative");
+    cx.require_equal(whole, *range.low * length, "the pieces must add up to axis {}", along);
+    cut = {range.low, whole, std::nullopt, meet(cx.bounds(*range.low), Bounds::at_least(0))};
+  } else {
+    if (sizes.from_data)
+      cx.data_condition(format("the sizes of the pieces add up to {}", cx.scope().present(whole)));
+    else
+      cx.unchecked("the sizes of the pieces could not be followed");
+    cut = {std::nullopt, whole, std::nullopt, Bounds::between(0, cx.bounds(whole).upper())};
+  }
   return Tensor::holding(std::move(contents));
 }
 

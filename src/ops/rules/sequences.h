@@ -18,6 +18,8 @@ Tensor sequence_erase(Context& cx, const Tensor& sequence, std::optional<Expr> p
 
 /// Pieces of size `chunk` along an axis, the last one shorter.
 Tensor split_into_chunks(Context& cx, const Tensor& x, int64_t axis, Expr chunk);
+/// One piece for each element of `sizes`, a vector whose length is not a number.
+Tensor split_into_pieces(Context& cx, const Tensor& x, int64_t axis, const Tensor& sizes);
 /// One item per place on an axis, without that axis.
 Tensor unstack_to_sequence(Context& cx, const Tensor& x, int64_t axis);
 /// Joins the items along an existing axis, or along a new one.

@@ -206,12 +206,16 @@ void add_elementwise_ops(Operators& ops) {
   ops.add("Floor", unary<Unary::Floor>, kZeroAtZero);
   ops.add("Ceil", unary<Unary::Ceil>, kZeroAtZero);
   ops.add("Round Rint", unary<Unary::Round>, kZeroAtZero);
+  ops.add("Exp", unary<Unary::Exp>, kEach);
+  ops.add("Log", unary<Unary::Log>, kEach);
+  ops.add("Sigmoid", unary<Unary::Sigmoid>, kEach);
+  ops.add("Tanh", unary<Unary::Tanh>, kZeroAtZero);
   ops.add("Sqrt", unary<Unary::Sqrt>, kZeroAtZero);
   ops.add(
-      "Asin Asinh Atan Atanh Sin Sinh Tan Tanh Expm1 Log1p Erf Relu6 Elu Selu LeakyRelu Softsign",
+      "Asin Asinh Atan Atanh Sin Sinh Tan Expm1 Log1p Erf Relu6 Elu Selu LeakyRelu Softsign",
       [](Op& op) { return op.input(0).like(); }, kZeroAtZero);
   ops.add(
-      "Acos Acosh Cos Cosh Exp Log Rsqrt Reciprocal Inv Erfc Erfinv Ndtri Lgamma Digamma Sigmoid Softplus Invert "
+      "Acos Acosh Cos Cosh Rsqrt Reciprocal Inv Erfc Erfinv Ndtri Lgamma Digamma Softplus Invert "
       "Conj BesselI0e BesselI1e",
       [](Op& op) { return op.input(0).like(); }, kEach);
   ops.add("IsNan IsInf IsFinite", [](Op& op) { return op.input(0).like(DType::Bool); }, kEach);
