@@ -13,7 +13,7 @@ class DeviceFlags {
   void declare(Flags& flags) {
     flags.add({.names = "--target",
                .placeholder = "NAME",
-               .help = "cpu, ascend, nhwc, nchw8c, or a target's JSON file",
+               .help = "cpu, onnxruntime, ascend, nhwc, nchw8c, or a target's JSON file",
                .file = FileUse::Read},
               given_.target);
     flags.add({"--precision", "NAME", "The device's dtypes: fp16, bf16, int32, or one of the target's own"},

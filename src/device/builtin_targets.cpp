@@ -6,6 +6,7 @@ namespace sw {
 namespace {
 
 constexpr std::string_view kCpu = R"({"format": 1, "memory": {"alignment": 64}})";
+constexpr std::string_view kOnnxRuntime = R"({"format": 1, "memory": {"allocator": "session", "alignment": 64}})";
 
 // Layouts, blocks and memory follow GraphEngine's published rules. Its releases do not hold the kernels, so the
 // lists of operators are a model of a typical chip.
@@ -69,8 +70,8 @@ constexpr std::string_view kNchw8c = R"({
   ]
 })";
 
-constexpr auto kTargets =
-    std::to_array<BuiltinTarget>({{"cpu", kCpu}, {"ascend", kAscend}, {"nhwc", kNhwc}, {"nchw8c", kNchw8c}});
+constexpr auto kTargets = std::to_array<BuiltinTarget>(
+    {{"cpu", kCpu}, {"onnxruntime", kOnnxRuntime}, {"ascend", kAscend}, {"nhwc", kNhwc}, {"nchw8c", kNchw8c}});
 
 }  // namespace
 

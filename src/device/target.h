@@ -27,7 +27,13 @@ struct TargetOperator {
   bool states_layouts() const { return !inputs.empty() || !outputs.empty(); }
 };
 
+enum class Allocator : uint8_t {
+  Arena,    ///< One block, in which each tensor lies where the plan says.
+  Session,  ///< The framework's own runtime, which picks the order and takes each tensor from the heap.
+};
+
 struct MemoryRules {
+  Allocator allocator = Allocator::Arena;
   int64_t alignment = 64;     ///< Of offsets, and so of the space that each tensor takes.
   int64_t size_multiple = 1;  ///< A tensor's bytes are rounded up to this,
   int64_t tail = 0;           ///< and then get this many more.

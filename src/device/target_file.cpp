@@ -38,8 +38,13 @@ std::map<DType, int64_t> read_blocks(const JsonField& field) {
 }
 
 MemoryRules read_memory(const JsonField& field) {
-  field.allow({"alignment", "size_multiple", "tail", "variable_tail"});
+  field.allow({"allocator", "alignment", "size_multiple", "tail", "variable_tail"});
   MemoryRules rules;
+  if (const auto name = field.find("allocator")) {
+    const std::string text = lower_case(name->text());
+    if (text != "arena" && text != "session") name->fail("is neither 'arena' nor 'session'");
+    rules.allocator = text == "arena" ? Allocator::Arena : Allocator::Session;
+  }
   if (const auto bytes = field.find("alignment")) rules.alignment = bytes->integer(1, kMaxPadding);
   if (const auto bytes = field.find("size_multiple")) rules.size_multiple = bytes->integer(1, kMaxPadding);
   if (const auto bytes = field.find("tail")) rules.tail = bytes->integer(0, kMaxPadding);
@@ -104,6 +109,8 @@ Target read_target(const JsonField& root, std::string name) {
     field->members([&](const std::string& key, const JsonField& map) {
       target.precisions[lower_case(key)] = read_precision(map);
     });
+  if (target.memory.allocator == Allocator::Session && !target.operators.empty())
+    root.fail("lists operators, but a session picks its own layouts");
   return target;
 }
 

@@ -11,6 +11,7 @@
 #include "ops/onnx/load_time.h"
 #include "ops/onnx/matcher.h"
 #include "ops/onnx/ops.h"
+#include "ops/onnx/session/session.h"
 #include "ops/onnx/upgrade/upgrader.h"
 #include "ops/tensorflow/ops.h"
 #include "ops/tensorflow/rewriting.h"
@@ -26,6 +27,7 @@ constexpr std::array kFrontends{
              .make_builder = make_onnx_builder,
              .load_time_inference = onnx::load_time_inference,
              .upgrader = onnx::upgrader,
+             .describe_session = onnx::describe_session,
              .can_generalize = true,
              .can_switch_gears = true,
              .can_write_layouts = true,

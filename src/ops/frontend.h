@@ -15,6 +15,7 @@ class CurrentFacts;
 class Matcher;
 class Rewriter;
 struct LoadTimeInference;
+struct SessionMemory;
 struct Upgrader;
 
 struct Frontend {
@@ -28,6 +29,8 @@ struct Frontend {
 
   const LoadTimeInference& (*load_time_inference)() = nullptr;
   const Upgrader& (*upgrader)() = nullptr;
+  /// What its own runtime allocates (`ops/session_memory.h`).
+  void (*describe_session)(const Model&, const Facts&, SessionMemory&) = nullptr;
   /// Removes the code that the facts show to be dead, where that has no subgraph to drop. The facts stay true of what
   /// remains. Says whether anything changed.
   bool (*prune)(Model&, const Facts&, bool outputs_are_named) = nullptr;

@@ -34,11 +34,14 @@ class PlanSection : public Section {
     if (!at_peak_.empty()) write_peak(out, show);
     if (out.lists_all()) write_all_buffers(out, show);
     out.paragraph();
+    for (const std::string_view sentence : conditions()) out.line(sentence);
     out.line(format("Not counted: {}.", join(not_counted(), "; ")));
   }
 
   void write_keys(JsonWriter& json, Presenter& show) const override {
     json.key("plan").begin_object();
+    json.key("allocator").string(is_session() ? "session" : "arena");
+    json.key("holds_for").string(join(conditions(), " "));
     json.key("arena_bytes").integer(plan_.arena_bytes);
     json.key("lower_bound_bytes").integer(plan_.lower_bound_bytes);
     json.key("alignment").integer(work_.target().memory.alignment);
@@ -81,8 +84,21 @@ class PlanSection : public Section {
 
   size_t peak_step() const { return std::min(lifetimes_.step_of(peak_), lifetimes_.order.size() - 1); }
 
+  bool is_session() const { return work_.target().memory.allocator == Allocator::Session; }
+
+  /// The allocator for which the figures hold.
+  std::vector<std::string_view> conditions() const {
+    if (!is_session())
+      return {"This holds for a runtime that keeps to the plan's order and offsets in one arena.",
+              "ONNX Runtime does not, and often takes more: see --target onnxruntime."};
+    return {"This holds for ONNX Runtime 1.32 on a CPU, with its default optimizations and the session options",
+            "enable_cpu_mem_arena = False, enable_mem_pattern = False and intra_op_num_threads = 1.",
+            "Its default arena takes more, since it grows by doubling and never shrinks."};
+  }
+
   std::vector<std::string> not_counted() const {
     std::vector<std::string> items{"what a vendor's compiler saves by fusion", "kernels' workspace"};
+    if (is_session()) items = {"the runtime's own code and graph", "what loading the model takes for a moment"};
     if (plan_.has_skipped_contents)
       items.emplace_back("the contents of strings, maps, and variables that declare no shape");
     return items;
@@ -100,6 +116,7 @@ class PlanSection : public Section {
     std::vector<Row> rows{
         {"arena", byte_size(plan_.arena_bytes), format("lower bound {}", byte_size(plan_.lower_bound_bytes))},
         {"weights", byte_size(plan_.weight_bytes)}};
+    if (is_session()) rows.front() = {"a run", byte_size(plan_.arena_bytes), "tensors and workspace, at the peak"};
     if (plan_.variable_bytes > 0) rows.push_back({"variables", byte_size(plan_.variable_bytes)});
     rows.push_back({"inputs", byte_size(plan_.input_bytes)});
     rows.push_back({"total", byte_size(plan_.total_bytes)});
@@ -112,24 +129,28 @@ class PlanSection : public Section {
   }
 
   void write_peak(TextWriter& out, Presenter& show) const {
-    out.heading(formula_.holds_everywhere ? "Peak of live bytes, before alignment"
-                                          : "Peak of live bytes at large sizes, before alignment");
-    out.table({{show.size(formula_.bytes).text}});
+    if (!is_session()) {
+      out.heading(formula_.holds_everywhere ? "Peak of live bytes, before alignment"
+                                            : "Peak of live bytes at large sizes, before alignment");
+      out.table({{show.size(formula_.bytes).text}});
+    }
     out.heading(format("Live at the peak: {}, step {} of {}", show.node(lifetimes_.order[peak_step()]),
                        grouped(static_cast<int64_t>(peak_step()) + 1), grouped(std::ssize(lifetimes_.order))));
     std::vector<Row> rows(at_peak_.size());
     for (size_t i = 0; i < rows.size() && (out.lists_all() || i <= kMaxLiveRows); ++i)
       rows[i] = row(show, at_peak_[i].owner, at_peak_[i].bytes);
+    if (is_session()) rows.insert(rows.begin(), {byte_size(lifetimes_.workspace[peak_]), "(workspace)"});
     out.table(std::move(rows), kMaxLiveRows);
   }
 
   void write_all_buffers(TextWriter& out, Presenter& show) const {
-    out.heading("Buffers, by offset and size");
+    out.heading(is_session() ? "Buffers" : "Buffers, by offset and size");
     std::vector<Row> rows;
     for (const BufferId id : lifetimes_.buffers.ids()) {
       if (!buffer(id).is_listed) continue;
       Row& cells = rows.emplace_back(row(show, id, buffer(id).bytes));
-      cells.insert(cells.begin(), buffer(id).owner ? std::to_string(plan_.offset(buffer(id))) : "outside");
+      if (!is_session())
+        cells.insert(cells.begin(), buffer(id).owner ? std::to_string(plan_.offset(buffer(id))) : "outside");
       if (buffer(id).alias_of) cells.push_back(format("shares {}", quote(name(buffer(id).alias_of))));
     }
     out.table(rows);
@@ -150,7 +171,8 @@ class PlanSection : public Section {
   void write_peak(JsonWriter& json, Presenter& show) const {
     json.begin_object();
     json.key("formula").raw(show.as_json(formula_.bytes).value);
-    json.key("formula_is_exact").boolean(formula_.holds_everywhere);
+    json.key("formula_is_exact").boolean(formula_.holds_everywhere && !is_session());
+    json.key("workspace_bytes").integer(lifetimes_.workspace[peak_]);
     json.key("step").integer(at_peak_.empty() ? std::nullopt : std::optional<int64_t>(peak_step()));
     json.key("live").array(at_peak_, [&](const Block& block) {
       json.begin_object();
@@ -210,7 +232,7 @@ class PlanSection : public Section {
 
   void write_buffer(JsonWriter& json, BufferId id) const {
     const Buffer& held = buffer(id);
-    json.key("offset").integer(plan_.offset(held));
+    if (!is_session()) json.key("offset").integer(plan_.offset(held));
     json.key("bytes").integer(held.bytes);
     if (held.alias_of) json.key("alias_of").string(name(held.alias_of));
     if (!held.owner) json.key("in_arena").boolean(false);

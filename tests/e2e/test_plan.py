@@ -276,3 +276,11 @@ def test_maps_are_left_out_and_said_to_be(save):
     plan = plan_of(save("x: f32[2, 3]   y = ai.onnx.ml::ZipMap<classlabels_int64s = [1, 2, 3]>(Relu(x))"))
     assert plan["arena_bytes"] == 64
     assert "maps" in plan["not_counted"][-1]
+
+
+def test_a_body_whose_rank_grows_is_bounded_by_its_largest_trip(save):
+    path = save("""x: f32[n]
+                   y = Loop<body = (i: i64[], go: bool[], s) {
+                       u = Unsqueeze(s, [0])  t = Concat<axis = 0>(u, u)  return go, t }>(3, true, x)""")
+    inner = {b["name"]: b["bytes"] for b in plan_of(path, "--dim", "n=1..16")["subgraph_buffers"]}
+    assert (inner["u"], inner["t"]) == (4 * 64, 8 * 64)

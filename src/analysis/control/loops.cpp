@@ -20,6 +20,7 @@
 
 #include "analysis/control/branches.h"
 #include "analysis/control/carried.h"
+#include "analysis/control/trip_shapes.h"
 #include "analysis/normalize.h"
 #include "analysis/sweep.h"
 #include "symbolic/nodes.h"
@@ -135,7 +136,7 @@ class LoopSolver {
   }
 
   /// Follows a short loop trip by trip, if each trip says whether there is another.
-  std::optional<LoopResult> run_each_trip(const LedgerMark& mark) try {
+  std::optional<LoopResult> run_each_trip(const LedgerMark& mark, TripShapes& shapes) try {
     const Scope::Trial trial(cx_.scope());
     Trip trip{.carried = loop_.carried};
     for (int64_t done = 0; done < kMaxUnrolled && !Sweep::of(cx_).is_exhausted();) {
@@ -146,6 +147,7 @@ class LoopSolver {
         certain_failure_ = {Cond(false), error->node, error->message, error->sides};
         break;
       }
+      shapes.record(facts_);
       const bool emits_same_shapes =
           std::ranges::equal(before, std::span(trip.emitted).first(before.size()), {}, &Tensor::shape, &Tensor::shape);
       if (!emits_same_shapes) break;
@@ -161,7 +163,8 @@ class LoopSolver {
   std::optional<LoopResult> unroll() {
     unrolled_ = true;
     LedgerMark mark(facts_);
-    std::optional<LoopResult> result = run_each_trip(mark);
+    TripShapes shapes(Sweep::of(cx_).model(), cx_.node_id());
+    std::optional<LoopResult> result = run_each_trip(mark, shapes);
     if (!result) {
       mark.take_back_all();
       if (certain_failure_) cx_.require(*certain_failure_);
@@ -172,6 +175,7 @@ class LoopSolver {
     LedgerMark general(facts_);
     run_round(general);
     general.take_back_all();
+    shapes.restore(facts_, index_, first_local_);
     for (const Requirement& requirement : requirements) cx_.require(requirement);
     facts_.trips[cx_.node_id()] = result->trips;
     return result;

@@ -20,10 +20,12 @@ struct Event {
 
 class LivenessBuilder {
  public:
-  LivenessBuilder(const DeviceGraph& work, const Assignment& assignment, std::vector<NodeId> order, Buffers buffers)
+  LivenessBuilder(const DeviceGraph& work, const Assignment& assignment, std::vector<NodeId> order, Buffers buffers,
+                  const SessionMemory* session)
       : work_(work),
         model_(work.model()),
         assignment_(assignment),
+        session_(session),
         result_{.order = std::move(order), .buffers = std::move(buffers)},
         buffers_(result_.buffers),
         block_of_(buffers_.size()) {}
@@ -33,6 +35,7 @@ class LivenessBuilder {
     hold_through_dataflow_loops();
     for (const Event& event : events_) allocate(event);
     add_up();
+    add_workspace();
     return std::move(result_);
   }
 
@@ -204,6 +207,10 @@ class LivenessBuilder {
     const BufferId result = as_written(node.outputs.front());
     if (!buffers_[result].is_listed || node.inputs.empty() || !node.inputs.front()) return {};
     const auto operand = [&](size_t port) { return buffer(node.inputs[port], assignment_.read(event.node, port)); };
+    if (session_) {
+      const std::optional<int> port = session_->kernels[event.node].shares;
+      return port ? operand(*port) : BufferId();
+    }
     if (is_view(event.node)) return agree(operand(0), result) ? operand(0) : BufferId();
     if (!work_.has(event.node, Trait::Elementwise)) return {};
     for (size_t port = 0; port < node.inputs.size(); ++port) {
@@ -243,9 +250,20 @@ class LivenessBuilder {
     live.pop_back();
   }
 
+  void add_workspace() {
+    result_.workspace.assign(result_.live.size(), session_ ? session_->bookkeeping : 0);
+    if (!session_) return;
+    for (const Event& event : events_)
+      if (event.node && work_.computes(event.node))
+        result_.workspace[event.tick] = checked_add(session_->bookkeeping, session_->kernels[event.node].workspace);
+    for (size_t tick = 0; tick < result_.live.size(); ++tick)
+      result_.live[tick] = checked_add(result_.live[tick], result_.workspace[tick]);
+  }
+
   const DeviceGraph& work_;
   const Model& model_;
   const Assignment& assignment_;
+  const SessionMemory* session_;
   Lifetimes result_;
   Buffers& buffers_;
   IdVector<BufferId, uint32_t> block_of_;
@@ -274,8 +292,8 @@ size_t Lifetimes::step_of(Tick tick) const { return std::ranges::lower_bound(ste
 Tick Lifetimes::peak() const { return static_cast<Tick>(std::ranges::max_element(live) - live.begin()); }
 
 Lifetimes trace_lifetimes(const DeviceGraph& work, const Assignment& assignment, std::vector<NodeId> order,
-                          Buffers buffers) {
-  return LivenessBuilder(work, assignment, std::move(order), std::move(buffers)).run();
+                          Buffers buffers, const SessionMemory* session) {
+  return LivenessBuilder(work, assignment, std::move(order), std::move(buffers), session).run();
 }
 
 }  // namespace sw

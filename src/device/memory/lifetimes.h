@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "device/layout/assignment.h"
+#include "ops/session_memory.h"
 
 namespace sw {
 
@@ -45,16 +46,18 @@ struct Lifetimes {
   std::vector<NodeId> order;
   std::vector<Tick> step_ends;  ///< The last tick of each of those nodes, its conversions included.
   Buffers buffers;
-  std::vector<Block> blocks;  ///< By their first tick.
-  std::vector<int64_t> live;  ///< The bytes of the blocks that are live at each tick.
+  std::vector<Block> blocks;       ///< By their first tick.
+  std::vector<int64_t> live;       ///< The bytes that are live at each tick: those of blocks, and the workspace.
+  std::vector<int64_t> workspace;  ///< At each tick. Only a session has any.
 
   /// The index in `order` of the node that a tick belongs to. Results are live until one past the end.
   size_t step_of(Tick tick) const;
   Tick peak() const;
 };
 
-/// `buffers` has each buffer's value, bytes and `is_listed`. Throws Overflow.
+/// `buffers` has each buffer's value, bytes and `is_listed`. A session decides for itself what shares bytes.
+/// Throws Overflow.
 Lifetimes trace_lifetimes(const DeviceGraph& work, const Assignment& assignment, std::vector<NodeId> order,
-                          Buffers buffers);
+                          Buffers buffers, const SessionMemory* session = nullptr);
 
 }  // namespace sw

@@ -4,6 +4,7 @@
 
 #include "device/memory/footprint.h"
 #include "device/memory/offsets.h"
+#include "device/memory/session.h"
 #include "graph/frames.h"
 
 namespace sw {
@@ -44,6 +45,22 @@ class Planner {
       : work_(work), model_(work.model()), assignment_(assignment), footprints_(work) {}
 
   Plan run() {
+    Plan plan = rules().allocator == Allocator::Session ? in_session() : in_arena();
+    add_up_outside(plan);
+    plan.has_skipped_contents = footprints_.has_skipped_contents();
+    return plan;
+  }
+
+ private:
+  Plan in_session() {
+    Buffers buffers = sized_buffers();
+    session_ = session_memory(work_, buffers, footprints_);
+    Plan plan{.lifetimes = session_lifetimes(work_, assignment_, std::move(buffers), *session_)};
+    plan.arena_bytes = plan.lower_bound_bytes = plan.lifetimes.live[plan.lifetimes.peak()];
+    return plan;
+  }
+
+  Plan in_arena() {
     Plan plan{.lifetimes = best_lifetimes()};
     const Lifetimes& lifetimes = plan.lifetimes;
     plan.lower_bound_bytes = lifetimes.live[lifetimes.peak()];
@@ -51,13 +68,9 @@ class Planner {
     plan.arena_bytes = arena.bytes;
     plan.offsets.resize(lifetimes.buffers.size());
     for (size_t i = 0; i < lifetimes.blocks.size(); ++i) plan.offsets[lifetimes.blocks[i].owner] = arena.offsets[i];
-    add_up_outside(plan);
-    plan.has_skipped_contents = footprints_.has_skipped_contents();
-
     return plan;
   }
 
- private:
   Lifetimes best_lifetimes() {
     const std::vector<NodeId>& in_file = model_[model_.main].nodes;
     std::vector<NodeId> on_demand = order_on_demand(work_);
@@ -99,7 +112,8 @@ class Planner {
     for (const BufferId id : buffers.ids()) {
       const Buffer& buffer = buffers[id];
       if (buffer.is_listed || !buffer.is_read) continue;
-      const int64_t bytes = footprints_.most_bytes(buffer.value, placement_of(work_, assignment_, id));
+      const int64_t bytes = std::max(footprints_.most_bytes(buffer.value, placement_of(work_, assignment_, id)),
+                                     session_ ? session_->bytes[buffer.value] : 0);
       const Lifespan lifespan = work_.lifespan(buffer.value);
       if (lifespan == Lifespan::Variable) {
         plan.variable_bytes = checked_add(plan.variable_bytes, rules().variable_bytes(bytes));
@@ -118,6 +132,7 @@ class Planner {
   const Model& model_;
   const Assignment& assignment_;
   Footprints footprints_;
+  std::optional<SessionMemory> session_;
 };
 
 }  // namespace

@@ -9,7 +9,7 @@ namespace sw {
 
 struct Plan {
   Lifetimes lifetimes;
-  IdVector<BufferId, int64_t> offsets;  ///< Of each owner.
+  IdVector<BufferId, int64_t> offsets;  ///< Of each owner. Empty in a session, where the heap decides.
   int64_t arena_bytes = 0;
   int64_t lower_bound_bytes = 0;  ///< The peak of live bytes, with every tensor at its largest.
   /// Outside the arena:
