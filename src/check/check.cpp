@@ -6,6 +6,7 @@
 #include "check/causes.h"
 #include "check/diagnose.h"
 #include "check/enumeration.h"
+#include "check/mends.h"
 #include "check/shown_facts.h"
 #include "check/size_origins.h"
 #include "check/wording.h"
@@ -30,6 +31,7 @@ class Checker {
     verdict_.diagnostics = diagnose(analysis_, validity_, analyses_);
     verdict_.answer = solve(validity_);
     has_error(verdict_.diagnostics) ? fail_everywhere() : judge();
+    verdict_.only_has_limits = only_has_limits();
     return std::move(verdict_);
   }
 
@@ -41,6 +43,14 @@ class Checker {
   const Relaxation& relaxation() {
     if (!relaxation_) relaxation_.emplace(analysis_, analyses_);
     return *relaxation_;
+  }
+
+  bool only_has_limits() const {
+    const auto is_stated = [&](const InputSymbol& input) { return input.has_range && !input.is_value; };
+    const bool has_ranges = std::ranges::any_of(facts_.inputs, is_stated) || !analysis_->premises.ranges.empty() ||
+                            !analysis_->premises.conditions.empty() || !verdict_.tried.empty();
+    const bool has_frozen_axis = std::ranges::count(verdict_.diagnostics, Code::FrozenAxis, &Diagnostic::code) > 0;
+    return verdict_.broken && !verdict_.fails_everywhere && !has_ranges && !has_frozen_axis;
   }
 
   void fail_everywhere() {
@@ -235,6 +245,8 @@ class Checker {
                        format("this is at {}, and it needs {}", label.empty() ? point : format("{} ({})", label, point),
                               violation.demand.condition));
     error.notes.insert(error.notes.end(), way.notes.begin(), way.notes.end());
+    if (label.empty() && analysis_->corners.empty())
+      error.notes.push_back(option_for(facts_, verdict_.answer, violation.demand.condition));
     if (label.empty() && !analysis_->corners.empty())
       warn(Code::ProfileGap, {}, "the profile's own shapes pass, but sizes between them fail");
     verdict_.diagnostics.push_back(std::move(error));

@@ -26,6 +26,8 @@ struct Verdict {
   std::shared_ptr<const Validity> validity;
   Judgement judgement = Judgement::Undecided;
   bool fails_everywhere = false;
+  /// The user asked for no range, and the model is sound but for having limits, as nearly all have.
+  bool only_has_limits = false;
   std::vector<Diagnostic> diagnostics;
   ValidSizes answer;
   std::optional<Point> counterexample;

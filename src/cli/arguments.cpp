@@ -3,12 +3,14 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <algorithm>
+#include <iterator>
 
 #include "cli/commands.h"
 #include "cli/invocation.h"
 #include "cli/outputs.h"
 #include "cli/trtexec_line.h"
 #include "graph/value_names.h"
+#include "ops/model_file.h"
 #include "support/error.h"
 #include "support/paths.h"
 #include "support/spelling.h"
@@ -38,7 +40,7 @@ class ArgumentParser final : public Flags {
   explicit ArgumentParser(const Help& help) : app_(std::string(help.summary), format("shapewright {}", help.name)) {
     app_.footer(format("Examples:\n{}\n{}", help.examples, kStatuses));
     app_.get_formatter()->column_width(34);
-    app_.add_option("MODEL", operands_, "An ONNX model, a TensorFlow GraphDef or a SavedModel folder")->type_name("");
+    app_.add_option("MODEL", operands_, "An ONNX model, a TensorFlow GraphDef or SavedModel, or a folder of models")->type_name("");
   }
 
   void add(const Flag& flag, bool& target) override {
@@ -76,6 +78,9 @@ class ArgumentParser final : public Flags {
       *target = operands_.back();
       operands_.pop_back();
     }
+    open_folders();
+    if (operand_.second && operands_.size() > 1)
+      throw InputError(format("the folder holds several models, so name one: {}", join(operands_, ", ", quote)));
     for (const CLI::Option* option : single_model_)
       if (operands_.size() > 1 && option->count() > 0)
         throw InputError(
@@ -93,6 +98,18 @@ class ArgumentParser final : public Flags {
   std::string help() const { return app_.help(); }
 
  private:
+  void open_folders() {
+    std::vector<std::string> models;
+    for (const std::string& operand : operands_) {
+      try {
+        std::ranges::move(models_at(operand), std::back_inserter(models));
+      } catch (const InputError&) {
+        models.push_back(operand);  // Reading it fails in the same way, and the other models still get their turn.
+      }
+    }
+    operands_ = std::move(models);
+  }
+
   void note(const Flag& flag, CLI::Option* option) {
     option->group(group_)->required(flag.required);
     if (flag.single_model) single_model_.push_back(option);
@@ -110,7 +127,7 @@ class ArgumentParser final : public Flags {
 void declare_inputs(ArgumentParser& flags, Invocation& call) {
   shapewright::Options& options = call.options;
   flags.start_group("Inputs");
-  flags.add({"--input", "NAME:D,D", "An input's shape: numbers, symbols, expressions, ranges or ?"}, options.inputs);
+  flags.add({"--input", "NAME:D,D", "An input's shape: numbers, symbols, expressions, ranges or ?; NAME may hold *"}, options.inputs);
   flags.add({"--dim", "SYMBOL=LOW..HIGH", "A symbol's range; also seq=1.., batch=4, height=32..1024:32"}, options.dims);
   flags.add({"--value", "NAME=V,V", "An input's elements; one V stands for all"}, options.values);
   flags.add({"--assume", "CONDITION", "A relation, such as \"past + seq <= 4096\""}, options.assume);

@@ -53,6 +53,7 @@ struct Printout {
   std::string text;
   std::string messages;
   std::string json;
+  bool text_leads = false;
 };
 
 class Driver {
@@ -69,8 +70,11 @@ class Driver {
       if (json_file_) json_file_->commit();
     }
     const std::string messages = report.messages(style_for(err_));
-    err_.write(messages.empty() || !out_.is_terminal() ? messages : messages + '\n');
+    const std::string gap = messages.empty() || !out_.is_terminal() ? "" : "\n";
+    const bool text_leads = report.internal().errors_are_limits;
+    if (!text_leads) err_.write(messages + gap);
     if (call_.prints_text) out_.write(report.text(style_for(out_)));
+    if (text_leads) err_.write(gap + messages);
     if (afterwards == Afterwards::EndProcess) std::_Exit(static_cast<int>(report.status()));
     return static_cast<int>(report.status());
   }
@@ -103,6 +107,7 @@ class Driver {
     const std::optional<Failure> failure = attempt([&] {
       const shapewright::Report report = report_on(path);
       outcome.status = static_cast<int>(report.status());
+      outcome.text_leads = report.internal().errors_are_limits;
       outcome.messages = report.messages(style_for(err_));
       if (call_.prints_text) outcome.text = report.text(style_for(out_));
       if (JsonWriter json(keep, 0); !call_.json.empty()) write_json(report.internal(), json);
@@ -131,8 +136,9 @@ class Driver {
       const std::string title = format("== {}\n", printable(call_.models[printed_]));
       if (call_.prints_text) out_.write((printed_ > 0 ? "\n" : "") + title);
       const bool is_titled = call_.prints_text && out_.is_terminal() && err_.is_terminal();
+      if (outcome.text_leads) out_.write(outcome.text);
       if (!outcome.messages.empty()) err_.write((is_titled ? "" : title) + outcome.messages);
-      out_.write(outcome.text);
+      if (!outcome.text_leads) out_.write(outcome.text);
       write_json_piece(outcome.json);
       status_ = worse(status_, outcome.status);
     }

@@ -54,6 +54,9 @@ enum class Form : uint8_t {
 
 using rules::Zero;
 
+/// Its members are in `ops/meaning.h`.
+enum class Meaning : uint8_t;
+
 /// One axis of a Slice, as Python's `start:end:step`.
 struct AxisSlice {
   int64_t axis = 0;  ///< Not negative.
@@ -136,6 +139,7 @@ class Matcher {
   virtual ~Matcher() = default;
 
   virtual Form form(NodeId node) const = 0;
+  virtual Meaning meaning(NodeId) const { return {}; }
 
   /// Of a Reshape.
   virtual Zero zero(NodeId) const { return Zero::IsSize; }

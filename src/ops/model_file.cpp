@@ -4,6 +4,7 @@
 #include <array>
 #include <cctype>
 #include <filesystem>
+#include <iterator>
 #include <optional>
 #include <protozero/exception.hpp>
 
@@ -65,17 +66,38 @@ const FileFormat& likely_format(std::string_view bytes) {
   return default_frontend().codec->formats.front();
 }
 
-/// A folder stands for the model in it.
-std::string model_file_at(const std::string& path) {
+/// The file with the graph, if the folder is itself a model.
+std::optional<fs::path> graph_file_in(const fs::path& folder) {
   std::error_code ignored;
-  if (!fs::is_directory(path, ignored)) return path;
-  std::vector<std::string_view> missing;
-  for (const FileFormat* each : all_formats()) {
+  for (const FileFormat* each : all_formats())
     for (const std::string_view name : each->files_in_folder)
-      if (fs::exists(fs::path(path) / name, ignored)) return fs::path(path) / name;
-    if (!each->files_in_folder.empty()) missing.push_back(each->files_in_folder.front());
-  }
-  refuse("cannot read {}: it is a folder, and holds no {}", quote(path), join(missing, " or "));
+      if (fs::exists(folder / name, ignored)) return folder / name;
+  return std::nullopt;
+}
+
+/// In the order of their names, without hidden ones.
+std::vector<fs::path> entries_of(const fs::path& folder) {
+  std::vector<fs::path> entries;
+  std::error_code error;
+  for (fs::directory_iterator at(folder, error); !error && at != fs::directory_iterator(); at.increment(error))
+    if (!at->path().filename().string().starts_with('.')) entries.push_back(at->path());
+  std::ranges::sort(entries);
+  return entries;
+}
+
+/// Text files beside a model are its labels or its settings.
+bool is_listed_as_model(const fs::path& path) {
+  std::error_code ignored;
+  if (fs::is_directory(path, ignored)) return graph_file_in(path).has_value();
+  const FileFormat* format = format_of(path);
+  return format && !format->is_text;
+}
+
+std::string model_file_at(const std::string& path) {
+  const std::vector<std::string> models = models_at(path);
+  if (models.size() > 1)
+    refuse("cannot read {}: it holds several models, so name one: {}", quote(path), join(models, ", ", quote));
+  return graph_file_in(models.front()).value_or(models.front());
 }
 
 /// What people often have in place of a binary model, if these bytes are that.
@@ -109,6 +131,25 @@ void decode(Model& model, const FileFormat& format) {
 }
 
 }  // namespace
+
+std::vector<std::string> models_at(const std::string& path) {
+  std::error_code ignored;
+  if (!fs::is_directory(path, ignored) || graph_file_in(path)) return {path};
+  std::vector<std::string> models;
+  const std::vector<fs::path> entries = entries_of(path);
+  std::ranges::copy_if(entries, std::back_inserter(models), is_listed_as_model);
+  if (!models.empty()) return models;
+  // A repository of the Hugging Face hub keeps its models in `onnx/`.
+  for (const fs::path& entry : entries)
+    std::ranges::copy_if(entries_of(entry), std::back_inserter(models), is_listed_as_model);
+  if (!models.empty()) return models;
+  std::vector<std::string> wanted;
+  for (const FileFormat* each : all_formats())
+    if (!each->is_text)
+      wanted.push_back(each->extension.empty() ? std::string(each->files_in_folder.front())
+                                               : format("*{}", each->extension));
+  refuse("cannot read {}: it is a folder, and holds no model ({})", quote(path), join(wanted, ", "));
+}
 
 bool is_named_like_a_model(const std::string& path) {
   return format_of(path) || lists(kForeignModelExtensions, lower_extension(path));

@@ -3,6 +3,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "formats/file_format.h"
 #include "support/mapped_file.h"
@@ -17,7 +18,10 @@ bool is_named_like_a_model(const std::string& path);
 /// Whether these first bytes of a file hold nothing but text.
 bool looks_like_text(std::string_view bytes);
 
-/// With no format given, the extension tells it.
+/// The path itself, or for a folder that is no model the models in it; if it has none, those in its subfolders.
+std::vector<std::string> models_at(const std::string& path);
+
+/// With no format given, the extension tells it. A folder must stand for one model.
 Model read_model(const std::string& path, const FileFormat* format = nullptr, Holding holding = Holding::Mapping);
 Model decode_model(std::string bytes, const FileFormat& format);
 

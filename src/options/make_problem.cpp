@@ -6,10 +6,12 @@
 #include "ops/custom/rules_file.h"
 #include "ops/frontend.h"
 #include "options/atc.h"
+#include "options/caches.h"
 #include "options/own_flags.h"
 #include "options/profile.h"
 #include "options/ties.h"
 #include "options/trtexec.h"
+#include "options/wildcards.h"
 
 namespace sw {
 namespace {
@@ -40,7 +42,9 @@ Problem make_problem(const shapewright::Model& model, const shapewright::Options
   const bool from_trtexec = add_trtexec_flags(options.trtexec, own, problem);
   const bool from_atc = add_atc_flags(options.atc, problem);
   add_options(options, problem.premises);
+  expand_wildcards(*problem.model, problem.premises);
   if (from_trtexec || from_atc) tie_axes(problem, analyses);
+  let_caches_be_empty(problem, analyses);
   return problem;
 }
 

@@ -14,7 +14,7 @@ Ink ink_of(Severity severity) {
 }
 
 void write_message(const Report& report, const Diagnostic& diagnostic, Presenter& show, TextWriter& out) {
-  const std::string label = out.paint(ink_of(diagnostic.severity), format("{}:", to_string(diagnostic.severity)));
+  const std::string label = out.paint(report.errors_are_limits && diagnostic.severity == Severity::Error ? Ink::Bold : ink_of(diagnostic.severity), format("{}:", label_of(report, diagnostic)));
   const std::string place = diagnostic.node ? show.node(diagnostic.node) + ": " : "";
   out.line(format("{} {}{}", label, place, diagnostic.message));
   if (shows_inputs(diagnostic)) {
@@ -36,6 +36,10 @@ void write_message(const Report& report, const Diagnostic& diagnostic, Presenter
 
 std::string_view to_string(Severity severity) {
   return severity == Severity::Error ? "error" : severity == Severity::Warning ? "warning" : "note";
+}
+
+std::string_view label_of(const Report& report, const Diagnostic& diagnostic) {
+  return report.errors_are_limits && diagnostic.severity == Severity::Error ? "limit" : to_string(diagnostic.severity);
 }
 
 bool shows_inputs(const Diagnostic& diagnostic) { return diagnostic.node && diagnostic.severity == Severity::Error; }

@@ -9,6 +9,8 @@
 namespace sw {
 
 std::string_view to_string(Severity severity);
+/// What people are told that it is.
+std::string_view label_of(const Report& report, const Diagnostic& diagnostic);
 
 bool shows_inputs(const Diagnostic& diagnostic);
 /// The node's inputs, each once.

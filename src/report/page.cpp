@@ -18,7 +18,7 @@ constexpr std::string_view kPageDataMark = "PAGE_DATA";
 void write_page_diagnostic(const Report& report, const Diagnostic& diagnostic, JsonWriter& json) {
   const Model& model = report.model();
   json.begin_object();
-  json.key("severity").string(to_string(diagnostic.severity));
+  json.key("severity").string(label_of(report, diagnostic));
   json.key("code").string(to_string(diagnostic.code));
   json.key("text").string(in_words(model, diagnostic.node, diagnostic.message));
   json.key("notes").strings(diagnostic.notes);
@@ -69,6 +69,7 @@ void write_page_data(const PageContent& content, JsonWriter& json) {
   json.key("check").begin_object();
   checked.write_keys(json, show);
   json.key("fails_everywhere").boolean(checked.verdict.fails_everywhere);
+  json.key("only_has_limits").boolean(checked.verdict.only_has_limits);
   write_pictures(checked.verdict, show, json);
   json.end_object();
   write_page_diagnostics(content, json.key("diagnostics"));

@@ -39,6 +39,8 @@ struct Report {
   Status status = Status::Done;
   bool has_summary = false;  ///< Whether its text opens with a summary of the facts.
   bool lists_minor = false;  ///< Whether the diagnostics that users cannot act on are shown as data too.
+  /// Its errors only show where the valid sizes end. People read of them as limits, and after those sizes.
+  bool errors_are_limits = false;
   std::vector<Diagnostic> diagnostics;
   std::vector<std::shared_ptr<const Section>> sections;
   std::optional<std::string> bare_text;  ///< Text for another program, in place of all that is meant for a person.

@@ -53,7 +53,7 @@ class VerdictText {
     if (out_.lists_all()) write_assumptions(facts_, out_);
     out_.paragraph();
     const Ink ink = verdict_.judgement == Judgement::Valid     ? Ink::Green
-                    : verdict_.judgement == Judgement::Invalid ? Ink::Red
+                    : verdict_.judgement == Judgement::Invalid && !verdict_.only_has_limits ? Ink::Red
                                                                : Ink::Yellow;
     out_.line(format("{} {}", out_.paint(ink, format("{}:", verdict_of(verdict_.judgement))), conclusion()));
   }
@@ -176,7 +176,9 @@ class VerdictText {
     if (facts_.inputs.empty()) return "the model fails at its fixed sizes";
     if (verdict_.fails_everywhere || !verdict_.counterexample) return "the model fails at every allowed size";
     const Cond broken = verdict_.broken ? verdict_.broken->condition : Cond();
-    return "the model fails at " + in_words(facts_, *verdict_.counterexample, broken.symbols());
+    const std::string point = in_words(facts_, *verdict_.counterexample, broken.symbols());
+    if (!verdict_.only_has_limits) return "the model fails at " + point;
+    return format("no range was given, and the model takes only the sizes above: it fails at {}", point);
   }
 
   const Verdict& verdict_;
@@ -239,6 +241,7 @@ void VerdictSection::write_symbol_keys(JsonWriter& json, Presenter& show, Symbol
 Report verdict_report(Verdict verdict, std::optional<std::string> flags) {
   Report report = report_of(verdict.analysis, verdict.diagnostics);
   if (verdict.judgement == Judgement::Undecided) report.status = Status::Undecided;
+  report.errors_are_limits = verdict.only_has_limits;
   report.sections.push_back(std::make_shared<VerdictSection>(std::move(verdict), std::move(flags)));
   return report;
 }

@@ -67,7 +67,7 @@ Expr InputSymbols::declare(std::string_view wanted, InputSymbol entry, const std
 
   const SymbolRange* range = range_of(name);
   if (!range && !entry.original.empty()) range = range_of(entry.original);
-  Bounds bounds = stated.value_or(Bounds::at_least(premises_.least_size()));
+  Bounds bounds = stated.value_or(Bounds::at_least(premises_.cache_lengths.contains(name) ? 0 : premises_.least_size()));
   if (range) bounds = meet(stated.value_or(Bounds()), bounds_of(*range));
   if (bounds.is_empty()) throw InputError(format("the range of {} is empty", quote(name)));
 
@@ -102,12 +102,18 @@ void InputSymbols::add_premise(Cond condition, std::string_view source) {
 
 void InputSymbols::list_defaults() {
   std::vector<std::string_view> names;
-  for (const InputSymbol& input : facts_.inputs)
-    if (!input.has_range) names.push_back(facts_.scope.symbol(input.symbol).name);
-  if (names.empty()) return;
+  std::vector<std::string_view> caches;
+  for (const InputSymbol& input : facts_.inputs) {
+    const std::string& name = facts_.scope.symbol(input.symbol).name;
+    if (!input.has_range)
+      (premises_.is_for_report() && premises_.cache_lengths.contains(name) ? caches : names).push_back(name);
+  }
+  std::vector<std::string> parts;
+  if (!names.empty()) parts.push_back(format("any size from {} up: {}", premises_.least_size(), join(names, ", ")));
+  if (!caches.empty()) parts.push_back(format("from 0 up, as the length of a cache: {}", join(caches, ", ")));
+  if (parts.empty()) return;
   facts_.default_ranges = facts_.assumptions.size();
-  facts_.assumptions.push_back(
-      format("with no range stated, any size from {} up: {}", premises_.least_size(), join(names, ", ")));
+  facts_.assumptions.push_back(format("with no range stated, {}", join(parts, "; ")));
 }
 
 }  // namespace sw

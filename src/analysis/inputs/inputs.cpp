@@ -208,6 +208,24 @@ class Binder {
     return shape;
   }
 
+  /// The size of an axis whose name is an expression of other names, such as `past + seq`.
+  std::optional<Expr> named_by_expression(std::string_view name) {
+    if (is_symbol_name(name) || std::ranges::count(premises_.ranges, name, &SymbolRange::symbol) > 0)
+      return std::nullopt;
+    Expr size;
+    try {
+      size = parse_expr(name, [&](std::string_view part) { return symbols_.at(part); });
+    } catch (const InputError&) {
+      return std::nullopt;  // It is a name like any other: `batch-size`.
+    } catch (const DivisionByZero&) {
+      return std::nullopt;
+    }
+    if (size.is_constant() || !facts_.scope.possibly(ge(size, 0))) return std::nullopt;
+    // Old exporters write `past + 1` for a mask that covers any number of new tokens. Nothing written relies on that.
+    const bool may_be_stale = size.symbols().size() == 1 && !facts_.scope.bounds(size).constant();
+    return may_be_stale && !premises_.is_for_report() ? std::nullopt : std::optional(size);
+  }
+
   Shape declared_shape(ValueId input, const std::vector<DeclaredSize>& sizes) {
     Shape shape;
     for (const DeclaredSize& size : sizes) {
@@ -216,6 +234,10 @@ class Binder {
         shape.push_back(*size.value);
       } else if (is_placeholder(size.name)) {
         shape.push_back(symbols_.unnamed(axis_name(place, nullptr, 0), place, std::nullopt));
+      } else if (const std::optional<Expr> derived = named_by_expression(size.name)) {
+        shape.push_back(*derived);
+        expect_size(*derived, place);
+        facts_.assumptions.push_back(format("{} is {}, as its name says", cite(place), *derived));
       } else {
         shape.push_back(symbols_.alike(size.name, place, axis_name(place, nullptr, 0)));
         expect_size(shape.back(), place);

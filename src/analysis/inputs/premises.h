@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -88,6 +89,8 @@ struct Premises {
   std::map<AxisOfInput, AxisOfInput> paired;
   /// Each symbol of a stored shape that was split off another, and that other.
   std::map<std::string, std::string, std::less<>> namesakes;
+  /// The symbols that are the length of a cache, and so start from 0 in a report too.
+  std::set<std::string, std::less<>> cache_lengths;
 
   bool operator==(const Premises&) const = default;
   bool is_for_report() const { return facts_for == FactsFor::Report; }

@@ -6,6 +6,7 @@
 #include "graph/attributes.h"
 #include "graph/axes.h"
 #include "ops/onnx/decoding.h"
+#include "ops/onnx/meanings.h"
 #include "support/hash_map.h"
 
 namespace sw {
@@ -72,6 +73,8 @@ class OnnxMatcher final : public Matcher {
     if (node.op == "Dropout" && input(node, 2) && operand(node, 2).constant_values() != Ints{0}) return Form::Other;
     return found->second;
   }
+
+  Meaning meaning(NodeId id) const override { return onnx::meaning_of(model_, id); }
 
   Zero zero(NodeId id) const override {
     return integer(model_[id], "allowzero", 0) != 0 ? Zero::IsSize : Zero::CopiesSize;

@@ -12,6 +12,7 @@ function conclusion(check) {
   if (check.verdict === "undecided") return "No allowed size was found to fail, but not all are proved valid";
   if (isFixed) return "The model fails at its fixed sizes";
   if (check.fails_everywhere || !check.counterexample) return "The model fails at every allowed size";
+  if (check.only_has_limits) return `No range was given. The model takes the sizes below, and fails at ${sizesInWords(check.counterexample)}`;
   return `The model fails at ${sizesInWords(check.counterexample)}`;
 }
 
@@ -70,8 +71,9 @@ function validSizes(check) {
 const remark = ({ node, reason }) => (node ? `${node}: ${reason}` : reason);
 
 function showVerdict(check) {
-  fill(byId("sizes"), { class: check.verdict }, [
-    html("h2", { id: "verdict" }, html("span", { class: "badge" }, check.verdict), " ", conclusion(check)),
+  const badge = check.only_has_limits ? "limited" : check.verdict;
+  fill(byId("sizes"), { class: badge }, [
+    html("h2", { id: "verdict" }, html("span", { class: "badge" }, badge), " ", conclusion(check)),
     check.nearest && html("p", { class: "faint" }, `The nearest valid size is ${sizesInWords(check.nearest)}.`),
     check.symbols.length > 0 && !check.fails_everywhere && validSizes(check),
     folded("Sizes given", check.tried, (each) => `${each.name} is ${each.verdict}: ${sizesInWords(each.sizes)}`, true),
