@@ -277,10 +277,13 @@ void bind_rewrites(nb::module_& module) {
   module.def(
       "specialize",
       [](const Model& model, const Options& options, const Texts& gears, bool single_file, unsigned jobs,
-         const Texts& skip, std::optional<int64_t> fold_limit, std::optional<int64_t> opset) {
-        return specialize(model, options, {gears, single_file, {skip, fold_limit, opset}, jobs});
+         const Texts& skip, std::optional<int64_t> fold_limit, std::optional<int64_t> opset, bool fixed_cache,
+         bool drop_unused_inputs) {
+        return specialize(model, options,
+                          {gears, single_file, {skip, fold_limit, opset}, jobs, {}, fixed_cache, drop_unused_inputs});
       },
-      nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), Unlocked());
+      nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg(),
+      nb::arg(), Unlocked());
   module.def("generalize", generalize, nb::arg(), nb::arg(), nb::arg().none(), Unlocked());
   module.def("generalize_unknown_rank", generalize_unknown_rank, Unlocked());
   module.def("layout_model", layout_model, Unlocked());

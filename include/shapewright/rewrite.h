@@ -33,6 +33,9 @@ struct SpecializeOptions {
   /// Told how many gears are done, at the start and after each. Any thread may call it, one at a time. It must not
   /// throw.
   std::function<void(size_t done, size_t total)> progress;
+  /// Each cache output keeps its last positions only, so that it has the shape of the input that it feeds.
+  bool fixed_cache = false;
+  bool drop_unused_inputs = false;  ///< Each gear takes only the inputs that it reads.
 };
 
 struct Specialized {
@@ -44,7 +47,7 @@ struct Specialized {
 
 Specialized specialize(const Model& model, const Options& options, const SpecializeOptions& specialize);
 /// Writes `gear-0.onnx`, `gear-1.onnx` and so on into a folder, which is made if need be. Returns their paths.
-/// The higher-numbered gears of an earlier run are removed.
+/// The higher-numbered gears of an earlier run are removed. Several gears share their weights in a data file.
 std::vector<std::string> save_gears(const Specialized& specialized, const std::string& folder);
 
 /// A model that was exported at fixed sizes, repaired to take the shapes in `options.inputs`.

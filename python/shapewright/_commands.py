@@ -92,6 +92,8 @@ def specialize(
     gears: Sequence[Mapping[str, int]] = (),
     *,
     single_file: bool = False,
+    fixed_cache: bool = False,
+    drop_unused_inputs: bool = False,
     jobs: int = 0,
     skip: str | Sequence[str] = (),
     fold_limit: int | None = None,
@@ -101,8 +103,9 @@ def specialize(
     """One static model for each gear, such as `{"batch": 1, "seq": 128}`, or for each of ATC's gears."""
     listed = [gears] if isinstance(gears, Mapping) else gears
     texts = [",".join(f"{symbol}={size}" for symbol, size in gear.items()) for gear in listed]
+    passes = as_list(skip), fold_limit, opset
     specialized = _core.specialize(
-        *read_settings(model, settings), texts, single_file, jobs, as_list(skip), fold_limit, opset
+        *read_settings(model, settings), texts, single_file, jobs, *passes, fixed_cache, drop_unused_inputs
     )
     return _done(Specialized(specialized, single_file))
 

@@ -114,6 +114,8 @@ def specialize(
     skip: Sequence[str],
     fold_limit: int | None,
     opset: int | None,
+    fixed_cache: bool,
+    drop_unused_inputs: bool,
     /,
 ) -> Specialized: ...
 def generalize(model: Model, options: Options, opset: int | None, /) -> Report: ...

@@ -89,6 +89,11 @@ class Specialized(Result):
         for gear in self.gears:
             gear._lock = self._lock  # `save` uses their reports too.
 
+    @property
+    def cache(self) -> dict[str, str]:
+        """With `fixed_cache`, each cache output and the input that it feeds."""
+        return dict(self.report.get("cache", {}))
+
     def save(self, path: FilePath) -> list[Path]:
         """Writes `gear-0.onnx` and so on into a folder or, with `single_file`, one model. Returns the files."""
         with self._lock:

@@ -76,7 +76,8 @@ constexpr std::array<CodeEntry, static_cast<size_t>(Code::Count)> kCodes = {{
      "The rewritten model leaves out `training_info`, whose graphs refer to tensors of the original.",
      "Train from the original model."},
     {Code::UnusedInput, "unused-input", "After the rewrite, an input no longer affects the results.",
-     "Nothing, if you fixed its value or size on purpose. It must still be fed."},
+     "Nothing, if you fixed its value or size on purpose. It must still be fed, unless `specialize "
+     "--drop-unused-inputs` drops it."},
     {Code::FoldLimit, "fold-limit", "Some constants were not folded, since each would be too large.",
      "Raise `--fold-limit`; see [folding](rewriting.md#folding)."},
     {Code::FoldBudget, "fold-budget",
@@ -84,6 +85,9 @@ constexpr std::array<CodeEntry, static_cast<size_t>(Code::Count)> kCodes = {{
      "Raise `--fold-limit`; see [folding](rewriting.md#folding)."},
     {Code::StillDynamic, "still-dynamic", "`specialize` left sizes that depend on data or are not known.",
      "Run `explain` on the tensors named; `--value` may settle them."},
+    {Code::CacheNotFixed, "cache-not-fixed", "The masked start of a fixed cache is not proved to be harmless.",
+     "The message names the node; see [what is proved](fixed-cache.md#what-is-proved). Export with a mask and plain "
+     "attention."},
     {Code::InferredRepair, "inferred-repair", "`generalize` inferred its repair from the graph, and has not proved it.",
      "Compare a run at a new size with runs of the original."},
     {Code::NotGeneralized, "not-generalized",

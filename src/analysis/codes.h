@@ -43,6 +43,7 @@ enum class Code : uint8_t {
   FoldLimit,
   FoldBudget,
   StillDynamic,
+  CacheNotFixed,
   InferredRepair,
   NotGeneralized,
   // Devices

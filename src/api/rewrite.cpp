@@ -41,6 +41,7 @@ Specialized specialize(const Model& model, const Options& options, const Special
     reports.emplace_back(report_on(gear));
   }
   if (!listed.empty()) report.sections.push_back(sw::gear_outputs(std::move(listed)));
+  if (result.cache) report.sections.push_back(sw::cache_section(*result.cache));
   return {Report(std::move(report)), std::move(reports)};
 }
 

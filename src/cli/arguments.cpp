@@ -40,7 +40,8 @@ class ArgumentParser final : public Flags {
   explicit ArgumentParser(const Help& help) : app_(std::string(help.summary), format("shapewright {}", help.name)) {
     app_.footer(format("Examples:\n{}\n{}", help.examples, kStatuses));
     app_.get_formatter()->column_width(34);
-    app_.add_option("MODEL", operands_, "An ONNX model, a TensorFlow GraphDef or SavedModel, or a folder of models")->type_name("");
+    app_.add_option("MODEL", operands_, "An ONNX model, a TensorFlow GraphDef or SavedModel, or a folder of models")
+        ->type_name("");
   }
 
   void add(const Flag& flag, bool& target) override {
@@ -127,7 +128,8 @@ class ArgumentParser final : public Flags {
 void declare_inputs(ArgumentParser& flags, Invocation& call) {
   shapewright::Options& options = call.options;
   flags.start_group("Inputs");
-  flags.add({"--input", "NAME:D,D", "An input's shape: numbers, symbols, expressions, ranges or ?; NAME may hold *"}, options.inputs);
+  flags.add({"--input", "NAME:D,D", "An input's shape: numbers, symbols, expressions, ranges or ?; NAME may hold *"},
+            options.inputs);
   flags.add({"--dim", "SYMBOL=LOW..HIGH", "A symbol's range; also seq=1.., batch=4, height=32..1024:32"}, options.dims);
   flags.add({"--value", "NAME=V,V", "An input's elements; one V stands for all"}, options.values);
   flags.add({"--assume", "CONDITION", "A relation, such as \"past + seq <= 4096\""}, options.assume);

@@ -70,7 +70,8 @@ class Specialize final : public Command {
     return {"specialize", "Write one static model for each gear, that is, each choice of sizes",
             "  shapewright specialize model.onnx --gear batch=1,seq=128 --gear batch=4,seq=512 -o gears\n"
             "  shapewright specialize model.onnx --input_shape image:-1,3,224,224 --dynamic_batch_size 1,4,8 -o gears\n"
-            "  shapewright specialize model.onnx --gear batch=1 --gear batch=4 --single-file -o both.onnx\n"};
+            "  shapewright specialize model.onnx --gear batch=1 --gear batch=4 --single-file -o both.onnx\n"
+            "  shapewright specialize llm --gear batch=1,seq=1,past=1023 --fixed-cache -o gears\n"};
   }
 
   void declare(Flags& flags) override {
@@ -79,6 +80,10 @@ class Specialize final : public Command {
               path_);
     flags.add({"--single-file", "", "Write one ONNX model that picks the gear by its input sizes"},
               options_.single_file);
+    flags.add({"--fixed-cache", "", "Give each cache output the shape of the input that it feeds"},
+              options_.fixed_cache);
+    flags.add({"--drop-unused-inputs", "", "Leave out the inputs that a gear does not read"},
+              options_.drop_unused_inputs);
     passes_.declare(flags);
   }
 

@@ -36,6 +36,13 @@ struct FileFormat {
   void (*retire)(const std::string& folder, StagedFiles& files) = nullptr;
 };
 
+/// One of several models that are written into one folder.
+struct Sibling {
+  const Model* model = nullptr;
+  std::string path;
+  const Annotations* annotations = nullptr;
+};
+
 /// How a framework's models are read and written.
 struct Codec {
   std::span<const FileFormat> formats;
@@ -45,6 +52,8 @@ struct Codec {
   std::string (*encode)(const Model&, const Annotations&) = nullptr;
   /// What the name of a file for this model should end in. Nothing, for a folder.
   std::string_view (*usual_extension)(const Model&) = nullptr;
+  /// Stages rewrites of one model, with their weights stored once. Null if the format keeps weights in each model.
+  void (*stage_sharing)(std::span<const Sibling>, StagedFiles&) = nullptr;
 };
 
 }  // namespace sw

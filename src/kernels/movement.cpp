@@ -239,4 +239,23 @@ void scatter_nd(Evaluation& e) {
   out.finish();
 }
 
+void nonzero(Evaluation& e) {
+  const Constant& x = e.input(0);
+  decline_unless(!x.shape.empty());
+  std::vector<int64_t> places;
+  const auto find = [&](const auto& elements) {
+    for (int64_t i = 0; i < std::ssize(elements); ++i)
+      if (elements[i] != 0) places.push_back(i);
+  };
+  is_float(x.dtype) ? find(e.elements<double>(0)) : find(e.elements<int64_t>(0));
+  decline_unless(std::ssize(places) == e.output().shape.back());
+
+  std::vector<int64_t> coordinates;
+  for (size_t axis = 0; axis < x.shape.size(); ++axis) {
+    const int64_t stride = count_from(x.shape, axis + 1);
+    for (const int64_t place : places) coordinates.push_back(place / stride % x.shape[axis]);
+  }
+  e.set(coordinates);
+}
+
 }  // namespace sw::kernels

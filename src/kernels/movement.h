@@ -33,4 +33,7 @@ void gather_nd(Evaluation& e, size_t batch_axes);
 /// Input 2 holds the updates. Of two for one place, the later stands.
 void scatter_nd(Evaluation& e);
 
+/// The coordinates of the elements that are not 0, with a row for each axis.
+void nonzero(Evaluation& e);
+
 }  // namespace sw::kernels

@@ -130,6 +130,14 @@ void decode(Model& model, const FileFormat& format) {
   }
 }
 
+void check_destination(const Model& model, const std::string& path) {
+  if (lists(kForeignModelExtensions, lower_extension(path)) || lists(kOtherForeignExtensions, lower_extension(path)))
+    refuse("cannot write {}: shapewright writes no model as {}; use a name such as 'model{}'", quote(path),
+           lower_extension(path), usual_extension(model));
+  if (provenance_of(model).keeps_data_at(path))
+    refuse("cannot write {}: that file holds the model's external data", quote(path));
+}
+
 }  // namespace
 
 std::vector<std::string> models_at(const std::string& path) {
@@ -204,12 +212,15 @@ void write_model(const Model& model, const std::string& path, const Annotations&
 }
 
 void stage_model(const Model& model, const std::string& path, const Annotations& annotations, StagedFiles& files) {
-  if (lists(kForeignModelExtensions, lower_extension(path)) || lists(kOtherForeignExtensions, lower_extension(path)))
-    refuse("cannot write {}: shapewright writes no model as {}; use a name such as 'model{}'", quote(path),
-           lower_extension(path), usual_extension(model));
-  if (provenance_of(model).keeps_data_at(path))
-    refuse("cannot write {}: that file holds the model's external data", quote(path));
+  check_destination(model, path);
   frontend_of(model).codec->stage(model, path, format_of(path), annotations, files);
+}
+
+void stage_sharing(std::span<const Sibling> siblings, StagedFiles& files) {
+  const auto stage = siblings.size() > 1 ? frontend_of(*siblings.front().model).codec->stage_sharing : nullptr;
+  for (const auto& [model, path, annotations] : siblings)
+    stage ? check_destination(*model, path) : stage_model(*model, path, *annotations, files);
+  if (stage) stage(siblings, files);
 }
 
 void retire_model(const std::string& path, StagedFiles& files) {

@@ -1,6 +1,7 @@
 // Files to models and back, through whichever front end has their format. Failures are InputErrors that name the cause.
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -30,6 +31,8 @@ Model decode_model(std::string bytes, const FileFormat& format);
 void write_model(const Model& model, const std::string& path, const Annotations& annotations = {});
 /// The same, as one of several models that appear together.
 void stage_model(const Model& model, const std::string& path, const Annotations& annotations, StagedFiles& files);
+/// The same for rewrites of one model, in one folder. Where the format allows it, their weights are stored once.
+void stage_sharing(std::span<const Sibling> siblings, StagedFiles& files);
 /// Has `files` remove a model that was written earlier. Data files stay, since another model may use them.
 void retire_model(const std::string& path, StagedFiles& files);
 /// What the name of a file for this model should end in. Nothing, for a folder.

@@ -43,7 +43,11 @@ std::vector<ValueId> values_before(std::vector<ValueId> start, FunctionRef<Small
 class CacheFinder {
  public:
   explicit CacheFinder(const Analysis& analysis)
-      : model_(*analysis.model), facts_(analysis.facts), current_(facts_), match_(make_matcher(model_, current_)) {
+      : model_(*analysis.model),
+        table_(*analysis.table),
+        facts_(analysis.facts),
+        current_(facts_),
+        match_(make_matcher(model_, current_)) {
     for (const auto& [input, tensor] : facts_.given) unpaired_.emplace(input, &tensor);
     for (const NodeId node : nested_nodes(model_, model_.main))
       for (const ValueId operand : model_[node].inputs) ++readers_[operand];
@@ -66,21 +70,38 @@ class CacheFinder {
   }
 
  private:
-  /// What is new comes after what is cached, and is no part of the way back to the input.
+  /// A cache is only ever copied, and what is new comes after it.
   SmallVector<ValueId> leading_sources(ValueId value) const {
     const NodeId node = model_[value].producer;
-    SmallVector<ValueId> sources = sources_of(model_, value);
-    if (node && match_->form(node) == Form::Concat && !sources.empty()) sources.resize(1);
-    return sources;
+    if (!node || model_[node].inputs.empty()) return {};
+    const SmallVector<ValueId>& operands = model_[node].inputs;
+    const Form form = match_->form(node);
+    if (form == Form::Concat) {
+      const auto is_new = [&](ValueId operand) { return current_[operand].from_data; };
+      return std::any_of(operands.begin() + 1, operands.end(), is_new) ? SmallVector<ValueId>{operands[0]}
+                                                                       : SmallVector<ValueId>();
+    }
+    // Fused attention gives its caches after its result.
+    if (model_[value].port > 0 || !model_[node].subgraphs().empty()) return sources_of(model_, value);
+    return copies(node, form) ? SmallVector<ValueId>{operands[0]} : SmallVector<ValueId>();
+  }
+
+  bool copies(NodeId node, Form form) const {
+    const OpDef* def = table_.find(model_, node);
+    const Tensor& operand = current_[model_[node].inputs[0]];
+    const Tensor& result = current_[model_[node].outputs[0]];
+    const bool unpacks =
+        match_->indices_input(node) && operand.ranked() && result.ranked() && result.rank() < operand.rank();
+    return unpacks || form == Form::Cast || form == Form::Split ||
+           (def && def->is(Trait::View | Trait::Permutes | Trait::Quantization));
   }
 
   /// A model that merely joins its inputs has no memory of anything.
   bool only_joins_inputs(ValueId input, ValueId output) const {
     const NodeId node = model_[output].producer;
     const auto is_given = [&](ValueId operand) { return !operand || !model_[operand].producer; };
-    return !node ||
-           (!readers_.contains(output) && readers_.at(input) == 1 && match_->form(node) == Form::Concat &&
-            std::ranges::all_of(model_[node].inputs, is_given));
+    return !node || (match_->form(node) == Form::Concat && !readers_.contains(output) && readers_.at(input) == 1 &&
+                     std::ranges::all_of(model_[node].inputs, is_given));
   }
 
   std::optional<Cache> as_cache(ValueId input, ValueId output) const {
@@ -92,18 +113,25 @@ class CacheFinder {
       const Expr growth = facts_.scope.simplify(after.size(axis) - before.size(axis));
       if (growth == 0) continue;
       const std::optional<SymbolId> length = before.size(axis).symbol();
-      if (cache || !length || !grows(before.size(axis), growth)) return std::nullopt;
+      if (cache || !length || !grows(*length, growth)) return std::nullopt;
       cache = Cache{input, output, axis, *length};
     }
     return cache && !only_joins_inputs(input, output) ? cache : std::nullopt;
   }
 
-  /// By an amount that has nothing to do with the length so far, unlike an image that is scaled up.
-  bool grows(Expr length, Expr growth) const {
-    return facts_.scope.provably(ge(growth, 0)) && !growth.mentions(*length.symbol());
+  /// By an amount that does not follow the length so far. Its expression may still name that, for where a table ends.
+  bool grows(SymbolId length, Expr growth) const {
+    const auto at_length = [&](int64_t step) {
+      return evaluate(growth, [&](SymbolId symbol) {
+        const int64_t least = facts_.scope.bounds(facts_.scope.expr(symbol)).low().value_or(0);
+        return std::optional(symbol == length ? least + step : std::max<int64_t>(least, 1));
+      });
+    };
+    return at_length(0) > 0 && at_length(0) == at_length(1);
   }
 
   const Model& model_;
+  const OpTable& table_;
   const Facts& facts_;
   CurrentFacts current_;
   std::unique_ptr<Matcher> match_;

@@ -14,7 +14,9 @@ Ink ink_of(Severity severity) {
 }
 
 void write_message(const Report& report, const Diagnostic& diagnostic, Presenter& show, TextWriter& out) {
-  const std::string label = out.paint(report.errors_are_limits && diagnostic.severity == Severity::Error ? Ink::Bold : ink_of(diagnostic.severity), format("{}:", label_of(report, diagnostic)));
+  const std::string label = out.paint(
+      report.errors_are_limits && diagnostic.severity == Severity::Error ? Ink::Bold : ink_of(diagnostic.severity),
+      format("{}:", label_of(report, diagnostic)));
   const std::string place = diagnostic.node ? show.node(diagnostic.node) + ": " : "";
   out.line(format("{} {}{}", label, place, diagnostic.message));
   if (shows_inputs(diagnostic)) {

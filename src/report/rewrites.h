@@ -6,6 +6,7 @@
 
 #include "report/report.h"
 #include "rewrite/generalize/generalize.h"
+#include "rewrite/specialize/cache/fixed_cache.h"
 
 namespace sw {
 
@@ -19,6 +20,8 @@ struct ReportedGear {
 
 /// Each gear's outputs, and their hull.
 std::shared_ptr<const Section> gear_outputs(std::vector<ReportedGear> gears);
+
+std::shared_ptr<const Section> cache_section(CacheInterface interface);
 
 std::shared_ptr<const Section> repair_list(std::vector<RepairedConstant> repairs);
 

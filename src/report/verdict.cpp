@@ -52,9 +52,9 @@ class VerdictText {
     write_tried();
     if (out_.lists_all()) write_assumptions(facts_, out_);
     out_.paragraph();
-    const Ink ink = verdict_.judgement == Judgement::Valid     ? Ink::Green
+    const Ink ink = verdict_.judgement == Judgement::Valid                                  ? Ink::Green
                     : verdict_.judgement == Judgement::Invalid && !verdict_.only_has_limits ? Ink::Red
-                                                               : Ink::Yellow;
+                                                                                            : Ink::Yellow;
     out_.line(format("{} {}", out_.paint(ink, format("{}:", verdict_of(verdict_.judgement))), conclusion()));
   }
 

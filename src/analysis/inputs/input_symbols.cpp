@@ -67,7 +67,8 @@ Expr InputSymbols::declare(std::string_view wanted, InputSymbol entry, const std
 
   const SymbolRange* range = range_of(name);
   if (!range && !entry.original.empty()) range = range_of(entry.original);
-  Bounds bounds = stated.value_or(Bounds::at_least(premises_.cache_lengths.contains(name) ? 0 : premises_.least_size()));
+  Bounds bounds =
+      stated.value_or(Bounds::at_least(premises_.cache_lengths.contains(name) ? 0 : premises_.least_size()));
   if (range) bounds = meet(stated.value_or(Bounds()), bounds_of(*range));
   if (bounds.is_empty()) throw InputError(format("the range of {} is empty", quote(name)));
 

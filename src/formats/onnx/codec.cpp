@@ -27,7 +27,10 @@ constinit const Dialect kDialect{.name = "ONNX",
                                  .free_initializers_since = 4,
                                  .calls_can_be_inlined = true};
 
-constinit const Codec kCodec{
-    .formats = kFormats, .stage = stage, .encode = encode, .usual_extension = [](const Model&) { return kExtension; }};
+constinit const Codec kCodec{.formats = kFormats,
+                             .stage = stage,
+                             .encode = encode,
+                             .usual_extension = [](const Model&) { return kExtension; },
+                             .stage_sharing = write_sharing};
 
 }  // namespace sw::onnx

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 
 #include "formats/encoder.h"
@@ -20,6 +21,9 @@ void read(Model& model, Provenance& provenance);
 /// gets them all within the model.
 void write(const Model& model, const std::string& path, const Annotations& annotations, StagedFiles& files,
            size_t limit = kMaxMessageBytes);
+/// The same for rewrites of one model. They share their data files, and the weights that several of them hold move into
+/// one too, unless those are few.
+void write_sharing(std::span<const Sibling> siblings, StagedFiles& files);
 /// Holds the external weights too, unless they are missing or do not fit: then the references stay as they are.
 std::string encode(const Model& model, const Annotations& annotations);
 

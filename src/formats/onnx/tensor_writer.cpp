@@ -13,6 +13,13 @@ namespace {
 
 /// Smaller constants may be shapes or axes, which ONNX's own inference reads only from the model itself.
 constexpr int64_t kMinExternalBytes = 1024;
+/// A data file is one more thing to ship, which a small saving is not worth.
+constexpr size_t kMinSharedBytes = size_t{256} << 10U;
+
+/// A long list of integers may still be the sizes of a Split, which inference must read.
+bool is_surely_a_weight(const Constant& constant) {
+  return constant.shape.size() > 1 || (constant.dtype != DType::Int64 && constant.dtype != DType::Int32);
+}
 
 std::string_view bytes_of(const Constant& constant) {
   const std::optional<std::string_view> bytes = constant.bytes();
@@ -68,10 +75,14 @@ TensorWriter::Form TensorWriter::form_of(const Constant& constant) {
   return constant.source.empty() ? Form(Within()) : Form();
 }
 
+DataUse& TensorWriter::use_of(const DataFile* file) {
+  const auto [index, is_new] = use_of_file_.try_emplace(file, uses_.size());
+  if (is_new) uses_.push_back({file});
+  return uses_[index->second];
+}
+
 TensorWriter::Form TensorWriter::form_of(const ExternalPayload& external, const Constant& constant) {
-  const auto [index, is_new] = use_of_file_.try_emplace(external.file.get(), uses_.size());
-  if (is_new) uses_.push_back({external.file.get()});
-  DataUse& use = uses_[index->second];
+  DataUse& use = use_of(external.file.get());
   if ((embed_ == Embed::All || external.length < uint64_t{kMinExternalBytes}) && external.bytes()) {
     use.embedded.push_back(&external);
     return Within();
@@ -133,6 +144,46 @@ void TensorWriter::spill(DataPlacement& placement, const MappedFile* mapped) {
   }
   const std::vector<DataReference> references = placement.add(tensors, mapped);
   for (size_t i = 0; i < references.size(); ++i) spilled_[constants[i]] = references[i];
+}
+
+void TensorWriter::place_together(std::span<TensorWriter> writers, DataPlacement& placement, const MappedFile* mapped) {
+  TensorWriter all(Embed::Small);
+  for (const TensorWriter& writer : writers)
+    for (const DataUse& use : writer.uses_) {
+      DataUse& joint = all.use_of(use.file);
+      joint.referenced.insert(joint.referenced.end(), use.referenced.begin(), use.referenced.end());
+      joint.embedded.insert(joint.embedded.end(), use.embedded.begin(), use.embedded.end());
+    }
+  all.place_external(placement);
+  for (TensorWriter& writer : writers) writer.placed_ = all.placed_;
+  spill_together(writers, placement, mapped);
+}
+
+void TensorWriter::spill_together(std::span<TensorWriter> writers, DataPlacement& placement, const MappedFile* mapped) {
+  using Holder = std::pair<TensorWriter*, const Constant*>;
+  std::vector<std::vector<Holder>> groups;
+  // Weights of the file are told apart without reading them. Each model has its own copy of one that was computed.
+  HashMap<const char*, size_t> by_address;
+  HashMap<std::string_view, size_t> by_bytes;
+  for (TensorWriter& writer : writers)
+    for (const Constant* constant : std::exchange(writer.large_, {})) {
+      const std::optional<std::string_view> bytes = constant->bytes();
+      if (!bytes || !is_surely_a_weight(*constant)) continue;
+      const size_t group = constant->source.empty()
+                               ? by_bytes.try_emplace(*bytes, groups.size()).first->second
+                               : by_address.try_emplace(constant->source.data(), groups.size()).first->second;
+      if (group == groups.size()) groups.emplace_back();
+      groups[group].emplace_back(&writer, constant);
+    }
+  std::erase_if(groups, [](const std::vector<Holder>& group) { return group.front().first == group.back().first; });
+
+  std::vector<std::string_view> tensors;
+  size_t total = 0;
+  for (const std::vector<Holder>& group : groups) total += tensors.emplace_back(bytes_of(*group.front().second)).size();
+  if (total < kMinSharedBytes) return;
+  const std::vector<DataReference> references = placement.add(tensors, mapped);
+  for (size_t i = 0; i < groups.size(); ++i)
+    for (const auto& [writer, constant] : groups[i]) writer->spilled_[constant] = references[i];
 }
 
 }  // namespace sw::onnx

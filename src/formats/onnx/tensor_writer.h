@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -34,14 +35,18 @@ class TensorWriter {
   bool place_external(DataPlacement& placement);
   /// Puts the other large constants written so far into a data file.
   void spill(DataPlacement& placement, const MappedFile* mapped);
+  /// Places the external constants that any of these has written so far, and the large ones that several have.
+  static void place_together(std::span<TensorWriter> writers, DataPlacement& placement, const MappedFile* mapped);
 
  private:
   /// How a constant's elements are written: as in its `source`, within the model, or as a reference.
   struct Within {};
   using Form = std::variant<std::monostate, Within, DataReference>;
 
+  DataUse& use_of(const DataFile* file);
   Form form_of(const Constant& constant);
   Form form_of(const ExternalPayload& external, const Constant& constant);
+  static void spill_together(std::span<TensorWriter> writers, DataPlacement& placement, const MappedFile* mapped);
   void write_sparse(Encoder& out, const Constant& constant, std::string_view name);
 
   Embed embed_;

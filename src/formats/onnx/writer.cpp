@@ -248,18 +248,25 @@ Encoder encode_for_stream(const Model& model, const std::string& path, const Ann
   return out;
 }
 
+/// `out` is the model as `tensors` now writes it.
+Encoder within_limit(Encoder out, const Sibling& target, TensorWriter& tensors, DataPlacement& placement,
+                     size_t limit) {
+  if (out.size() > limit) {
+    tensors.spill(placement, target.model->file.get());
+    out = encode_with(*target.model, *target.annotations, tensors);
+  }
+  if (out.size() > limit)
+    refuse("cannot write {}: even without its weights the model is over 2 GB", quote(target.path));
+  return out;
+}
+
 Encoder encode_for_folder(const Model& model, const std::string& path, const Annotations& annotations,
                           StagedFiles& files, size_t limit) {
   DataPlacement placement(path, provenance_of(model), files);
   TensorWriter tensors(TensorWriter::Embed::Small);
   Encoder out = encode_with(model, annotations, tensors);
   if (tensors.place_external(placement)) out = encode_with(model, annotations, tensors);
-  if (out.size() > limit) {
-    tensors.spill(placement, model.file.get());
-    out = encode_with(model, annotations, tensors);
-  }
-  if (out.size() > limit) refuse("cannot write {}: even without its weights the model is over 2 GB", quote(path));
-  return out;
+  return within_limit(std::move(out), {&model, path, &annotations}, tensors, placement, limit);
 }
 
 }  // namespace
@@ -270,6 +277,23 @@ void write(const Model& model, const std::string& path, const Annotations& annot
   Encoder out = is_stream(path) ? encode_for_stream(model, path, annotations, limit)
                                 : encode_for_folder(model, path, annotations, files, limit);
   write_pieces(file, out.pieces(), model.file.get());
+}
+
+void write_sharing(std::span<const Sibling> siblings, StagedFiles& files) {
+  const Model& first = *siblings.front().model;
+  std::vector<TensorWriter> writers(siblings.size(), TensorWriter(TensorWriter::Embed::Small));
+  for (size_t i = 0; i < siblings.size(); ++i) encode_with(*siblings[i].model, *siblings[i].annotations, writers[i]);
+  DataPlacement common(std::filesystem::path(siblings.front().path).replace_filename("weights"), provenance_of(first),
+                       files);
+  TensorWriter::place_together(writers, common, first.file.get());
+
+  for (size_t i = 0; i < siblings.size(); ++i) {
+    const auto& [model, path, annotations] = siblings[i];
+    DataPlacement own(path, provenance_of(*model), files);
+    Encoder out =
+        within_limit(encode_with(*model, *annotations, writers[i]), siblings[i], writers[i], own, kMaxMessageBytes);
+    write_pieces(files.add(path, provenance_of(*model).privacy), out.pieces(), model->file.get());
+  }
 }
 
 std::string encode(const Model& model, const Annotations& annotations) {

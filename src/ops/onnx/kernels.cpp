@@ -177,6 +177,7 @@ void add_movement(OpTable::Domain& onnx) {
   onnx.set_kernel("Transpose", transpose);
   onnx.set_kernel("Slice", slice);
   onnx.set_kernel("Pad", pad);
+  onnx.set_kernel("NonZero", kernels::nonzero);
   onnx.set_kernel("Tile", kernels::tile);
   onnx.set_kernel("Expand", [](Evaluation& e) { kernels::expand(e, e.input(0)); });
   onnx.set_kernel("Concat", [](Evaluation& e) { kernels::concat(e, e.axis(e.integer("axis", 0)), e.input_count()); });

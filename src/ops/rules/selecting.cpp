@@ -1,11 +1,16 @@
 #include "ops/rules/selecting.h"
 
+#include <algorithm>
+
 #include "ops/rules/arithmetic.h"
 #include "ops/rules/elements.h"
 #include "ops/rules/formulas.h"
 
 namespace sw::rules {
 namespace {
+
+/// Each analysis reads them anew.
+constexpr int64_t kMaxCountedElements = int64_t{1} << 22U;
 
 /// `x` with one axis of another size, or with no axis given a vector of that size.
 std::optional<Shape> with_size(const Tensor& x, std::optional<int> axis, Expr size) {
@@ -21,6 +26,10 @@ Expr count_nonzero(Context& cx, const Tensor& x) {
   if (!x.ranked()) return cx.data_size("nonzero", std::nullopt);
   if (const std::optional<Ints> numbers = x.constant_values())
     return std::ssize(*numbers) - std::count(numbers->begin(), numbers->end(), 0);
+  if (x.constant && x.constant->count() <= kMaxCountedElements) {
+    if (const auto numbers = x.constant->integers()) return std::ssize(*numbers) - std::ranges::count(*numbers, 0);
+    if (const auto numbers = x.constant->reals()) return std::ssize(*numbers) - std::ranges::count(*numbers, 0.0);
+  }
   if (!x.values.empty() && !x.from_data) {
     Expr count = 0;
     for (const Expr value : x.values) count += indicator(ne(value, 0));

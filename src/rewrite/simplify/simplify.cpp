@@ -97,11 +97,14 @@ void warn_of_unread_inputs(const Model& original, Rewritten& result) {
   const Model& model = *result.model;
   const std::vector<bool> before = read_inputs(original);
   const std::vector<bool> after = read_inputs(model);
+  std::vector<std::string> names;
   for (const ValueId input : model[model.main].inputs)
-    if (before[input.index()] && !after[input.index()])
-      result.findings.push_back(
-          {.code = Code::UnusedInput,
-           .message = format("the input {} no longer affects the results", quote(model[input].name))});
+    if (before[input.index()] && !after[input.index()]) names.push_back(quote(model[input].name));
+  if (names.empty()) return;
+  result.findings.push_back({.code = Code::UnusedInput,
+                             .message = names.size() == 1
+                                            ? format("the input {} no longer affects the results", names[0])
+                                            : format("the inputs {} no longer affect the results", some_of(names, 3))});
 }
 
 }  // namespace

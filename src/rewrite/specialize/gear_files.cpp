@@ -1,5 +1,6 @@
 #include "rewrite/specialize/gear_files.h"
 
+#include <deque>
 #include <filesystem>
 
 #include "formats/provenance.h"
@@ -36,11 +37,14 @@ std::vector<std::string> write_gears(std::span<const SharedAnalysis> gears, cons
   StagedFiles files;
   files.make_folder(folder);
   std::vector<std::string> paths;
+  std::deque<Annotated> written;
+  std::vector<Sibling> siblings;
   for (const SharedAnalysis& gear : gears) {
     paths.push_back(gear_path(folder, paths.size(), *gear->model));
-    const auto [model, annotations] = annotated(gear, OutputNames::Replace);
-    stage_model(*model, paths.back(), annotations, files);
+    const auto& [model, annotations] = written.emplace_back(annotated(gear, OutputNames::Replace));
+    siblings.push_back({model.get(), paths.back(), &annotations});
   }
+  stage_sharing(siblings, files);
   retire_later_gears(folder, paths.size(), *gears.front()->model, files);
   files.commit();
   return paths;

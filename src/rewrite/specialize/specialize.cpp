@@ -11,6 +11,7 @@
 #include "rewrite/loading/loadable.h"
 #include "rewrite/simplify/command.h"
 #include "rewrite/specialize/gear_switch.h"
+#include "rewrite/specialize/unused_inputs.h"
 #include "support/error.h"
 #include "support/parallel.h"
 
@@ -30,13 +31,16 @@ void check_range(const NamedSizes& gear, const Facts& facts) {
 }
 
 std::vector<Outcome> specialize_each(const Problem& problem, const std::vector<NamedSizes>& gears,
-                                     const SimplifySettings& settings, const shapewright::SpecializeOptions& options) {
+                                     const SimplifySettings& settings, const shapewright::SpecializeOptions& options,
+                                     std::span<CacheInterface> interfaces) {
   std::vector<std::packaged_task<Outcome()>> tasks;
   tasks.reserve(gears.size());
-  for (const NamedSizes& gear : gears)
-    tasks.emplace_back([&] {
+  for (size_t i = 0; i < gears.size(); ++i)
+    tasks.emplace_back([&, i] {
       Analyses own;
-      return simplify(at_sizes(problem, gear), settings, own);
+      Outcome gear = options.fixed_cache ? with_fixed_cache(problem, gears[i], settings, interfaces[i])
+                                         : simplify(at_sizes(problem, gears[i]), settings, own);
+      return options.drop_unused_inputs && !gear.failed() ? without_unused_inputs(std::move(gear)) : gear;
     });
   std::mutex telling;
   size_t done = 0;
@@ -76,11 +80,12 @@ std::vector<std::string> still_dynamic(const Outcome& gear) {
 
 /// Copies a gear's messages to the whole, whose model does not have the gear's nodes.
 void relay_messages(const NamedSizes& gear, const Outcome& from, Outcome& to) {
-  for (const Diagnostic& diagnostic : from.diagnostics)
-    if (diagnostic.code == Code::UnusedInput || diagnostic.code == Code::FoldLimit ||
-        diagnostic.code == Code::FoldBudget)
-      to.diagnostics.push_back(
-          {{diagnostic.severity, diagnostic.code, {}, format("{}: {}", gear.label, diagnostic.message)}});
+  for (const Diagnostic& each : from.diagnostics) {
+    if (each.code != Code::UnusedInput && each.code != Code::FoldLimit && each.code != Code::FoldBudget) continue;
+    const bool can_drop = each.code == Code::UnusedInput && each.severity == Severity::Warning;
+    const std::string_view remedy = can_drop ? "; see --drop-unused-inputs" : "";
+    to.diagnostics.push_back({{each.severity, each.code, {}, format("{}: {}{}", gear.label, each.message, remedy)}});
+  }
   constexpr size_t kMaxNamed = 6;
   if (const std::vector<std::string> dynamic = still_dynamic(from); !dynamic.empty())
     to.diagnostics.push_back({{.code = Code::StillDynamic,
@@ -102,11 +107,15 @@ SharedAnalysis joined(const Problem& problem, const std::vector<NamedSizes>& siz
 
 Specialization specialize(Problem problem, const std::vector<NamedSizes>& gears, const SimplifySettings& settings,
                           const shapewright::SpecializeOptions& options, Analyses& analyses) {
+  if (options.single_file && (options.fixed_cache || options.drop_unused_inputs))
+    throw InputError(format("--single-file keeps the inputs and outputs of the original, so it cannot go with {}",
+                            options.fixed_cache ? "--fixed-cache" : "--drop-unused-inputs"));
   problem = for_rewriting(std::move(problem));
   const SharedAnalysis original = analyses.for_rewriting(problem);
   for (const NamedSizes& gear : gears) check_range(gear, original->facts);
 
-  std::vector<Outcome> outcomes = specialize_each(problem, gears, settings, options);
+  std::vector<CacheInterface> interfaces(gears.size());
+  std::vector<Outcome> outcomes = specialize_each(problem, gears, settings, options, interfaces);
   for (size_t i = 0; i < gears.size(); ++i) {
     if (!outcomes[i].failed()) continue;
     for (Diagnostic& diagnostic : outcomes[i].diagnostics)
@@ -116,7 +125,9 @@ Specialization specialize(Problem problem, const std::vector<NamedSizes>& gears,
 
   Outcome whole = outcome_of(options.single_file ? joined(problem, gears, outcomes, analyses) : original, analyses);
   for (size_t i = 0; i < gears.size(); ++i) relay_messages(gears[i], outcomes[i], whole);
-  return {std::move(whole), std::move(outcomes)};
+  // Only some gears may need positions.
+  const auto fullest = std::ranges::max_element(interfaces, {}, &CacheInterface::positions);
+  return {std::move(whole), std::move(outcomes), options.fixed_cache ? std::optional(*fullest) : std::nullopt};
 }
 
 }  // namespace sw
