@@ -88,7 +88,7 @@ class Context {
   Tensor unranked(DType dtype);
   /// States, in words, a condition that only the inputs' elements can break.
   void data_condition(std::string text);
-  /// Says that this node keeps a running count over input 0, as the positions of tokens are made.
+  /// Says that this node counts over its data, or looks up places that a mask picked, as for the positions of tokens.
   void counts_tokens();
   /// While ordinary data is being tried: takes the condition under which indices fit their axis, and returns true.
   bool notes_limit(Cond fits);

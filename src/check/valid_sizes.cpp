@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "support/checked.h"
 #include "symbolic/nodes.h"
 
 namespace sw {
@@ -80,13 +81,47 @@ std::vector<Conjunct> essential(const Validity& validity, const ValidSizes& answ
   return kept;
 }
 
+/// A search that cannot solve its relations settles for far sizes. So this moves `member` toward `point` until no
+/// symbol can come closer, and gives nothing if that cannot be shown.
+std::optional<Point> closest(const Validity& validity, const Point& point, std::optional<Point> member) try {
+  const Space& space = validity.valid();
+  Budget steps = validity.budget();
+  const auto within_reach = [&](SymbolId symbol, int64_t less) {
+    const Wide distance =
+        std::max(Wide{(*member)[symbol]} - point[symbol], Wide{point[symbol]} - (*member)[symbol]) - less;
+    return within(validity.facts().scope.expr(symbol),
+                  Bounds::between(point[symbol] - distance, point[symbol] + distance));
+  };
+  for (const SymbolId symbol : space.symbols()) {
+    while (member && (*member)[symbol] != point[symbol]) {
+      Space closer = space;
+      closer.narrow(within_reach(symbol, 1));
+      for (const SymbolId other : space.symbols()) closer.narrow(within_reach(other, 0));
+      steps.steps -= static_cast<int64_t>(point.size());
+      const Search search = steps.steps > 0 ? closer.search(point, steps) : Search();
+      if (search.proves_empty()) break;
+      member = search.found;
+    }
+  }
+  return member;
+} catch (const Overflow&) {
+  return std::nullopt;
+}
+
 /// The nearest value of `symbol` on one side of its value in `point` with which some size is valid.
 std::optional<int64_t> nearest_on_side(const Validity& validity, const Point& point, SymbolId symbol, bool above) {
   const Expr size = validity.facts().scope.expr(symbol);
   Budget steps = validity.budget();
   const Cond side = above ? gt(size, point[symbol]) : lt(size, point[symbol]);
-  const Search search = validity.valid().search_from(point, side, steps);
-  return search.found ? std::optional((*search.found)[symbol]) : std::nullopt;
+  std::optional<Point> found = validity.valid().search_from(point, side, steps).found;
+  while (found) {
+    const int64_t reached = (*found)[symbol];
+    const Search closer =
+        validity.valid().search_from(point, side && (above ? lt(size, reached) : gt(size, reached)), steps);
+    if (closer.proves_empty()) return reached;
+    found = closer.found;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -140,7 +175,7 @@ Repair repair(const Validity& validity, const Point& point) {
   constexpr size_t kMaxSymbols = 8;
   const Space& valid = validity.valid();
   Budget steps = validity.budget();
-  Repair ways{.nearest = valid.search(point, steps).found};
+  Repair ways{.nearest = closest(validity, point, valid.search(point, steps).found)};
   if (!ways.nearest) return ways;
 
   for (const SymbolId symbol : valid.symbols())

@@ -158,6 +158,10 @@ void require_indices(Context& cx, const Tensor& indices, Expr size, NegativeInde
     if (cx.provably(exempt || (ge(*ends.low, least) && lt(*ends.high, size)))) return;
   }
   cx.require(exempt || ge(size, 1), "an empty axis has no place to index");
+  // Whatever the data are, no index lies outside the ends.
+  if (ends.low && is_named(*ends.low))
+    cx.require_of(*ends.low, size, exempt || lt(*ends.low, size), "an index must be below the size of its axis");
+  if (indices.from_data && ends.high) cx.counts_tokens();
   if (indices.from_data)
     cx.data_condition(format("each index lies in {}..{}", cx.scope().present(cx.simplify(least)),
                              cx.scope().present(cx.simplify(size - 1))));
