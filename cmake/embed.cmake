@@ -2,7 +2,7 @@
 function(shapewright_embed_page target)
   set(folder ${PROJECT_SOURCE_DIR}/src/report/page)
   # Each script may use what those before it define.
-  set(scripts dom.js verdict.js memory.js explanation.js tensors.js main.js)
+  set(scripts dom.js formula.js verdict.js memory.js explanation.js sizes.js modules.js tensors.js main.js)
 
   file(READ ${folder}/page.html html)
   file(READ ${folder}/page.css style)

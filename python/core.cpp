@@ -4,6 +4,7 @@
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
@@ -278,12 +279,13 @@ void bind_rewrites(nb::module_& module) {
       "specialize",
       [](const Model& model, const Options& options, const Texts& gears, bool single_file, unsigned jobs,
          const Texts& skip, std::optional<int64_t> fold_limit, std::optional<int64_t> opset, bool fixed_cache,
-         bool drop_unused_inputs) {
-        return specialize(model, options,
-                          {gears, single_file, {skip, fold_limit, opset}, jobs, {}, fixed_cache, drop_unused_inputs});
+         bool drop_unused_inputs, const std::tuple<std::string, std::optional<int64_t>, std::string>& choosing) {
+        SpecializeOptions wanted{gears, single_file, {skip, fold_limit, opset}, jobs, {}, fixed_cache, drop_unused_inputs};
+        std::tie(wanted.histogram, wanted.buckets, wanted.emit) = choosing;
+        return specialize(model, options, wanted);
       },
       nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg(),
-      nb::arg(), Unlocked());
+      nb::arg(), nb::arg(), Unlocked());
   module.def("generalize", generalize, nb::arg(), nb::arg(), nb::arg().none(), Unlocked());
   module.def("generalize_unknown_rank", generalize_unknown_rank, Unlocked());
   module.def("layout_model", layout_model, Unlocked());

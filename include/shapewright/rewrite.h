@@ -36,6 +36,10 @@ struct SpecializeOptions {
   /// Each cache output keeps its last positions only, so that it has the shape of the input that it feeds.
   bool fixed_cache = false;
   bool drop_unused_inputs = false;  ///< Each gear takes only the inputs that it reads.
+  /// In place of `gears`: a CSV file of requests, for which at most `buckets` gears are chosen.
+  std::string histogram;
+  std::optional<int64_t> buckets;
+  std::string emit;  ///< `trtexec` or `atc`: the report's text is then that tool's flags for the gears.
 };
 
 struct Specialized {

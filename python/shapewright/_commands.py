@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Literal, TypeVar
 from . import _core
 from ._facts import Result
 from ._results import Explanation, Layout, ModelResult, Plan, Specialized, Verdict
-from ._settings import FilePath, ModelSource, Settings, as_list, device_of, read_settings
+from ._settings import FilePath, ModelSource, Settings, as_list, device_of, path_text, read_settings
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -91,6 +91,9 @@ def specialize(
     model: ModelSource,
     gears: Sequence[Mapping[str, int]] = (),
     *,
+    histogram: FilePath | None = None,
+    buckets: int | None = None,
+    emit: Literal["trtexec", "atc"] | None = None,
     single_file: bool = False,
     fixed_cache: bool = False,
     drop_unused_inputs: bool = False,
@@ -100,12 +103,16 @@ def specialize(
     opset: int | None = None,
     **settings: Unpack[Settings],
 ) -> Specialized:
-    """One static model for each gear, such as `{"batch": 1, "seq": 128}`, or for each of ATC's gears."""
+    """One static model for each gear, such as `{"batch": 1, "seq": 128}`, or for each of ATC's gears.
+
+    With `histogram`, a CSV file of requests, it chooses the `buckets` gears that take the least arithmetic.
+    """
     listed = [gears] if isinstance(gears, Mapping) else gears
     texts = [",".join(f"{symbol}={size}" for symbol, size in gear.items()) for gear in listed]
+    choosing = (path_text(histogram) if histogram else "", buckets, emit or "")
     passes = as_list(skip), fold_limit, opset
     specialized = _core.specialize(
-        *read_settings(model, settings), texts, single_file, jobs, *passes, fixed_cache, drop_unused_inputs
+        *read_settings(model, settings), texts, single_file, jobs, *passes, fixed_cache, drop_unused_inputs, choosing
     )
     return _done(Specialized(specialized, single_file))
 

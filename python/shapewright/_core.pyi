@@ -116,6 +116,7 @@ def specialize(
     opset: int | None,
     fixed_cache: bool,
     drop_unused_inputs: bool,
+    histogram_buckets_and_emit: tuple[str, int | None, str],
     /,
 ) -> Specialized: ...
 def generalize(model: Model, options: Options, opset: int | None, /) -> Report: ...

@@ -94,6 +94,16 @@ class Specialized(Result):
         """With `fixed_cache`, each cache output and the input that it feeds."""
         return dict(self.report.get("cache", {}))
 
+    @property
+    def sizes(self) -> tuple[dict[str, int], ...]:
+        """Those of each gear."""
+        return tuple(gear["sizes"] for gear in self.report["gears"])
+
+    @property
+    def flags(self) -> str | None:
+        """What `emit` asked for."""
+        return self.report.get("flags")
+
     def save(self, path: FilePath) -> list[Path]:
         """Writes `gear-0.onnx` and so on into a folder or, with `single_file`, one model. Returns the files."""
         with self._lock:

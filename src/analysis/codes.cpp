@@ -88,6 +88,8 @@ constexpr std::array<CodeEntry, static_cast<size_t>(Code::Count)> kCodes = {{
     {Code::CacheNotFixed, "cache-not-fixed", "The masked start of a fixed cache is not proved to be harmless.",
      "The message names the node; see [what is proved](fixed-cache.md#what-is-proved). Export with a mask and plain "
      "attention."},
+    {Code::IgnoredColumn, "ignored-column", "A column of the `--histogram` file is neither a symbol nor `count`.",
+     "Correct its name if it is one of those."},
     {Code::InferredRepair, "inferred-repair", "`generalize` inferred its repair from the graph, and has not proved it.",
      "Compare a run at a new size with runs of the original."},
     {Code::NotGeneralized, "not-generalized",

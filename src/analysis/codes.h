@@ -44,6 +44,7 @@ enum class Code : uint8_t {
   FoldBudget,
   StillDynamic,
   CacheNotFixed,
+  IgnoredColumn,
   InferredRepair,
   NotGeneralized,
   // Devices

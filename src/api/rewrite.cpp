@@ -1,6 +1,6 @@
 #include "shapewright/rewrite.h"
 
-#include "options/gears.h"
+#include "api/gears.h"
 #include "options/make_problem.h"
 #include "report/rewrites.h"
 #include "rewrite/generalize/command.h"
@@ -30,7 +30,8 @@ Specialized specialize(const Model& model, const Options& options, const Special
   sw::Analyses analyses;
   const sw::Problem problem =
       sw::at_opset(sw::make_problem(model, options, analyses), specialize.simplify.opset, analyses);
-  const std::vector<sw::NamedSizes> gears = sw::gears_of(problem, specialize.gears);
+  const sw::WantedGears wanted(problem, specialize, analyses);
+  const std::vector<sw::NamedSizes>& gears = wanted.sizes();
   const sw::Specialization result = sw::specialize(problem, gears, settings, specialize, analyses);
 
   sw::Report report = report_on(result.whole);
@@ -42,6 +43,7 @@ Specialized specialize(const Model& model, const Options& options, const Special
   }
   if (!listed.empty()) report.sections.push_back(sw::gear_outputs(std::move(listed)));
   if (result.cache) report.sections.push_back(sw::cache_section(*result.cache));
+  wanted.add_to(report);
   return {Report(std::move(report)), std::move(reports)};
 }
 

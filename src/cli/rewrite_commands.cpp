@@ -69,6 +69,7 @@ class Specialize final : public Command {
   Help help() const override {
     return {"specialize", "Write one static model for each gear, that is, each choice of sizes",
             "  shapewright specialize model.onnx --gear batch=1,seq=128 --gear batch=4,seq=512 -o gears\n"
+            "  shapewright specialize model.onnx --dim batch=1 --histogram requests.csv --buckets 4 -o gears\n"
             "  shapewright specialize model.onnx --input_shape image:-1,3,224,224 --dynamic_batch_size 1,4,8 -o gears\n"
             "  shapewright specialize model.onnx --gear batch=1 --gear batch=4 --single-file -o both.onnx\n"
             "  shapewright specialize llm --gear batch=1,seq=1,past=1023 --fixed-cache -o gears\n"};
@@ -76,6 +77,11 @@ class Specialize final : public Command {
 
   void declare(Flags& flags) override {
     flags.add({"--gear", "S=N,S=N", "A size for each symbol; give it once for each gear"}, options_.gears);
+    flags.add(file_flag("--histogram", FileUse::Read,
+                        "Choose the gears for these requests: CSV with a column for each symbol, and perhaps count"),
+              options_.histogram);
+    flags.add({"--buckets", "K", "How many gears to choose for --histogram"}, buckets_);
+    flags.add({"--emit", "TOOL", "Print the gears as flags for trtexec or atc"}, options_.emit);
     flags.add(model_output("FOLDER", "Where to write gear-0.onnx, gear-1.onnx, ...; with --single-file, the model"),
               path_);
     flags.add({"--single-file", "", "Write one ONNX model that picks the gear by its input sizes"},
@@ -95,6 +101,9 @@ class Specialize final : public Command {
   Report run(const shapewright::Model& model, const Options& options) const override {
     shapewright::SpecializeOptions wanted = options_;
     wanted.simplify = passes_.options();
+    wanted.buckets = to_integer(trim(buckets_));
+    if (!buckets_.empty() && !wanted.buckets)
+      throw InputError(format("--buckets takes a number, not {}", quote(buckets_)));
     const shapewright::Specialized result = shapewright::specialize(model, options, wanted);
     if (!is_done(result.report) || path_.empty()) return result.report;
     if (wanted.single_file)
@@ -106,6 +115,7 @@ class Specialize final : public Command {
 
  private:
   std::string path_;
+  std::string buckets_;
   shapewright::SpecializeOptions options_{.jobs = 1};
   PassFlags passes_;
 };

@@ -197,6 +197,10 @@ bool add_atc_flags(const AtcFlags& flags, Problem& problem) {
   return !shapes.empty();
 }
 
+std::string emit_atc_gears(const Analysis& analysis, const std::vector<Point>& gears) {
+  return atc_flags(*analysis.model, analysis.facts, gears);
+}
+
 EmittedFlags emit_atc_flags(const Analysis& analysis, const Validity& validity) {
   const Facts& facts = analysis.facts;
   std::vector<Point> gears;

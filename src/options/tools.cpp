@@ -12,4 +12,8 @@ FlagEmitter emitter_for(std::string_view tool) {
   throw InputError(format("--emit takes trtexec or atc, not {}", quote(tool)));
 }
 
+GearEmitter gear_emitter_for(std::string_view tool) {
+  return emitter_for(tool) == emit_atc_flags ? emit_atc_gears : emit_trtexec_gears;
+}
+
 }  // namespace sw

@@ -13,4 +13,7 @@ bool add_trtexec_flags(const shapewright::TrtexecFlags& flags, const Premises& o
 /// The least, a usual and the greatest valid size, in as many profiles as it takes to reach each greatest one.
 EmittedFlags emit_trtexec_flags(const Analysis& analysis, const Validity& validity);
 
+/// One profile for each gear, of that size alone.
+std::string emit_trtexec_gears(const Analysis& analysis, const std::vector<Point>& gears);
+
 }  // namespace sw

@@ -81,6 +81,16 @@ int64_t greatest_of(const Validity& validity, const Space& space, const Point& m
 
 }  // namespace
 
+std::string emit_trtexec_gears(const Analysis& analysis, const std::vector<Point>& gears) {
+  const std::vector<Profiled> inputs = profiled_inputs(analysis);
+  std::vector<std::string> profiles;
+  for (const Point& gear : gears) {
+    const std::string number = gears.size() > 1 ? format("--profile={} ", profiles.size()) : "";
+    profiles.push_back(number + profile_flags(*analysis.model, inputs, {gear, gear, gear}));
+  }
+  return join(profiles, " ");
+}
+
 EmittedFlags emit_trtexec_flags(const Analysis& analysis, const Validity& validity) {
   const Scope& scope = analysis.facts.scope;
   const std::vector<Profiled> inputs = profiled_inputs(analysis);

@@ -74,7 +74,10 @@ void write_page_data(const PageContent& content, JsonWriter& json) {
   json.end_object();
   write_page_diagnostics(content, json.key("diagnostics"));
   write_page_memory(content, json.key("memory"));
-  write_tensor_rows(own, show, json);
+  json.key("sizes").begin_object();
+  write_size_fields(content, show, json);
+  json.end_object();
+  write_tensor_rows(own, content.cost.get(), show, json);
   json.end_object();
   json.finish();
 }

@@ -1,7 +1,10 @@
 // Every tensor of the main graph as a row, and one graph of steps that explains all their sizes.
 
+#include <algorithm>
+
 #include "check/causes.h"
 #include "check/size_origins.h"
+#include "device/cost/groups.h"
 #include "graph/value_names.h"
 #include "report/page_parts.h"
 
@@ -13,13 +16,25 @@ constexpr size_t kStepAndSources = 9;
 
 class TensorRows {
  public:
-  TensorRows(const Report& report, Presenter& show, JsonWriter& json)
+  TensorRows(const Report& report, const CostSection* cost, Presenter& show, JsonWriter& json)
       : report_(report),
         model_(report.model()),
         facts_(report.facts()),
         tracer_(model_, *report.analysis->table, facts_),
         show_(show),
-        json_(json) {}
+        json_(json),
+        cost_(cost) {
+    for (const NodeId node : model_[model_.main].nodes)
+      for (const ValueId input : model_[node].inputs)
+        if (input) first_readers_.emplace(input, node);
+    if (!cost) return;
+    const Analysis& counted = *cost->cost().analysis;
+    of_cost_.emplace(*counted.model, counted.facts);
+    for (Remark remark : cost->cost().uncounted) {
+      while (const NodeId owner = (*counted.model)[(*counted.model)[remark.node].graph].owner) remark.node = owner;
+      uncounted_.emplace(remark.node, std::move(remark.text));
+    }
+  }
 
   void write() {
     const HashSet<ValueId> outputs(facts_.outputs.begin(), facts_.outputs.end());
@@ -49,19 +64,54 @@ class TensorRows {
 
   void write_row(ValueId value, bool is_output) {
     const Tensor& tensor = facts_[value];
-    std::string details = show_.details(tensor);
+    std::vector<std::string> remarks;
     for (const auto& section : report_.sections)
-      if (const std::string remark = section->tensor_remark(show_, value); !remark.empty()) details += "  " + remark;
+      if (std::string remark = section->tensor_remark(show_, value); !remark.empty())
+        remarks.push_back(std::move(remark));
     json_.begin_object();
     json_.key("name").string(printable(model_[value].name));
     json_.key("op").string(printable(maker(value)));
     json_.key("type").string(show_.type(tensor));
-    json_.key("range").string(details);
+    json_.key("range").string(show_.details(tensor));
+    if (!remarks.empty()) json_.key("remark").string(join(remarks, "  "));
     json_.key("bytes").integer(most_bytes(tensor));
     if (is_output) json_.key("output").boolean(true);
     if (model_[value].producer) json_.key("node").string(printable(model_.label(model_[value].producer)));
+    write_module(value);
+    write_formulas(tensor);
+    if (const NodeId node = first_output_of(model_, value)) write_cost(node);
     if (tensor.reached) write_explanation(value, tensor);
     json_.end_object();
+  }
+
+  /// A weight is in the module that first reads it.
+  void write_module(ValueId value) {
+    if (tracer_.is_input(value)) return;
+    const auto reader = first_readers_.find(value);
+    const bool is_weight = tracer_.is_constant(value) && reader != first_readers_.end();
+    const std::string_view module = module_of(model_, is_weight ? reader->second : model_[value].producer);
+    if (!module.empty()) json_.key("module").string(printable(module));
+  }
+
+  /// `bits` is 0 for what takes no memory that its shape could tell, and null if that is unknown.
+  void write_formulas(const Tensor& tensor) {
+    constexpr size_t kMostValues = 8;
+    const bool has_width = tensor.reached && !tensor.contents;
+    const bool is_unknown = has_width && tensor.dtype == DType::Unknown;
+    json_.key("bits").integer(is_unknown ? std::nullopt
+                                         : std::optional<int64_t>(has_width ? bit_width(tensor.dtype) : 0));
+    if (!has_width || !tensor.ranked()) return;
+    const auto write = [&](Expr e) { json_.string(show_.size(e).text); };
+    json_.key("shape").array(tensor.sizes(), write);
+    const bool are_known = std::ranges::all_of(tensor.values, [&](Expr e) { return show_.is_known(e); });
+    if (!tensor.values.empty() && tensor.values.size() <= kMostValues && are_known)
+      json_.key("values").array(tensor.values, write);
+  }
+
+  void write_cost(NodeId node) {
+    if (const auto why = uncounted_.find(node); why != uncounted_.end()) json_.key("uncounted").string(why->second);
+    const NodeCost* cost = cost_ ? cost_->of_node(node) : nullptr;
+    if (cost && cost->multiplies && of_cost_) json_.key("macs").string(of_cost_->formula(cost->counts.macs));
   }
 
   void write_explanation(ValueId value, const Tensor& tensor) {
@@ -120,6 +170,10 @@ class TensorRows {
   SizeOrigins tracer_;
   Presenter& show_;
   JsonWriter& json_;
+  const CostSection* cost_;
+  std::optional<ShownFacts> of_cost_;
+  HashMap<NodeId, std::string> uncounted_;  ///< Why, by the node of the main graph that holds the cause.
+  HashMap<ValueId, NodeId> first_readers_;
   std::vector<Place> steps_;
   HashMap<Place, int64_t> step_numbers_;
   std::vector<Cause> causes_;
@@ -128,8 +182,8 @@ class TensorRows {
 
 }  // namespace
 
-void write_tensor_rows(const Report& report, Presenter& show, JsonWriter& json) {
-  TensorRows(report, show, json).write();
+void write_tensor_rows(const Report& report, const CostSection* cost, Presenter& show, JsonWriter& json) {
+  TensorRows(report, cost, show, json).write();
 }
 
 }  // namespace sw

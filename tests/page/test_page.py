@@ -68,7 +68,7 @@ def test_twenty_thousand_rows_filter_sort_and_scroll(show):
     page.fill("#search", "RELU t1999")
     expect(page.locator("#count")).to_contain_text("11 of")
     page.fill("#search", "")
-    page.get_by_role("button", name="At most").dblclick()
+    page.get_by_role("button", name="Memory").dblclick()
     expect(page.locator(ROWS).first).to_contain_text("512 B")
 
 
@@ -105,6 +105,60 @@ def test_names_stay_text_also_in_a_model_that_fails(show):
     for part in ("#rows", "#explanation", "#diagnostics"):
         expect(page.locator(part)).to_contain_text(name)
     assert page.locator("img").count() == 0
+
+
+def figure(page, title):
+    return page.locator("#figures div", has_text=title).locator("dd")
+
+
+@pytest.mark.parametrize("command", ["infer", "cost"])
+def test_shapes_cost_and_peak_follow_the_fields(show, command):
+    page = show(command, build_model("x: f32[n, m]   y = MatMul(x, Transpose(x))   z = Reshape(y, [4, -1])"))
+    page.get_by_label("n", exact=True).fill("6")
+    page.get_by_label("m", exact=True).fill("5")
+    expect(page.locator(ROWS, has_text="Reshape")).to_contain_text("[4, 9]")
+    expect(figure(page, "Multiply-accumulates")).to_have_text("180")
+    expect(figure(page, "Peak")).to_have_text(f"{4 * (5 * 6 + 6 * 6)} B")
+
+    page.get_by_label("n", exact=True).fill("7")
+    expect(page.locator("#problem")).to_contain_text("Reshape_z")
+    expect(figure(page, "Multiply-accumulates")).to_have_text("?")
+
+
+def test_formulas_are_evaluated_as_python_does(show):
+    page = show("infer", UNET)
+    formulas = [
+        "-7//2 + -7 % 3*n",
+        "max(n, 3) - abs(1 - n)",
+        "1 if 2 <= n < 5 or not n == 5 else 2 if n > 4 and n else 3",
+    ]
+    for formula in formulas:
+        value = page.evaluate("text => String(compile(text)(() => 5n))", formula)
+        assert value == str(eval(formula, {"n": 5}))
+    assert page.evaluate("String(compile('floor(f32(f32(n)*f32(0.7)))')(() => 10n))") == "7"
+
+
+def test_modules_add_up_their_tensors_and_open(show):
+    page = show("infer", UNET, "--dim", "batch=1", "--dim", "height=8", "--dim", "width=8")
+    stem = page.locator(ROWS, has_text="stem").first
+    expect(stem.get_by_role("gridcell").nth(4)).to_have_text(f"{8 * 8 * 4 * 3 * 3 * 3:,}")
+    expect(page.locator(ROWS, has_text="stem.0")).to_have_count(0)
+    stem.click()
+    expect(page.locator(ROWS, has_text="stem.0")).to_have_count(1)
+
+
+def test_no_shape_is_cut_off(show):
+    sizes = ", ".join(f"a_rather_long_name_{axis}" for axis in range(12))
+    page = show("infer", build_model(f"x: f32[{sizes}]   y = Relu(x)"))
+    for width in (1280, 700):
+        page.set_viewport_size({"width": width, "height": 900})
+        page.wait_for_function("""() => [...document.querySelectorAll("#rows .wraps")].every((cell) =>
+            cell.scrollWidth <= cell.clientWidth && cell.scrollHeight <= cell.parentElement.clientHeight)""")
+
+
+def test_advice_names_the_command_that_takes_it(show):
+    page = show("infer", build_model("x: f32[4]   y = ConstantOfShape(Cast<to = i64>(x))"))
+    expect(page.locator("#memory")).to_contain_text("run shapewright plan")
 
 
 def test_light_and_dark(show):

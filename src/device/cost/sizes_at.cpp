@@ -21,8 +21,9 @@ Point wanted_sizes(const Analysis& analysis, const Space& valid, int64_t moderat
     const int64_t wanted = input.has_range && stated ? *stated : usual;
     hint[input.symbol] = values.floor(wanted).value_or(hint[input.symbol]);
   }
-  if (analysis.corners.size() > 2)
-    for (const auto& [name, size] : analysis.corners[1].sizes)
+  const auto is_usual = [](const NamedSizes& corner) { return corner.label.starts_with("--optShapes"); };
+  if (const auto usual = std::ranges::find_if(analysis.corners, is_usual); usual != analysis.corners.end())
+    for (const auto& [name, size] : usual->sizes)
       if (const std::optional<SymbolId> symbol = facts.scope.find(name); symbol && hint.has(*symbol))
         hint[*symbol] = size;
   return hint;

@@ -25,6 +25,11 @@ function bytes(amount) {
   return `${power ? (amount / 1024 ** power).toFixed(1) : amount} ${units[power]}`;
 }
 
+function metric(amount) {
+  const power = amount < 1e4 ? 0 : Math.min(6, Math.floor(Math.log10(amount / 0.9995) / 3));
+  return power ? `${(amount / 1000 ** power).toPrecision(3)} ${" kMGTPE"[power]}` : count(amount);
+}
+
 /** Draws the first few of many items, and a button for more. */
 function some(items, draw, first = 12) {
   const MORE = 500;

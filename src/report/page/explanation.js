@@ -38,8 +38,10 @@ function explain(tensor) {
   panel.scrollTop = 0;
   fill(panel, {}, [
     html("h3", {}, tensor.name),
-    html("p", {}, code(tensor.type), " ", faint(code(tensor.range))),
+    html("p", {}, code(tensor.type), " ", faint(code(tensor.range)), tensor.bytes > 0 && faint(` at most ${bytes(tensor.bytes)}`)),
     tensor.node && html("p", { class: "faint" }, `Computed by ${tensor.op} '${tensor.node}'`),
+    tensor.macs && html("p", {}, faint("Multiply-accumulates: "), code(tensor.macs)),
+    tensor.uncounted && html("p", { class: "diagnostic warning" }, `Its cost is not counted: ${tensor.uncounted}.`),
     why && html("p", { class: "diagnostic warning" }, `It is not exact because ${why}. ${remedy}`),
     traces("Axis", tensor.axes),
     traces("Element", tensor.elements),

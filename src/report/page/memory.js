@@ -52,7 +52,9 @@ function memoryChart(plan) {
 }
 
 function showMemory({ plan, target, why_not: whyNot }) {
-  if (!plan) return fill(byId("memory"), {}, [html("p", { class: "faint" }, `No plan: ${whyNot || "see the diagnostics"}.`)]);
+  // The advice names options of `plan`, which the command that wrote this page may not take.
+  const reason = whyNot ? ["No plan. For one, run ", code("shapewright plan"), `, which says: ${whyNot}.`] : "No plan: see the diagnostics.";
+  if (!plan) return fill(byId("memory"), {}, [html("p", { class: "faint" }, reason)]);
   const figures = [
     ["Total", plan.total_bytes], ["Arena", plan.arena_bytes], ["Lower bound", plan.lower_bound_bytes],
     ["Weights", plan.weight_bytes], ["Inputs", plan.input_bytes],
