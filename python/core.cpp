@@ -280,7 +280,8 @@ void bind_rewrites(nb::module_& module) {
       [](const Model& model, const Options& options, const Texts& gears, bool single_file, unsigned jobs,
          const Texts& skip, std::optional<int64_t> fold_limit, std::optional<int64_t> opset, bool fixed_cache,
          bool drop_unused_inputs, const std::tuple<std::string, std::optional<int64_t>, std::string>& choosing) {
-        SpecializeOptions wanted{gears, single_file, {skip, fold_limit, opset}, jobs, {}, fixed_cache, drop_unused_inputs};
+        SpecializeOptions wanted{gears, single_file, {skip, fold_limit, opset}, jobs,
+                                 {},    fixed_cache, drop_unused_inputs};
         std::tie(wanted.histogram, wanted.buckets, wanted.emit) = choosing;
         return specialize(model, options, wanted);
       },

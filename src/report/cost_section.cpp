@@ -22,8 +22,9 @@ constexpr std::array<CountKey, 5> kCountKeys{{{"macs", &Counts::macs},
                                               {"bytes_written", &Counts::bytes_written},
                                               {"parameters", &Counts::parameters}}};
 
+/// A formula has no character to escape.
 void write_count(JsonWriter& json, Presenter& show, Expr count) {
-  count.is_constant() ? json.integer(count.constant()) : json.string(show.formula(count));
+  count.is_constant() ? json.integer(count.constant()) : json.raw('"' + show.formula(count) + '"');
 }
 
 void write_groups(JsonWriter& json, Presenter& show, const std::vector<CostGroup>& groups) {

@@ -38,6 +38,12 @@ class CostText {
         whole_(value(cost_.total.*lead_)) {}
 
   void write() {
+    amounts_.reserve(cost_.nodes.size());
+    for (const NodeCost& node : cost_.nodes) {
+      const Counts& own = node.counts;
+      amounts_.push_back({value(own.*lead_), value(own.other), value(own.bytes_read) + value(own.bytes_written),
+                          value(own.parameters)});
+    }
     write_formulas();
     write_symbols();
     write_example();
@@ -48,13 +54,22 @@ class CostText {
   }
 
  private:
-  /// A group's figures at the example's sizes.
-  struct Figures {
+  /// Counts at the example's sizes.
+  struct Amounts {
+    double lead = 0;
+    double other = 0;
+    double traffic = 0;
+    double parameters = 0;
+  };
+  struct Figures : Amounts {
     std::string name;
     std::span<const NodeCost* const> nodes;
-    double lead = 0;
-    double traffic = 0;
   };
+
+  static std::optional<int64_t> as_count(double amount) {
+    constexpr double kLargest = 9e18;
+    return amount < kLargest ? std::optional(static_cast<int64_t>(amount)) : std::nullopt;
+  }
 
   double value(Expr count) {
     if (count.is_constant()) return static_cast<double>(count.offset());
@@ -132,32 +147,34 @@ class CostText {
     }
   }
 
-  Figures figures_of(std::string name, std::span<const NodeCost* const> nodes) {
-    Figures figures{std::move(name), nodes};
+  const Amounts& amounts_of(const NodeCost* node) const {
+    return amounts_[static_cast<size_t>(node - cost_.nodes.data())];
+  }
+
+  Figures figures_of(std::string name, std::span<const NodeCost* const> nodes) const {
+    Figures figures{{}, std::move(name), nodes};
     for (const NodeCost* node : nodes) {
-      figures.lead += value(node->counts.*lead_);
-      figures.traffic += value(node->counts.bytes_read) + value(node->counts.bytes_written);
+      const Amounts& own = amounts_of(node);
+      figures.lead += own.lead;
+      figures.other += own.other;
+      figures.traffic += own.traffic;
+      figures.parameters += own.parameters;
     }
     return figures;
   }
 
-  /// Formulas are added up only for the rows that are shown.
-  void write_table(std::string_view title, const std::vector<Figures>& groups, size_t most) {
+  /// `groups` are the first of `total` rows. Formulas are added up only for those that are shown.
+  void write_table(std::string_view title, std::span<const Figures> groups, size_t most, size_t total) {
     if (groups.empty()) return;
     std::vector<Row> rows{{"", "nodes", "share", "MACs", "other", "bytes", "parameters"}};
-    for (const Figures& group : groups) {
-      Row& row = rows.emplace_back();
-      if (!out_.lists_all() && rows.size() > most + 2) continue;
-      const Counts counts = sum_of(group.nodes);
-      row = {printable(group.name),
-             grouped(std::ssize(group.nodes)),
-             percent(group.lead),
-             metric(at_(counts.macs)),
-             metric(at_(counts.other)),
-             byte_size(at_(counts.bytes_read + counts.bytes_written)),
-             metric(at_(counts.parameters)),
-             counts.macs.is_constant() ? "" : formula(counts.macs, kLongestInTable, "")};
+    for (const Figures& group : groups.first(out_.lists_all() ? groups.size() : std::min(groups.size(), most + 1))) {
+      const Expr macs = sum_of(group.nodes, &Counts::macs);
+      rows.push_back({printable(group.name), grouped(std::ssize(group.nodes)), percent(group.lead), metric(at_(macs)),
+                      metric(as_count(group.other)), byte_size(as_count(group.traffic)),
+                      metric(as_count(group.parameters)),
+                      macs.is_constant() ? "" : formula(macs, kLongestInTable, "")});
     }
+    rows.resize(total + 1);
     out_.heading(title);
     out_.table(std::move(rows), most + 1);
   }
@@ -172,7 +189,7 @@ class CostText {
     figures.reserve(groups.size());
     for (const CostGroup& group : groups) figures.push_back(figures_of(group.name, group.nodes));
     sort_by_work(figures);
-    write_table("By operator", figures, kShownOperators);
+    write_table("By operator", figures, kShownOperators, figures.size());
   }
 
   /// As a tree. Of one that has too many rows, the heaviest modules stay, and so do those around them.
@@ -191,20 +208,24 @@ class CostText {
           std::max(leads.size() > kShownModules ? leads[kShownModules] : 0, kLeastModuleShare * whole_);
       std::erase_if(figures, [&](const Figures& each) { return each.lead <= too_light; });
     }
-    write_table("By module", figures, kShownModules);
+    write_table("By module", figures, kShownModules, figures.size());
   }
 
   void write_nodes() {
     std::vector<const NodeCost*> nodes;
     nodes.reserve(cost_.nodes.size());
     for (const NodeCost& node : cost_.nodes) nodes.push_back(&node);
+    const size_t shown = out_.lists_all() ? nodes.size() : std::min(nodes.size(), kShownNodes + 1);
+    const auto is_heavier = [&](const NodeCost* a, const NodeCost* b) {
+      const Amounts& x = amounts_of(a);
+      const Amounts& y = amounts_of(b);
+      return x.lead != y.lead ? x.lead > y.lead : x.traffic != y.traffic ? x.traffic > y.traffic : a < b;
+    };
+    std::partial_sort(nodes.begin(), nodes.begin() + static_cast<std::ptrdiff_t>(shown), nodes.end(), is_heavier);
     std::vector<Figures> figures;
-    figures.reserve(nodes.size());
-    for (const NodeCost* const& node : nodes) figures.push_back(figures_of({}, std::span(&node, 1)));
-    sort_by_work(figures);
-    for (size_t i = 0; i < figures.size() && (out_.lists_all() || i <= kShownNodes); ++i)
-      figures[i].name = show_.model().label(figures[i].nodes[0]->node);
-    write_table("By node", figures, kShownNodes);
+    for (const NodeCost* const& node : std::span(nodes).first(shown))
+      figures.push_back(figures_of(std::string(show_.model().label(node->node)), std::span(&node, 1)));
+    write_table("By node", figures, kShownNodes, nodes.size());
   }
 
   void write_uncounted() {
@@ -222,7 +243,8 @@ class CostText {
   TextWriter& out_;
   Presenter& show_;
   HashMap<Expr, double> values_;
-  Expr Counts::* lead_;  ///< The count that shares are of.
+  std::vector<Amounts> amounts_;  ///< Of each node.
+  Expr Counts::* lead_;           ///< The count that shares are of.
   double whole_;
 };
 

@@ -46,7 +46,7 @@ class CostCounter {
       const size_t first = cost_.nodes.size();
       try {
         count_node(node);
-        if (!is_free_from(first))
+        if (cost_.nodes.size() > first)
           for (Repetition* repetition : dataflow.around(node)) repeat_from(first, *repetition);
       } catch (const Uncountable& why) {
         cost_.nodes.resize(first);
@@ -63,15 +63,23 @@ class CostCounter {
                                 : std::ranges::any_of(node.outputs.span(), is_computed);
   }
 
+  const OpDef* entry_of(NodeId id) {
+    const Node& node = model_[id];
+    if (!node.domain.empty()) return cost_.analysis->table->find(model_, id);
+    const auto [known, is_new] = entries_.try_emplace(node.op);
+    if (is_new) known.value() = cost_.analysis->table->find(model_, id);
+    return known->second;
+  }
+
   void count_node(NodeId id) {
     const Node& node = model_[id];
-    const OpDef* def = cost_.analysis->table->find(model_, id);
+    const OpDef* def = entry_of(id);
     // The body of a call is the subgraph that `for_counting` added last.
     if (!def && functions_.callee(node) && !node.subgraphs().empty()) return count_graph(node.subgraphs().back());
 
     NodeCounts own = counter_.count(id, def);
     own.counts.parameters = parameters_.first_read_by(id);
-    cost_.nodes.push_back({id, own.counts, own.multiplies});
+    if (own.multiplies || own.counts != Counts()) cost_.nodes.push_back({id, own.counts, own.multiplies});
     for (const auto& [body, times] : own.bodies) {
       const size_t first = cost_.nodes.size();
       count_graph(body);
@@ -79,11 +87,6 @@ class CostCounter {
       Repetition repetition(facts_, id, facts_.decided.contains(id) ? 1 : times);
       repeat_from(first, repetition);
     }
-  }
-
-  bool is_free_from(size_t first) const {
-    return std::ranges::all_of(std::span(cost_.nodes).subspan(first),
-                               [](const NodeCost& each) { return each.counts == Counts(); });
   }
 
   void repeat_from(size_t first, Repetition& repetition) {
@@ -96,8 +99,23 @@ class CostCounter {
   FunctionIndex functions_;
   NodeCounter counter_;
   Parameters parameters_;
+  HashMap<std::string_view, const OpDef*> entries_;  ///< Of the default domain.
   Cost cost_;
 };
+
+}  // namespace
+
+Problem for_counting(Problem problem) {
+  if (!problem.model->functions.empty())
+    problem.model = std::make_shared<const Model>(with_private_functions(*problem.model));
+  return problem;
+}
+
+Cost count_cost(SharedAnalysis analysis) try {
+  return CostCounter(std::move(analysis)).run();
+} catch (const Overflow&) {
+  throw JobError("the cost of a run does not fit in 64 bits");
+}
 
 /// Layers repeat, so each distinct formula is added once.
 Expr sum_of(std::span<const NodeCost* const> nodes, Expr Counts::* count) {
@@ -120,20 +138,6 @@ Expr sum_of(std::span<const NodeCost* const> nodes, Expr Counts::* count) {
   }
   for (size_t i = 0; i < distinct.size(); ++i) distinct[i] *= times[i];
   return sum(distinct) + fixed;
-}
-
-}  // namespace
-
-Problem for_counting(Problem problem) {
-  if (!problem.model->functions.empty())
-    problem.model = std::make_shared<const Model>(with_private_functions(*problem.model));
-  return problem;
-}
-
-Cost count_cost(SharedAnalysis analysis) try {
-  return CostCounter(std::move(analysis)).run();
-} catch (const Overflow&) {
-  throw JobError("the cost of a run does not fit in 64 bits");
 }
 
 Counts sum_of(std::span<const NodeCost* const> nodes) {

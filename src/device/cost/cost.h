@@ -44,6 +44,7 @@ Problem for_counting(Problem problem);
 /// fit in 64 bits.
 Cost count_cost(SharedAnalysis analysis);
 
+Expr sum_of(std::span<const NodeCost* const> nodes, Expr Counts::* count);
 Counts sum_of(std::span<const NodeCost* const> nodes);
 
 }  // namespace sw

@@ -57,8 +57,50 @@ class NodeCounter::Alternative {
   std::vector<Cond> settled_;
 };
 
+size_t NodeCounter::Signature::hash() const {
+  size_t seed = std::hash<const OpDef*>()(def);
+  for (const Expr part : ports) seed = hash_mix(seed, part.hash());
+  return seed;
+}
+
+/// Absent for a node of which there is more to know, or whose sizes are all numbers.
+std::optional<NodeCounter::Signature> NodeCounter::signature_of(NodeId id, const OpDef* def) const {
+  const Node& node = model_[id];
+  if (!def || def->is(Trait::ControlFlow) || node.outputs.empty() || !node.outputs[0]) return std::nullopt;
+  const std::optional<Shape>& result = facts_[node.outputs[0]].shape;
+  if (!result || std::ranges::all_of(result->span(), &Expr::is_constant)) return std::nullopt;
+
+  Signature signature{def, {}, {static_cast<int64_t>(node.inputs.size())}};
+  for (const Attribute& attribute : node.attributes) {
+    if (attribute.source.empty()) return std::nullopt;
+    signature.attributes.push_back(attribute.source);
+  }
+  for (const std::span<const ValueId> ports : {node.inputs.span(), node.outputs.span()}) {
+    for (const ValueId value : ports) {
+      const Tensor* tensor = value ? &facts_[value] : nullptr;
+      signature.ports.push_back(tensor ? static_cast<int64_t>(tensor->dtype) : -1);
+      if (!tensor) continue;
+      if (!tensor->reached || !tensor->ranked() || tensor->contents) return std::nullopt;
+      for (const std::span<const Expr> list : {tensor->sizes().span(), std::span(tensor->values)}) {
+        signature.ports.push_back(std::ssize(list));
+        signature.ports.append(list);
+      }
+    }
+  }
+  return signature;
+}
+
 NodeCounts NodeCounter::count(NodeId id, const OpDef* def) try {
-  return count_by_cases(id, def, Alternative(facts_));
+  if (def && !def->cost && def->is(Trait::View | Trait::ShapeQuery)) return {};
+  std::optional<Signature> signature = signature_of(id, def);
+  if (const auto known = signature ? alike_.find(*signature) : alike_.end(); known != alike_.end())
+    return counted_[known->second];
+  NodeCounts counts = count_by_cases(id, def, Alternative(facts_));
+  if (signature) {
+    alike_.emplace(std::move(*signature), counted_.size());
+    counted_.push_back(counts);
+  }
+  return counts;
 } catch (const Overflow&) {
   throw Uncountable("a count does not fit in 64 bits");
 }
@@ -102,9 +144,8 @@ Expr NodeCounter::bytes_of(const Tensor& tensor, const Work::Part* part) {
   };
   if (part) return packed(part->elements);
   if (bits == 0) return 0;
-  if (const auto known = whole_bytes_.find(&tensor); known != whole_bytes_.end()) return known->second;
   if (!tensor.ranked()) throw Uncountable("a rank is unknown");
-  return whole_bytes_[&tensor] = packed(tensor.count());
+  return packed(tensor.count());
 }
 
 }  // namespace sw
