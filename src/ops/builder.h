@@ -92,9 +92,21 @@ class Builder {
 
   /// `a @ b + bias` for matrices, as one node.
   virtual ValueId gemm(ValueId /*a*/, ValueId /*b*/, ValueId /*bias*/) { return {}; }
-  /// These two change a node that `Matcher::linear` recognised. `bias` may be none.
+  /// These two change a node that `Matcher::linear` recognised, and the first also a normalization. `bias` may be none.
   virtual void set_weights(NodeId, ValueId /*weights*/, ValueId /*bias*/) {}
   virtual void add_pads(NodeId, const Padding&) {}
+  /// For an optional input.
+  virtual void omit_input(NodeId, size_t /*index*/) {}
+
+  /// Swish is `x*sigmoid(slope*x)`.
+  virtual ValueId activate(ValueId /*x*/, Activation, double /*slope*/ = 1) { return {}; }
+  virtual ValueId normalize(ValueId /*x*/, const Normalization&) { return {}; }
+  /// False where `rotate` would always decline, so that looking for rotations can be spared.
+  virtual bool can_rotate() const { return false; }
+  virtual ValueId rotate(ValueId /*x*/, const Rotation&) { return {}; }
+  /// Of `[batch, channels, height, width]`.
+  virtual ValueId depth_to_space(ValueId /*x*/, int64_t /*block*/, BlockOrder) { return {}; }
+  virtual ValueId space_to_depth(ValueId /*x*/, int64_t /*block*/, BlockOrder) { return {}; }
 
  protected:
   /// What to call an output of a new node.

@@ -12,6 +12,7 @@
 
 #include "analysis/current_facts.h"
 #include "graph/model.h"
+#include "ops/compound.h"
 #include "ops/rules/reshaping.h"
 
 namespace sw {
@@ -133,6 +134,9 @@ struct SlidingWindows {
   std::vector<AxisWindow> axes;
 };
 
+/// The element of a constant that has just one.
+std::optional<double> only_number(const Tensor& fact);
+
 class Matcher {
  public:
   Matcher(const Model& model, const CurrentFacts& facts) : model_(model), facts_(facts) {}
@@ -167,6 +171,20 @@ class Matcher {
   virtual std::optional<size_t> steps_input(NodeId) const { return std::nullopt; }
   /// Over input 0, where each window gives one element of the result.
   virtual std::optional<SlidingWindows> windows(NodeId) const { return std::nullopt; }
+
+  /// Of a Split, or of a node that takes whole slices of input 0 by their indices. Not negative.
+  virtual std::optional<int64_t> picked_axis(NodeId) const { return std::nullopt; }
+  /// Of a Fill.
+  virtual std::optional<double> fill_value(NodeId) const { return std::nullopt; }
+  /// The inputs that mean zeros where they are omitted.
+  virtual SmallVector<size_t> zero_by_default(NodeId) const { return {}; }
+  /// The nodes that lead to this one in a spelling which a runtime's optimizer looks for.
+  virtual std::vector<NodeId> sought_form(NodeId) const { return {}; }
+
+  virtual RealFunction real_function(NodeId) const { return RealFunction::Other; }
+  virtual std::optional<Ramp> ramp(NodeId) const { return std::nullopt; }
+  virtual std::optional<Summation> summation(NodeId) const { return std::nullopt; }
+  virtual std::optional<Normalization> normalization(NodeId) const { return std::nullopt; }
 
  protected:
   const Model& model_;

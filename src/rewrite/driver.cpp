@@ -77,11 +77,15 @@ HashSet<NodeId> assert_conditions(const Workspace& w) {
 HashSet<NodeId> guarded_nodes(const Workspace& w) {
   HashSet<NodeId> guarded = assert_conditions(w);
   guarded.insert(w.pinned.begin(), w.pinned.end());
+  for (const NodeId node : w.model[w.model.main].nodes) {
+    if (!w.model[node].graph) continue;
+    const std::vector<NodeId> sought = w.match->sought_form(node);
+    guarded.insert(sought.begin(), sought.end());
+  }
   return guarded;
 }
 
-bool run_passes(Workspace& w, std::span<const NodePass> passes, FoldBudget& budget) {
-  PassState state{.budget = budget};
+bool run_passes(Workspace& w, std::span<const NodePass> passes, PassState state) {
   const HashSet<NodeId> guarded = guarded_nodes(w);
   Worklist worklist(w.model);
   w.rewriter.take_touched();

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "graph/attributes.h"
+#include "ops/onnx/decoding.h"
 #include "ops/onnx/schemas/checker.h"
 
 namespace sw {
@@ -17,6 +18,14 @@ Attribute list(std::string_view name, const Ints& values) {
 }
 
 Attribute number(std::string_view name, int64_t value) { return {.name = name, .value = value}; }
+
+Attribute real(std::string_view name, double value) { return {.name = name, .value = static_cast<float>(value)}; }
+
+std::vector<Attribute> blocks(int64_t size, BlockOrder order) {
+  std::vector<Attribute> attributes{number("blocksize", size)};
+  if (order == BlockOrder::ChannelFirst) attributes.push_back({.name = "mode", .value = std::string_view("CRD")});
+  return attributes;
+}
 
 std::vector<Attribute> branches(GraphId if_true, GraphId if_false) {
   return {{.name = "then_branch", .value = if_true}, {.name = "else_branch", .value = if_false}};
@@ -187,6 +196,58 @@ class OnnxBuilder final : public Builder {
     }
     rewriter_.remove_attribute(node, "auto_pad");
     rewriter_.set_attribute(node, "pads", list("pads", pads).value);
+  }
+
+  void omit_input(NodeId node, size_t index) override {
+    rewriter_.set_input(node, index, {});
+    while (!model_[node].inputs.back()) model_[node].inputs.pop_back();
+  }
+
+  ValueId activate(ValueId x, Activation activation, double slope) override {
+    switch (activation) {
+      case Activation::Gelu: return like(x, "Gelu", {x});
+      case Activation::TanhGelu: return like(x, "Gelu", {x}, {{.name = "approximate", .value = std::string_view("tanh")}});
+      case Activation::HardSwish: return like(x, "HardSwish", {x});
+      case Activation::Swish: return like(x, "Swish", {x}, {real("alpha", slope)});
+    }
+    return {};
+  }
+
+  ValueId normalize(ValueId x, const Normalization& norm) override {
+    // Before this, LayerNormalization is an operator of ONNX Runtime's own.
+    constexpr int64_t kStandardLayers = 17;
+    SmallVector<ValueId> inputs{x, norm.scale};
+    if (norm.bias) inputs.push_back(norm.bias);
+    const Attribute epsilon = real("epsilon", norm.epsilon);
+    // Optimizers know the last axis as -1.
+    const bool is_last = facts_[x].ranked() && norm.axis == facts_[x].rank() - 1;
+    const Attribute axis = number("axis", is_last ? -1 : norm.axis);
+    switch (norm.kind) {
+      using enum Normalization::Kind;
+      case Layer: return version_ < kStandardLayers ? ValueId() : like(x, "LayerNormalization", inputs, {axis, epsilon});
+      case RootMeanSquare: return like(x, "RMSNormalization", inputs, {axis, epsilon});
+      case Instance: return like(x, "InstanceNormalization", inputs, {epsilon});
+      case Group:
+        if (version_ < onnx::kGroupsScaleEachChannel) return {};
+        return like(x, "GroupNormalization", inputs, {number("num_groups", norm.groups), epsilon});
+    }
+    return {};
+  }
+
+  bool can_rotate() const override { return version_ >= 23; }
+
+  ValueId rotate(ValueId x, const Rotation& rotation) override {
+    std::vector<Attribute> attributes{number("interleaved", rotation.is_interleaved ? 1 : 0)};
+    if (rotation.heads > 0) attributes.push_back(number("num_heads", rotation.heads));
+    return like(x, "RotaryEmbedding", {x, rotation.cosines, rotation.sines}, std::move(attributes));
+  }
+
+  ValueId depth_to_space(ValueId x, int64_t block, BlockOrder order) override {
+    return like(x, "DepthToSpace", {x}, blocks(block, order));
+  }
+
+  ValueId space_to_depth(ValueId x, int64_t block, BlockOrder order) override {
+    return like(x, "SpaceToDepth", {x}, blocks(block, order));
   }
 
  private:

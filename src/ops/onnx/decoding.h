@@ -18,6 +18,9 @@ void add_quantization_ops(OpTable::Domain onnx);
 void add_container_ops(OpTable::Domain onnx);
 void add_control_flow_ops(OpTable::Domain onnx);
 
+/// The opset from which GroupNormalization has a scale for each channel, and not for each group.
+inline constexpr int64_t kGroupsScaleEachChannel = 21;
+
 /// A list of integers that is the attribute `name` in older versions and input `index` in newer ones.
 struct IntegerList {
   bool is_given = false;

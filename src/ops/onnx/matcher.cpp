@@ -5,8 +5,10 @@
 
 #include "graph/attributes.h"
 #include "graph/axes.h"
+#include "ops/onnx/compound_matcher.h"
 #include "ops/onnx/decoding.h"
 #include "ops/onnx/meanings.h"
+#include "ops/onnx/sought_forms.h"
 #include "support/hash_map.h"
 
 namespace sw {
@@ -60,9 +62,9 @@ std::optional<int64_t> normalized(int64_t axis, int rank) {
   return axis < 0 ? axis + rank : axis;
 }
 
-class OnnxMatcher final : public Matcher {
+class OnnxMatcher final : public onnx::CompoundMatcher {
  public:
-  using Matcher::Matcher;
+  using CompoundMatcher::CompoundMatcher;
 
   Form form(NodeId id) const override {
     const Node& node = model_[id];
@@ -216,6 +218,26 @@ class OnnxMatcher final : public Matcher {
         is_among(model_[id].op, {"Gather", "GatherElements", "GatherND", "Scatter", "ScatterElements", "ScatterND"});
     return indexes ? std::optional<size_t>(1) : std::nullopt;
   }
+
+  std::optional<int64_t> picked_axis(NodeId id) const override {
+    const Node& node = model_[id];
+    if (!node.domain.empty() || !is_among(node.op, {"Gather", "Split"})) return std::nullopt;
+    return axis_of(operand(node, 0), integer(node, "axis", 0));
+  }
+
+  std::optional<double> fill_value(NodeId id) const override {
+    const Constant* const* value = find_attribute<const Constant*>(model_[id], "value");
+    return value ? only_number(Tensor::of(**value)) : 0;
+  }
+
+  SmallVector<size_t> zero_by_default(NodeId id) const override {
+    constexpr size_t kHiddenState = 5;
+    const Node& node = model_[id];
+    if (!node.domain.empty() || !is_among(node.op, {"RNN", "GRU", "LSTM"})) return {};
+    return {kHiddenState, kHiddenState + 1};
+  }
+
+  std::vector<NodeId> sought_form(NodeId id) const override { return onnx::sought_form(model_, facts_, id); }
 
  private:
   const Tensor& operand(const Node& node, size_t index) const { return facts_[input(node, index)]; }

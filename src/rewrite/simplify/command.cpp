@@ -10,7 +10,7 @@
 namespace sw {
 
 SimplifySettings settings_of(const shapewright::SimplifyOptions& options) {
-  SimplifySettings settings{.fold_limit = options.fold_limit};
+  SimplifySettings settings{.fold_limit = options.fold_limit, .is_opset_chosen = options.opset.has_value()};
   for (const std::string& list : options.skip) {
     for (const std::string& name : split_list(list, ','))
       std::ranges::replace(settings.skipped.emplace_back(lower_case(name)), '_', '-');

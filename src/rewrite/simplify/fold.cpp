@@ -32,6 +32,16 @@ bool fold_stated_inputs(Workspace& w, NodeId node) {
   return changed;
 }
 
+/// An Identity that only gives a small constant the name of a graph's output may as well hold it.
+bool fold_named_constant(Workspace& w, NodeId node) {
+  const ValueId value = w.output(node);
+  if (!w.model.dialect->has_initializers || w.match->form(node) != Form::Identity || !w.rewriter.is_output(value))
+    return false;
+  const std::optional<Constant> constant = known_elements(w.facts[value]);
+  const ValueId held = constant ? w.build->literal_node(*constant) : ValueId();
+  return w.is_literal(held) && w.replace(value, held);
+}
+
 /// The type and shape of each output, if all are static.
 std::optional<std::vector<Constant>> empty_outputs(const Workspace& w, NodeId node) {
   std::vector<Constant> outputs;
@@ -71,6 +81,7 @@ bool is_faithful(const Workspace& w, ValueId value, Accuracy accuracy) {
 }  // namespace
 
 bool fold_known_values(Workspace& w, PassState& state, NodeId node) {
+  if (fold_named_constant(w, node)) return true;
   bool changed = fold_stated_inputs(w, node);
   for (size_t port = 0; port < w.model[node].outputs.size(); ++port) {
     const ValueId value = w.model[node].outputs[port];

@@ -8,11 +8,6 @@
 namespace sw {
 namespace {
 
-/// The producer of a value that nothing else needs.
-NodeId sole_producer(const Workspace& w, ValueId value) {
-  return value && w.rewriter.is_used_once(value) ? w.producer(value) : NodeId();
-}
-
 /// The elements of a float constant that varies along `axis` of `result` only, one for each index of that axis.
 std::optional<std::vector<double>> per_channel(const Workspace& w, ValueId value, const Tensor& result, int axis) {
   const std::optional<Constant> constant = w.constant(value);
@@ -85,7 +80,7 @@ std::optional<Constant> shifted_bias(const Workspace& w, const Linear& linear, c
 
 bool fuse_affine(Workspace& w, FoldBudget& budget, NodeId node, size_t index) {
   const ValueId product = w.input(node, index);
-  const NodeId inner = sole_producer(w, product);
+  const NodeId inner = w.sole_producer(product);
   const std::optional<Linear> linear = inner ? w.match->linear(inner) : std::nullopt;
   if (!linear || !w.same_shape(product, w.output(node))) return false;
   const std::optional<Constant> weights = w.constant(linear->weights);
@@ -118,7 +113,7 @@ bool fuse_affine(Workspace& w, FoldBudget& budget, NodeId node, size_t index) {
 bool fuse_gemm(Workspace& w, NodeId add, size_t index) {
   const ValueId product = w.input(add, index);
   const ValueId bias = w.input(add, 1 - index);
-  const NodeId matmul = sole_producer(w, product);
+  const NodeId matmul = w.sole_producer(product);
   if (!matmul || w.match->form(matmul) != Form::MatMul || !w.is_literal(bias)) return false;
   const auto is_matrix = [&](ValueId value) { return w.facts[value].ranked() && w.facts[value].rank() == 2; };
   return is_matrix(w.input(matmul, 0)) && is_matrix(w.input(matmul, 1)) && w.same_shape(product, w.output(add)) &&

@@ -12,6 +12,8 @@ namespace sw {
 /// What passes share while they work on one model.
 struct PassState {
   FoldBudget& budget;
+  /// Whether to make operators that the reference only expands again, into slower nodes than they replace.
+  bool takes_expanded = false;
   HashMap<size_t, NodeId> first_with_hash;
 };
 
@@ -33,6 +35,14 @@ bool merge_chain(Workspace& w, PassState& state, NodeId node);
 bool make_target_constant(Workspace& w, PassState& state, NodeId node);
 /// Moves a scale, a bias or padding into a convolution or a matrix product.
 bool fuse(Workspace& w, PassState& state, NodeId node);
+/// These three make one standard operator of the arithmetic that spells it out.
+bool fuse_activation(Workspace& w, PassState& state, NodeId node);
+bool fuse_normalization(Workspace& w, PassState& state, NodeId node);
+bool fuse_rotation(Workspace& w, PassState& state, NodeId node);
+/// Makes a DepthToSpace, a SpaceToDepth or a Gather of a Transpose between two views.
+bool fuse_shuffle(Workspace& w, PassState& state, NodeId node);
+/// Omits the inputs that are all zeros where that is their default, as a recurrent layer's first state is.
+bool drop_zero_states(Workspace& w, PassState& state, NodeId node);
 /// Replaces a node by an earlier one that computes the same.
 bool merge_duplicate(Workspace& w, PassState& state, NodeId node);
 
@@ -48,5 +58,7 @@ bool rebuild_sizes(Workspace& w);
 
 /// Whether output 0 has the elements of input 0 in the same order.
 bool is_view(const Workspace& w, NodeId node);
+/// The number that every element of a value is, whatever its shape.
+std::optional<double> fill_of(const Workspace& w, ValueId value);
 
 }  // namespace sw

@@ -35,7 +35,12 @@ constexpr std::array kNodePasses{
     NamedPass{"fold-constants", fold_constants},
     NamedPass{"merge-chains", merge_chain},
     NamedPass{"constant-targets", make_target_constant},
+    NamedPass{"drop-zero-states", drop_zero_states},
     NamedPass{"fuse", fuse},
+    NamedPass{"fuse-activations", fuse_activation},
+    NamedPass{"fuse-normalizations", fuse_normalization},
+    NamedPass{"fuse-rotations", fuse_rotation},
+    NamedPass{"fuse-shuffles", fuse_shuffle},
     NamedPass{kMergeDuplicates, merge_duplicate},
 };
 
@@ -75,7 +80,7 @@ class Simplifier {
     if (!changed) {
       changed = is_on(kMergeDuplicates) && share_constants(w);
       w.rewriter.erase_orphans();
-      changed |= run_passes(w, passes_, budget_);
+      changed |= run_passes(w, passes_, {.budget = budget_, .takes_expanded = settings_.is_opset_chosen});
       w.rewriter.commit();
       changed |= is_on(kRebuildSizes) && rebuild_sizes(w);
     }

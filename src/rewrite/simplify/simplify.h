@@ -19,6 +19,7 @@ namespace sw {
 struct SimplifySettings {
   std::vector<std::string> skipped;   ///< Names of passes.
   std::optional<int64_t> fold_limit;  ///< In bytes.
+  bool is_opset_chosen = false;       ///< The user wants every operator of the model's opset.
 };
 
 /// A rewritten model, with its own facts.
