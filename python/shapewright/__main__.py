@@ -1,4 +1,4 @@
-"""The `shapewright` command: `verify` runs here, and all else in the native program that the package holds."""
+"""The `shapewright` command: what needs ONNX Runtime runs here, and all else in the package's native program."""
 
 import os
 import sys
@@ -11,7 +11,14 @@ def main() -> int:
         from ._verify_command import run
 
         return run(sys.argv[2:])
-    os.execv(os.path.join(os.path.dirname(_core.__file__), "bin", "shapewright"), ["shapewright", *sys.argv[1:]])
+    arguments = sys.argv[1:]
+    if arguments[:1] == ["simplify"] and "--check" in arguments and not {"-h", "--help"} & set(arguments):
+        from ._checked_simplify import check
+
+        arguments = [each for each in arguments if each != "--check"]
+        if status := check(arguments[1:]):
+            return status
+    os.execv(os.path.join(os.path.dirname(_core.__file__), "bin", "shapewright"), ["shapewright", *arguments])
 
 
 if __name__ == "__main__":

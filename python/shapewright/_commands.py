@@ -10,9 +10,12 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Literal, TypeVar
 
 from . import _core
+from ._errors import JobError
 from ._facts import Result
+from ._recipe import Recipe
 from ._results import Explanation, Layout, ModelResult, Plan, Specialized, Verdict
 from ._settings import FilePath, ModelSource, Settings, as_list, device_of, path_text, read_settings
+from ._verify import compare_result
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -81,10 +84,18 @@ def simplify(
     skip: str | Sequence[str] = (),
     fold_limit: int | None = None,
     opset: int | None = None,
+    check: bool = False,
     **settings: Unpack[Settings],
 ) -> ModelResult:
-    """The same model without the work that the facts make needless. `opset` raises an ONNX model's first."""
-    return _done(ModelResult(_core.simplify(*read_settings(model, settings), as_list(skip), fold_limit, opset)))
+    """The same model without the work that the facts make needless. `opset` raises an ONNX model's first.
+
+    With `check`, it raises a JobError unless ONNX Runtime confirms that the results are the original's.
+    """
+    loaded, options = read_settings(model, settings)
+    result = _done(ModelResult(_core.simplify(loaded, options, as_list(skip), fold_limit, opset)))
+    if check and not (verification := compare_result(loaded, options, result, Recipe())):
+        raise JobError(f"the simplified model is not confirmed: {verification.reason}")
+    return result
 
 
 def specialize(

@@ -22,8 +22,8 @@ class Trial:
 
 @dataclass(frozen=True)
 class Recipe:
-    samples: int
-    seed: int
-    rtol: float
-    atol: float
+    samples: int = 8
+    seed: int = 0
+    rtol: float = 1e-3
+    atol: float = 1e-4
     feeds: FeedMaker | None = None

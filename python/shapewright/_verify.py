@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import importlib.util
+import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from . import _core
 from ._errors import InputError
 from ._recipe import FeedMaker, Recipe, Trial
+from ._results import ModelResult
 from ._settings import ModelSource, Settings, load, read_settings
 
 if TYPE_CHECKING:
@@ -28,6 +31,13 @@ class Verification:
         if any(trial.problems for trial in self.trials):
             return "refuted"
         return "confirmed" if any(trial.compared for trial in self.trials) else "undecided"
+
+    @property
+    def reason(self) -> str:
+        """The first problem, or why nothing was compared. Empty if it is confirmed."""
+        problems = [problem for trial in self.trials for problem in trial.problems]
+        skipped = [trial.skipped for trial in self.trials if trial.skipped]
+        return "" if self else [*problems, *skipped, "no size to try was found"][0]
 
     def __bool__(self) -> bool:
         return self.verdict == "confirmed"
@@ -55,6 +65,15 @@ def verify(
     """
     second = None if rewritten is None else load(rewritten, settings.get("format", ""))
     return run_trials(*read_settings(model, settings), second, Recipe(samples, seed, rtol, atol, feeds), progress)
+
+
+def compare_result(
+    model: _core.Model, options: _core.Options, result: ModelResult, recipe: Recipe, progress: Progress | None = None
+) -> Verification:
+    """Compares a model with a rewrite of it, as that would be written."""
+    with tempfile.TemporaryDirectory() as folder:
+        result.save(path := Path(folder, "model.onnx"))
+        return run_trials(model, options, load(path), recipe, progress)
 
 
 def run_trials(

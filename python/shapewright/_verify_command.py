@@ -41,6 +41,11 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--seed", metavar="N", type=int, default=0, help="of the sizes and the inputs (default: 0)")
     parser.add_argument("--rtol", metavar="X", type=float, default=1e-3, help="relative tolerance (default: 1e-3)")
     parser.add_argument("--atol", metavar="X", type=float, default=1e-4, help="absolute tolerance (default: 1e-4)")
+    add_input_flags(parser)
+    return parser
+
+
+def add_input_flags(parser: argparse.ArgumentParser) -> None:
     for flag, name, placeholder, meaning in _LISTS:
         parser.add_argument(flag, dest=name, metavar=placeholder, action="append", default=[], help=meaning)
     parser.add_argument("--profile", metavar="FILE", default="", help="read these settings from JSON")
@@ -49,10 +54,9 @@ def _parser() -> argparse.ArgumentParser:
     tools = parser.add_argument_group("trtexec's and ATC's flags")
     for flag in TRTEXEC_FLAGS + ATC_FLAGS:
         tools.add_argument(f"--{flag}", metavar="SPEC", default="")
-    return parser
 
 
-def _options(given: argparse.Namespace) -> _core.Options:
+def options_from(given: argparse.Namespace) -> _core.Options:
     options = _core.Options()
     for name in (*(name for _, name, _, _ in _LISTS), "profile", "trust_annotations"):
         setattr(options, name, getattr(given, name))
@@ -61,7 +65,7 @@ def _options(given: argparse.Namespace) -> _core.Options:
     return options
 
 
-def _show(trial: Trial, number: int, total: int) -> None:
+def show_trial(trial: Trial, number: int, total: int) -> None:
     sizes = ", ".join(f"{name} = {size}" for name, size in trial.sizes.items()) or "fixed sizes"
     if trial.skipped:
         outcome = f"skipped, as {trial.skipped}"
@@ -72,7 +76,7 @@ def _show(trial: Trial, number: int, total: int) -> None:
         print(f"  {problem}", file=sys.stderr)
 
 
-def _conclusion(verification: Verification, is_rewrite: bool) -> str:
+def conclusion(verification: Verification, is_rewrite: bool) -> str:
     trials = verification.trials
     if verification.verdict == "undecided":
         return "the model ran at none of the sizes tried" if trials else "no size to try was found"
@@ -83,15 +87,20 @@ def _conclusion(verification: Verification, is_rewrite: bool) -> str:
     return f"{claim} at {count} of {len(trials)} sizes"
 
 
+def report_error(error: Error) -> int:
+    """Gives the exit status."""
+    print(error if "error: " in str(error) else f"error: {error}", file=sys.stderr)
+    return 2 if isinstance(error, InputError) else 1
+
+
 def run(arguments: Sequence[str]) -> int:
     given = _parser().parse_intermixed_args(arguments)
     try:
         model = load(given.model, given.format)
         rewritten = None if given.rewritten is None else load(given.rewritten, given.format)
         recipe = Recipe(given.samples, given.seed, given.rtol, given.atol)
-        verification = run_trials(model, _options(given), rewritten, recipe, _show)
+        verification = run_trials(model, options_from(given), rewritten, recipe, show_trial)
     except Error as error:
-        print(error if "error: " in str(error) else f"error: {error}", file=sys.stderr)
-        return 2 if isinstance(error, InputError) else 1
-    print(f"{verification.verdict}: {_conclusion(verification, rewritten is not None)}")
+        return report_error(error)
+    print(f"{verification.verdict}: {conclusion(verification, rewritten is not None)}")
     return _STATUS[verification.verdict]

@@ -50,10 +50,12 @@ class Simplify final : public Command {
 
   void declare(Flags& flags) override {
     flags.add(model_output("MODEL", "Where to write the result; without it, only the table is printed"), path_);
+    flags.add({"--check", "", "First compare results in ONNX Runtime; needs the Python package's command"}, check_);
     passes_.declare(flags);
   }
 
   Report run(const shapewright::Model& model, const Options& options) const override {
+    if (check_) throw InputError("--check comes with the Python package: pip install '.[verify]'");
     Report report = shapewright::simplify(model, options, passes_.options());
     if (is_done(report) && !path_.empty()) save_annotated(report, path_);
     return report;
@@ -61,6 +63,7 @@ class Simplify final : public Command {
 
  private:
   std::string path_;
+  bool check_ = false;
   PassFlags passes_;
 };
 

@@ -51,7 +51,9 @@ class Workspace {
   NodeId producer(ValueId value) const;
   NodeId producer(ValueId value, Form form) const;
   /// The same for a value that one input of one node reads, and nothing else.
-  NodeId sole_producer(ValueId value) const { return value && rewriter.is_used_once(value) ? producer(value) : NodeId(); }
+  NodeId sole_producer(ValueId value) const {
+    return value && rewriter.is_used_once(value) ? producer(value) : NodeId();
+  }
 
   /// Makes `with` serve for `value`, an output of the node in focus. `with` is one of that node's
   /// inputs, or new, or neither is gated. False if nothing changed, as when `with` is none.

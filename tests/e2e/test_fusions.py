@@ -14,6 +14,7 @@ TANH = "Tanh(Mul(Add(x, Mul(Pow(x, 3.0), {})), 0.7978845608))"
 GROUPS = "InstanceNormalization<epsilon = 0.01>(Reshape(x, [0, 2, -1]), {}, [0.0, 0.0])"
 HEADS = "x: f32[n, 2, m, 4]  a: f32[n, 1, m, 2]  low = Slice(x, [0], [2], [3])  high = Slice(x, [2], [4], [3])"
 TURN = "y = Add(Mul(x, Cos(t)), Mul(Concat<axis = -1>({}), Sin(t)))"
+HALVES = "low, high = Split<axis = -1, num_outputs = 2>(x)"
 TWICE = "t = Concat<axis = -1>(a, a)"
 PAIRS = """x: f32[2, 2, 3, 4]  a: f32[3, 2, 1]  t = Reshape(Expand(a, [1, 1, 2]), [3, 4])
            even = Unsqueeze(Slice(x, [0], [4], [3], [2]), [4])  odd = Unsqueeze(Slice(x, [1], [4], [3], [2]), [4])"""
@@ -67,11 +68,12 @@ FUSED = {
     "RotaryEmbedding": {
         "halves": f"{HEADS}  {TWICE}  {TURN.format('Neg(high), low')}",
         "tables shared by the batch": f"""x: f32[n, 2, m, 4]  a: f32[m, 2]  {TWICE}
-                                          low, high = Split<axis = 3, num_outputs = 2>(x)  {TURN.format("Neg(high), low")}""",
+                                          {HALVES}  {TURN.format("Neg(high), low")}""",
         "tokens before heads": f"""x: f32[n, m, 3, 4]  a: f32[m, 1, 2]  {TWICE}
-                                   low, high = Split<axis = 3, num_outputs = 2>(x)  {TURN.format("Neg(high), low")}""",
-        "rows of a constant": f"""x: f32[n, 2, 4]  k = f32[3, 2]  i: bool[2]  low, high = Split<axis = 2, num_outputs = 2>(x)
-                                  t = Gather(Concat<axis = 1>(k, k), Cast<to = i64>(i))  {TURN.format("Neg(high), low")}""",
+                                   {HALVES}  {TURN.format("Neg(high), low")}""",
+        "rows of a constant": f"""x: f32[n, 2, 4]  k = f32[3, 2]  i: bool[2]  {HALVES}
+                                  t = Gather(Concat<axis = 1>(k, k), Cast<to = i64>(i))
+                                  {TURN.format("Neg(high), low")}""",
         "neighbours": f"""{PAIRS}  turned = Reshape(Concat<axis = 4>(Neg(odd), even), [2, 2, 3, 4])
                           y = Add(Mul(x, Cos(t)), Mul(turned, Sin(t)))""",
         "in parts": f"""{HEADS}  c = Cos(a)  s = Sin(a)
@@ -94,7 +96,7 @@ KEPT = {
         "epsilon outside the root": f"{CENTRED}  y = Div(d, Add(Sqrt(ReduceMean(Mul(d, d), [-1])), 0.01))",
         "unbiased variance": f"{CENTRED}  y = Div(d, Sqrt(Add(Div(ReduceSum(Mul(d, d), [-1]), 3.0), 0.01)))",
         "mean of another axis": f"{X}  d = Sub(x, ReduceMean(x, [1]))  y = Div(d, {DEVIATION})",
-        "mean along the wrong side": f"x: f32[4, 4]  d = Sub(x, ReduceMean<keepdims = 0>(x, [1]))  y = Div(d, {DEVIATION})",
+        "transposed mean": f"x: f32[4, 4]  d = Sub(x, ReduceMean<keepdims = 0>(x, [1]))  y = Div(d, {DEVIATION})",
     },
     "RMSNormalization": {
         "another tensor": f"{X}  z: f32[n, 3, 4]  y = Div(z, Sqrt({SQUARES}))",
@@ -120,7 +122,7 @@ KEPT = {
         "an angle for each lane": f"{HEADS}  t: f32[n, 1, m, 4]  {TURN.format('Neg(high), low')}",
         "an angle for each head": f"{HEADS.replace('n, 1, m', 'n, 2, m')}  {TWICE}  {TURN.format('Neg(high), low')}",
         "no negation": f"{HEADS}  {TWICE}  {TURN.format('high, low')}",
-        "neighbours' angles for halves": f"""{PAIRS}  low, high = Split<axis = 3, num_outputs = 2>(x)
+        "neighbours' angles for halves": f"""{PAIRS}  {HALVES}
                                              {TURN.format("Neg(high), low")}  return y""",
     },
     "DepthToSpace": {"transposed blocks": shuffle("n, 8, 3, 5", "0, 2, 2, 2, 3, 5", "0, 1, 4, 3, 5, 2", "0, 2, 6, 10")},

@@ -206,7 +206,8 @@ class OnnxBuilder final : public Builder {
   ValueId activate(ValueId x, Activation activation, double slope) override {
     switch (activation) {
       case Activation::Gelu: return like(x, "Gelu", {x});
-      case Activation::TanhGelu: return like(x, "Gelu", {x}, {{.name = "approximate", .value = std::string_view("tanh")}});
+      case Activation::TanhGelu:
+        return like(x, "Gelu", {x}, {{.name = "approximate", .value = std::string_view("tanh")}});
       case Activation::HardSwish: return like(x, "HardSwish", {x});
       case Activation::Swish: return like(x, "Swish", {x}, {real("alpha", slope)});
     }
@@ -224,7 +225,8 @@ class OnnxBuilder final : public Builder {
     const Attribute axis = number("axis", is_last ? -1 : norm.axis);
     switch (norm.kind) {
       using enum Normalization::Kind;
-      case Layer: return version_ < kStandardLayers ? ValueId() : like(x, "LayerNormalization", inputs, {axis, epsilon});
+      case Layer:
+        return version_ < kStandardLayers ? ValueId() : like(x, "LayerNormalization", inputs, {axis, epsilon});
       case RootMeanSquare: return like(x, "RMSNormalization", inputs, {axis, epsilon});
       case Instance: return like(x, "InstanceNormalization", inputs, {epsilon});
       case Group:

@@ -50,7 +50,8 @@ std::vector<NodeId> sought_form(const Model& model, const CurrentFacts& facts, N
     if (!follow_chain(model, last, chain.operators, path) || model[path.back()].inputs.empty()) continue;
     // Each starts from a matrix with a row of tokens for each item. One of fixed sizes has no shape to ask for.
     const Tensor& tokens = facts[model[path.back()].inputs[0]];
-    const bool folds = model[path.back()].op == "Shape" && tokens.ranked() && tokens.rank() == 2 && tokens.size(1).is_constant();
+    const bool folds =
+        model[path.back()].op == "Shape" && tokens.ranked() && tokens.rank() == 2 && tokens.size(1).is_constant();
     if (tokens.ranked() && tokens.rank() == 2 && tokens.from_data && !folds)
       return {path.begin() + static_cast<std::ptrdiff_t>(chain.context), path.end()};
   }

@@ -19,7 +19,8 @@ class GateReader {
     const NodeId node = w_.rewriter.is_used_once(gate) ? w_.producer(gate) : NodeId();
     if (!node) return {};
     if (const std::optional<Ramp> ramp = whole_ramp(node))
-      return constant == 0 && is_hard_sigmoid(*ramp, factor) ? w_.build->activate(x_, Activation::HardSwish) : ValueId();
+      return constant == 0 && is_hard_sigmoid(*ramp, factor) ? w_.build->activate(x_, Activation::HardSwish)
+                                                             : ValueId();
 
     const RealFunction function = w_.match->real_function(node);
     const std::optional<Cubic> argument = function == RealFunction::Other ? std::nullopt : cubic(w_.input(node));
@@ -99,7 +100,8 @@ bool fuse_activation(Workspace& w, PassState& state, NodeId node) {
     if (!gate || !gate->only_base() || (terms.size() == 2 && terms[0].only_base() != x) || !w.same_shape(x, result))
       return false;
     const double constant = terms.size() == 2 ? terms[0].coefficient : 0;
-    return w.replace(result, GateReader(w, x).fuse(constant, gate->coefficient, gate->only_base(), state.takes_expanded));
+    return w.replace(result,
+                     GateReader(w, x).fuse(constant, gate->coefficient, gate->only_base(), state.takes_expanded));
   });
 }
 

@@ -17,7 +17,8 @@ bool ends_in(const Tensor& tensor, int64_t width) {
 
 const Lanes& LaneTracer::of(ValueId value, int64_t width) {
   if (const auto found = known_.find({value, width}); found != known_.end()) return found->second;
-  std::optional<Lanes> lanes = width <= kMostLanes && ++traced_ <= kMostTracedNodes ? trace(value, width) : std::nullopt;
+  std::optional<Lanes> lanes =
+      width <= kMostLanes && ++traced_ <= kMostTracedNodes ? trace(value, width) : std::nullopt;
   if (!lanes) lanes = alike(value, width, [](int64_t, int64_t) { return false; });
   return known_[{value, width}] = std::move(*lanes);
 }
@@ -64,7 +65,8 @@ std::optional<Lanes> LaneTracer::trace(ValueId value, int64_t width) {
   }
   const Form form = w_.match->form(node);
   if (form == Form::Concat) return joined(node, width);
-  std::optional<Lanes> moved = form == Form::Expand || form == Form::Tile ? repeated(value, width) : sliced(value, width);
+  std::optional<Lanes> moved =
+      form == Form::Expand || form == Form::Tile ? repeated(value, width) : sliced(value, width);
   return moved ? moved : mapped(value, width);
 }
 

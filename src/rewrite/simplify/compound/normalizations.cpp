@@ -148,7 +148,8 @@ ValueId fuse_core(Workspace& w, ValueId result, const RealTerm& term) {
   const std::optional<RealTerm> scale = found ? found->rest.without(found->spread.u) : std::nullopt;
   if (!scale || (!scale->factors.empty() && !scale->only_base()) || !w.same_shape(found->spread.u, result)) return {};
   const ValueId x = uncentred(w, found->spread.u, found->spread.axes);
-  if (x && w.same_shape(x, result)) return normalized_over(w, x, NormKind::Layer, found->spread, scale->only_base(), {});
+  if (x && w.same_shape(x, result))
+    return normalized_over(w, x, NormKind::Layer, found->spread, scale->only_base(), {});
   return normalized_over(w, found->spread.u, NormKind::RootMeanSquare, found->spread, scale->only_base(), {});
 }
 
@@ -178,7 +179,9 @@ ValueId fuse_formula(Workspace& w, ValueId result) {
 }
 
 bool adds_nothing(const Workspace& w, const Normalization& norm) { return !norm.bias || fill_of(w, norm.bias) == 0; }
-bool is_plain(const Workspace& w, const Normalization& norm) { return fill_of(w, norm.scale) == 1 && adds_nothing(w, norm); }
+bool is_plain(const Workspace& w, const Normalization& norm) {
+  return fill_of(w, norm.scale) == 1 && adds_nothing(w, norm);
+}
 
 /// Moves operand `1 - index` of an Add or a Mul into the normalization that gives the other, if need be across a
 /// Transpose.
@@ -216,8 +219,8 @@ ValueId fuse_groups(Workspace& w, NodeId view) {
     return {};
   const Tensor& x = w.facts[w.input(grouping)];
   const Tensor& grouped = w.facts[w.input(inner)];
-  if (x.rank() < 3 || grouped.rank() < 3 || x.dtype == DType::Float64 || !w.provably_equal(x.size(0), grouped.size(0)) ||
-      !w.facts.scope().provably(gt(x.size(0), 0)))
+  if (x.rank() < 3 || grouped.rank() < 3 || x.dtype == DType::Float64 ||
+      !w.provably_equal(x.size(0), grouped.size(0)) || !w.facts.scope().provably(gt(x.size(0), 0)))
     return {};
   const int64_t channels = x.size(1).constant().value_or(0);
   const int64_t groups = grouped.size(1).constant().value_or(0);

@@ -62,7 +62,8 @@ class Expander {
     if (base.size() != 1) return power_of(w_.input(node, index), power);
     RealTerm& term = base[0];
     const bool is_plain = term.coefficient > 0 && term.factors.size() == 1 && std::abs(term.factors[0].power) == 1;
-    const bool has_root = std::ranges::any_of(term.factors, [](RealFactor f) { return f.power != std::floor(f.power); });
+    const bool has_root =
+        std::ranges::any_of(term.factors, [](RealFactor f) { return f.power != std::floor(f.power); });
     if (power != std::floor(power) ? !is_plain : has_root && power != -1) return power_of(w_.input(node, index), power);
     term.coefficient = std::pow(term.coefficient, power);
     for (RealFactor& factor : term.factors) factor.power *= power;
@@ -82,7 +83,8 @@ class Expander {
       case RealFunction::Reciprocal: return raised(node, 0, -1);
       case RealFunction::SquareRoot: return raised(node, 0, 0.5);
       case RealFunction::Power:
-        if (const std::optional<double> power = only_number(w_.facts[w_.input(node, 1)])) return raised(node, 0, *power);
+        if (const std::optional<double> power = only_number(w_.facts[w_.input(node, 1)]))
+          return raised(node, 0, *power);
         return std::nullopt;
       default: return std::nullopt;
     }

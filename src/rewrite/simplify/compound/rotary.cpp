@@ -108,9 +108,9 @@ class RotaryFuser {
                         [&](Expr a, Expr b) { return w_.provably_equal(a, b); });
     };
     return is_half(firsts) && is_half(seconds) && pairing_.all([&](int64_t pair) {
-             return lanes_.of(firsts, pairing_.pairs)[pair] == whole(value)[pairing_.first(pair)] &&
-                    lanes_.of(seconds, pairing_.pairs)[pair] == whole(value)[pairing_.second(pair)];
-           });
+      return lanes_.of(firsts, pairing_.pairs)[pair] == whole(value)[pairing_.first(pair)] &&
+             lanes_.of(seconds, pairing_.pairs)[pair] == whole(value)[pairing_.second(pair)];
+    });
   }
 
   /// What a part may have been cut from.
@@ -147,7 +147,9 @@ class RotaryFuser {
   }
 
   ValueId rotated(ValueId x, ValueId cosines, ValueId sines) {
-    const auto is_shared_along = [&](int axis) { return size_along(cosines, axis) == 1 && size_along(sines, axis) == 1; };
+    const auto is_shared_along = [&](int axis) {
+      return size_along(cosines, axis) == 1 && size_along(sines, axis) == 1;
+    };
     const std::optional<int> heads_axis = data_.rank() == 3 ? std::nullopt : std::optional(is_shared_along(1) ? 1 : 2);
     const int64_t heads = heads_axis == 2 ? data_.size(2).constant().value_or(0) : 1;
     if (heads == 0 || (heads_axis && !is_shared_along(*heads_axis))) return {};
@@ -159,7 +161,8 @@ class RotaryFuser {
     const int64_t width = 2 * pairing_.pairs;
     const ValueId packed = w_.build->reshape(x, w_.build->integers(Ints{0, 0, heads * width}), Zero::CopiesSize);
     const ValueId turned = packed ? w_.build->rotate(packed, rotation) : ValueId();
-    return turned ? w_.build->reshape(turned, w_.build->integers(Ints{0, 0, heads, width}), Zero::CopiesSize) : ValueId();
+    return turned ? w_.build->reshape(turned, w_.build->integers(Ints{0, 0, heads, width}), Zero::CopiesSize)
+                  : ValueId();
   }
 
   Workspace& w_;

@@ -7,8 +7,8 @@
 namespace sw {
 namespace {
 
-/// A transposition of a tensor viewed under `sizes`. In its simplest form no axis has size 1, and no two stay neighbours,
-/// so two that move elements alike are equal.
+/// A transposition of a tensor viewed under `sizes`. In its simplest form no axis has size 1, and no two stay
+/// neighbours, so two that move elements alike are equal.
 struct Shuffle {
   Shape sizes;
   Ints order;
