@@ -17,6 +17,7 @@
 #include "shapewright/device.h"
 #include "shapewright/packing.h"
 #include "shapewright/page.h"
+#include "shapewright/pieces.h"
 #include "shapewright/rewrite.h"
 
 namespace nb = nanobind;
@@ -292,6 +293,25 @@ void bind_rewrites(nb::module_& module) {
   module.def("layout_model", layout_model, Unlocked());
 }
 
+void bind_pieces(nb::module_& module) {
+  nb::class_<Pieces>(module, "Pieces")
+      .def_ro("report", &Pieces::report)
+      .def_ro("pieces", &Pieces::pieces, nb::rv_policy::copy)
+      .def("save", save_pieces, Unlocked());
+  module.def(
+      "pad",
+      [](const Model& model, const Options& options, const std::string& mode, std::optional<int64_t> opset) {
+        return pad(model, options, {mode, opset});
+      },
+      nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), Unlocked());
+  module.def(
+      "split",
+      [](const Model& model, const Options& options, const Texts& at, std::optional<int64_t> opset) {
+        return split(model, options, {at, opset});
+      },
+      nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), Unlocked());
+}
+
 template <void (Packing::*kMove)(std::span<const std::byte>, std::span<std::byte>) const>
 void move_bytes(const Packing& packing, const Bytes<const uint8_t>& from, const Bytes<uint8_t>& to) {
   const nb::gil_scoped_release unlocked;
@@ -340,5 +360,6 @@ NB_MODULE(_core, module) {
   bind_report(module);
   bind_analyses(module);
   bind_rewrites(module);
+  bind_pieces(module);
   bind_packing(module);
 }

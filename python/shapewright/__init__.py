@@ -14,6 +14,7 @@ from ._errors import Diagnostic, Error, InputError, JobError
 from ._facts import Requirement, Result, Symbol, Tensor
 from ._onnx import infer_shapes
 from ._packing import pack, unpack
+from ._pieces import Padded, Pieces, pad, split
 from ._recipe import Trial
 from ._results import Explanation, Layout, ModelResult, Plan, Specialized, Verdict
 from ._rules import Node, Rule, TensorType, rule
@@ -35,6 +36,8 @@ __all__ = [
     "Layout",
     "ModelResult",
     "Node",
+    "Padded",
+    "Pieces",
     "Plan",
     "Requirement",
     "Result",
@@ -59,10 +62,12 @@ __all__ = [
     "maximum",
     "minimum",
     "pack",
+    "pad",
     "plan",
     "rule",
     "simplify",
     "specialize",
+    "split",
     "unpack",
     "verify",
 ]

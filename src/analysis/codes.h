@@ -47,6 +47,10 @@ enum class Code : uint8_t {
   IgnoredColumn,
   InferredRepair,
   NotGeneralized,
+  PaddedResults,
+  NotCropped,
+  NothingToDo,
+  InexactPiece,
   // Devices
   NoDynamicKernel,
   KeptOriginLayout,

@@ -51,7 +51,7 @@ std::vector<std::string> save_gears(const Specialized& specialized, const std::s
   std::vector<sw::SharedAnalysis> gears;
   gears.reserve(specialized.gears.size());
   for (const Report& gear : specialized.gears) gears.push_back(gear.internal().analysis);
-  return sw::write_gears(gears, folder);
+  return sw::write_series(gears, folder, "gear", sw::Weights::Shared);
 }
 
 Report generalize(const Model& model, const Options& options, std::optional<int64_t> opset) {

@@ -10,6 +10,8 @@ std::vector<std::unique_ptr<Command>> all_commands() {
   commands.push_back(simplify_command());
   commands.push_back(specialize_command());
   commands.push_back(generalize_command());
+  commands.push_back(pad_command());
+  commands.push_back(split_command());
   commands.push_back(layout_command());
   commands.push_back(plan_command());
   commands.push_back(cost_command());

@@ -15,6 +15,8 @@ std::unique_ptr<Command> explain_command();
 std::unique_ptr<Command> simplify_command();
 std::unique_ptr<Command> specialize_command();
 std::unique_ptr<Command> generalize_command();
+std::unique_ptr<Command> pad_command();
+std::unique_ptr<Command> split_command();
 std::unique_ptr<Command> layout_command();
 std::unique_ptr<Command> plan_command();
 std::unique_ptr<Command> cost_command();

@@ -17,6 +17,8 @@
 
 namespace sw {
 
+enum class PadWith : uint8_t { Zeros, Edge, Reflection };
+
 class Builder {
  public:
   Builder(Rewriter& rewriter, CurrentFacts& facts) : rewriter_(rewriter), model_(rewriter.model()), facts_(facts) {}
@@ -63,6 +65,8 @@ class Builder {
   virtual bool set_padding(NodeId, ValueId /*before*/, ValueId /*after*/) { return false; }
   /// With zeros.
   virtual ValueId pad(ValueId /*x*/, const Padding&) { return {}; }
+  /// By an int64 vector: the amount before each axis, and then the amount after each.
+  virtual ValueId pad_by(ValueId /*x*/, ValueId /*amounts*/, PadWith) { return {}; }
   virtual ValueId concat(std::span<const ValueId>, int64_t /*axis*/) { return {}; }
   /// Into `count` pieces, whose sizes are the elements of `sizes`.
   virtual std::vector<ValueId> split(ValueId /*x*/, int64_t /*axis*/, ValueId /*sizes*/, size_t /*count*/) {
@@ -85,6 +89,7 @@ class Builder {
   virtual ValueId pool_whole(ValueId /*x*/, Pooling, const Ints& /*axes*/) { return {}; }
   /// The arithmetic also takes floats, which `Quotient` divides exactly.
   virtual ValueId compute(SizeOp, ValueId /*a*/, ValueId /*b*/) { return {}; }
+  virtual ValueId where(ValueId /*condition*/, ValueId /*if_true*/, ValueId /*if_false*/) { return {}; }
   /// Whether `branch` can give a result of this type.
   virtual bool branch_can_give(const Tensor& /*result*/) { return false; }
   /// Runs one of two graphs that take no inputs.

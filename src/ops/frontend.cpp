@@ -30,6 +30,7 @@ constexpr std::array kFrontends{
              .describe_session = onnx::describe_session,
              .can_generalize = true,
              .can_switch_gears = true,
+             .can_change_inputs = true,
              .can_write_layouts = true,
              .can_verify = true},
     Frontend{.dialect = &tensorflow::kDialect,

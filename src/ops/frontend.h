@@ -39,6 +39,7 @@ struct Frontend {
 
   bool can_generalize = false;
   bool can_switch_gears = false;   ///< `specialize --single-file`
+  bool can_change_inputs = false;  ///< `pad` and `split`
   bool can_write_layouts = false;  ///< `layout -o`
   bool can_verify = false;
 };

@@ -9,7 +9,7 @@
 namespace sw {
 
 /// On integers. `Quotient` is asked for only where truncating and flooring agree; `Modulo` floors.
-enum class SizeOp : uint8_t { Add, Sub, Mul, Quotient, Modulo, Min, Max, Equal };
+enum class SizeOp : uint8_t { Add, Sub, Mul, Quotient, Modulo, Min, Max, Equal, Less };
 
 /// `op`, folded over the operands from the left.
 struct SizeStep {

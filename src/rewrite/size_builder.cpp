@@ -1,6 +1,7 @@
 #include "rewrite/size_builder.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "rewrite/simplify/targets.h"
 #include "symbolic/nodes.h"
@@ -118,14 +119,32 @@ ValueId SizeBuilder::make_element(Expr e, int rank) {
     return rank == 1 ? build_.unsqueeze(other, {0}) : build_.squeeze(other, {0});
   if (source != sources_.end()) return build_.gather(list_of(source->second), element(source->second.index, rank));
   if (const ValueId narrow = find({DType::Int32, rank, {e}})) return build_.cast(narrow, DType::Int64);
-  if (e.weight() > kMaxOperations || !is_modest(e.offset())) return {};
+  if ((reach_ == Reach::Cheap && e.weight() > kMaxOperations) || !is_modest(e.offset())) return {};
 
   if (const auto near = by_terms_.find(terms_only(e)); near != by_terms_.end() && is_modest(near->second.offset()))
     return fold(SizeOp::Add, Exprs{near->second, e.offset() - near->second.offset()}, rank);
   if (const Expr shown = facts_.scope().present(e); shown.weight() < e.weight()) return element(shown, rank);
   if (!std::ranges::all_of(terms_of(e), is_modest, &Term::coefficient)) return {};
+  if (const Atom* atom = atom_of(e); atom && atom->kind == AtomKind::Select && reach_ == Reach::Any) {
+    const ValueId if_true = element(atom->operands[0], rank);
+    return choose(atom->condition, if_true, element(atom->operands[1], rank), rank);
+  }
   const std::optional<SizeStep> step = last_step(e);
   return step && is_exact(*step) ? fold(step->op, step->operands, rank) : ValueId();
+}
+
+ValueId SizeBuilder::choose(Cond condition, ValueId if_true, ValueId if_false, int rank) {
+  const CondNode& node = condition.node();
+  if (node.is_comparison()) {
+    const bool is_order = node.kind == CondKind::NonNegative;
+    const ValueId holds = fold(is_order ? SizeOp::Less : SizeOp::Equal, Exprs{is_order ? -1 : 0, node.expr}, rank);
+    if (node.kind == CondKind::NonZero) std::swap(if_true, if_false);
+    return build_.where(holds, if_true, if_false);
+  }
+  const bool needs_all = node.kind == CondKind::And || node.kind == CondKind::True;
+  ValueId& rest = needs_all ? if_true : if_false;
+  for (const Cond part : node.parts) rest = choose(part, if_true, if_false, rank);
+  return rest;
 }
 
 /// Expressions floor, while a node's division truncates.
@@ -138,9 +157,19 @@ bool SizeBuilder::is_exact(const SizeStep& step) const {
 
 ValueId SizeBuilder::fold(SizeOp op, std::span<const Expr> operands, int rank) {
   ValueId result = element(operands[0], rank);
-  for (const Expr operand : operands.subspan(1))
-    if (result) result = build_.compute(op, result, element(operand, rank));
+  const bool is_extremum = reach_ == Reach::Any && (op == SizeOp::Min || op == SizeOp::Max);
+  for (const Expr operand : operands.subspan(1)) {
+    if (!result) break;
+    const ValueId next = element(operand, rank);
+    result = is_extremum ? extremum(op, result, next) : build_.compute(op, result, next);
+  }
   return result;
+}
+
+ValueId SizeBuilder::extremum(SizeOp op, ValueId a, ValueId b) {
+  if (const ValueId direct = build_.compute(op, a, b)) return direct;
+  const ValueId is_less = build_.compute(SizeOp::Less, a, b);
+  return op == SizeOp::Min ? build_.where(is_less, a, b) : build_.where(is_less, b, a);
 }
 
 }  // namespace sw

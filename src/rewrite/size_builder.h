@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -16,7 +17,11 @@ namespace sw {
 
 class SizeBuilder {
  public:
-  SizeBuilder(Builder& build, const CurrentFacts& facts) : build_(build), facts_(facts) {}
+  /// A pass that only wants fewer nodes has no use for a large expression, or for one with a choice in it.
+  enum class Reach : uint8_t { Cheap, Any };
+
+  SizeBuilder(Builder& build, const CurrentFacts& facts, Reach reach = Reach::Cheap)
+      : build_(build), facts_(facts), reach_(reach) {}
 
   /// Lets what is built from now on read this value. Earlier ones are preferred.
   void offer(ValueId value) { offer(value, facts_[value]); }
@@ -25,6 +30,9 @@ class SizeBuilder {
   /// A scalar or a vector of an integer type.
   ValueId tensor(DType dtype, int rank, std::span<const Expr> elements);
   ValueId vector(std::span<const Expr> elements) { return tensor(DType::Int64, 1, elements); }
+
+  /// `Min` or `Max` of two integer tensors, also at an opset that has neither.
+  ValueId extremum(SizeOp op, ValueId a, ValueId b);
 
   /// `forget(mark())` takes back all that was built in between.
   size_t mark() const { return log_.size(); }
@@ -55,11 +63,13 @@ class SizeBuilder {
   ValueId list_of(const Source& source);
   ValueId element(Expr e, int rank) { return tensor(DType::Int64, rank, std::span(&e, 1)); }
   ValueId make_element(Expr e, int rank);
+  ValueId choose(Cond condition, ValueId if_true, ValueId if_false, int rank);
   bool is_exact(const SizeStep& step) const;
   ValueId fold(SizeOp op, std::span<const Expr> operands, int rank);
 
   Builder& build_;
   const CurrentFacts& facts_;
+  Reach reach_;
   HashMap<Key, ValueId> built_;
   std::vector<Key> log_;
   HashMap<Key, ValueId> with_shape_;

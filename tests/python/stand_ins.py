@@ -14,6 +14,10 @@ IMAGE = "image: f32[batch, 3, height, width]   logits = Relu(Conv(image, f32[8, 
 STILL_IMAGE = IMAGE.replace("height, width", "8, 8")
 FIXED = "ids: i64[1, 128]   mask: i64[1, 128]   y = Reshape(Add(ids, mask), [1, 2, 64])"
 CUSTOM = "x: f32[batch, seq, 8]   y = my.domain::Fuse(x, f32[8, 4])"
+SPEECH = """x: f32[seq, 4]   hidden = MatMul(x, f32[4, 4])
+            ends = CumSum(Cast<to = i64>(Abs(Gather<axis = 1>(hidden, 0))), 0)
+            frames = Unsqueeze(Range(0, ReduceMax<keepdims = 0>(ends), 1), [1])
+            audio = MatMul(MatMul(Cast<to = f32>(Less(frames, ends)), hidden), f32[4, 6])"""
 RULES = "my.domain::Fuse(x: [b, s, h], w: [h, k]) -> [b, s, k]\n"
 GRAPH_DEF = """node {{ name: "{0}" op: "Placeholder" attr {{ key: "dtype" value {{ type: DT_FLOAT }} }} }}
                node {{ name: "logits" op: "Relu" input: "{0}" attr {{ key: "T" value {{ type: DT_FLOAT }} }} }}"""
@@ -37,6 +41,7 @@ def write_stand_ins(folder, text):
     kinds = [(r"Fuse|--rules", CUSTOM), (r"image|height", IMAGE), (r"ids|seq", TEXT), ("", STILL_IMAGE)]
     onnx.save(build_model(next(model for sign, model in kinds if re.search(sign, text))), folder / "model.onnx")
     onnx.save(build_model(FIXED), folder / "fixed.onnx")
+    onnx.save(build_model(SPEECH), folder / "speech.onnx")
     (folder / "custom.rules").write_text(RULES)
     if "frozen.pb" in text or "saved_model" in text:
         _graph_def("serving_default_tokens").save(folder / "frozen.pb")

@@ -37,10 +37,12 @@ Json stated_values(const Tensor& tensor) {
   return Json::array({format("{}..{}", low ? to_string(*low) : "", high ? to_string(*high) : "")});
 }
 
+enum class Share : uint8_t { Whole, Part };
+
 class ConditionEncoder {
  public:
-  ConditionEncoder(const Model& rewritten, const Model& original, const Facts& facts)
-      : rewritten_(rewritten), original_(original), facts_(facts) {}
+  ConditionEncoder(const Model& rewritten, const Model& original, const Facts& facts, Share share = Share::Whole)
+      : rewritten_(rewritten), original_(original), facts_(facts), share_(share) {}
 
   Json encode(GivenInputs inputs) {
     json_["format"] = kFormat;
@@ -48,6 +50,7 @@ class ConditionEncoder {
       json_[list] = Json::array();
     add_inputs(inputs);
     add_symbols();
+    if (share_ == Share::Part) add_inner_symbols();
     for (const Cond premise : facts_.premises)
       if (is_expressible(premise)) json_["assume"].push_back(to_string(premise));
     for (const Requirement& requirement : facts_.requirements) add(requirement);
@@ -78,15 +81,30 @@ class ConditionEncoder {
       const Symbol& symbol = facts_.scope.symbol(input.symbol);
       if (input.namesake && known_.contains(input.symbol))
         json_["namesakes"][symbol.name] = facts_.scope.symbol(input.namesake).name;
-      if (!input.has_range || !known_.contains(input.symbol) || !symbol.declared.low()) continue;
-      Json range = {{"symbol", symbol.name}, {"low", *symbol.declared.low()}, {"step", symbol.declared.modulus()}};
-      if (symbol.declared.high()) range["high"] = *symbol.declared.high();
-      json_["ranges"].push_back(std::move(range));
+      if (input.has_range && known_.contains(input.symbol)) add_range(symbol.name, symbol.declared);
     }
   }
 
+  /// Those that the original makes, and a part is given.
+  void add_inner_symbols() {
+    for (const SymbolId id : facts_.scope.symbols())
+      if (const Symbol& symbol = facts_.scope.symbol(id); symbol.kind != SymbolKind::Input && known_.contains(id))
+        if (const Bounds bounds = facts_.scope.bounds(facts_.scope.expr(id)); bounds != Bounds::at_least(0))
+          add_range(symbol.name, bounds);
+  }
+
+  void add_range(const std::string& symbol, const Bounds& bounds) {
+    if (!bounds.low()) return;
+    Json range = {{"symbol", symbol}, {"low", *bounds.low()}, {"step", bounds.modulus()}};
+    if (bounds.high()) range["high"] = *bounds.high();
+    json_["ranges"].push_back(std::move(range));
+  }
+
+  bool speaks_for(NodeId node) const { return share_ == Share::Whole || !node; }
+
   /// A condition on other symbols means nothing to a later analysis, and survives in words.
   void add(const Requirement& requirement) {
+    if (!speaks_for(requirement.node)) return;
     for (const Cond part : requirement.condition.conjuncts()) {
       if (is_expressible(part))
         json_["requirements"].push_back(
@@ -101,7 +119,7 @@ class ConditionEncoder {
     // A few say all that a verdict needs, and the metadata should stay small.
     constexpr size_t kMaxRemarks = 8;
     // A node that stays will speak for itself, at the sizes of each later analysis.
-    if (node && rewritten_.nodes.has(node) && rewritten_[node].graph) return;
+    if (!speaks_for(node) || (node && rewritten_.nodes.has(node) && rewritten_[node].graph)) return;
     Json& remarks = json_[list];
     if (remarks.size() == kMaxRemarks) return;
     const Json remark = credit(original_, node, text);
@@ -116,6 +134,7 @@ class ConditionEncoder {
   const Model& rewritten_;
   const Model& original_;
   const Facts& facts_;
+  Share share_;
   HashSet<SymbolId> known_;
   Json json_;
 };
@@ -126,6 +145,19 @@ SymbolRange decode_range(const JsonField& field) {
   if (const auto high = field.find("high")) range.high = high->integer();
   if (range.step < 1) field.fail("has a step below 1");
   return range;
+}
+
+StoredGears decode_gears(const JsonField& field) {
+  StoredGears gears{.symbols = field.at("symbols").texts()};
+  for (const JsonField& gear : field.at("sizes").items()) {
+    Ints& sizes = gears.sizes.emplace_back();
+    for (const JsonField& size : gear.items()) sizes.push_back(size.integer());
+    if (sizes.size() != gears.symbols.size()) gear.fail("does not have a size for each symbol");
+  }
+  if (gears.sizes.empty()) field.fail("lists no gear");
+  for (const JsonField& output : field.at("outputs").items())
+    gears.outputs.push_back(parse_sizes(output.at("name").text(), output.at("shape").texts()));
+  return gears;
 }
 
 StoredConditions decode(const JsonField& root) {
@@ -146,6 +178,7 @@ StoredConditions decode(const JsonField& root) {
     stored.requirements.push_back({Formula::parse(entry.at("condition").text()), entry.at("reason").text()});
   if (const auto namesakes = root.find("namesakes"))
     namesakes->members([&](const std::string& symbol, const JsonField& of) { premises.namesakes[symbol] = of.text(); });
+  if (const auto gears = root.find("gears")) stored.gears = decode_gears(*gears);
   if (const auto graph = root.find("graph")) stored.graph = graph->text();
   return stored;
 }
@@ -159,6 +192,13 @@ std::optional<Json> same_conditions(const Model& model, const Json& conditions) 
   return agrees("inputs") && agrees("ranges") && agrees("assume") ? std::optional(earlier) : std::nullopt;
 }
 
+void store(Model& model, Json conditions) {
+  conditions["graph"] = fingerprint_text(model);
+  std::string text = conditions.dump(-1, ' ', false, Json::error_handler_t::replace);
+  erase_stored_conditions(model);
+  model.metadata.push_back({std::string(kKey), std::move(text)});
+}
+
 }  // namespace
 
 std::string fingerprint_text(const Model& model) { return format("{:016x}", fingerprint(model)); }
@@ -170,10 +210,24 @@ void store_conditions(Model& rewritten, const Model& original, const Facts& fact
 void store_conditions(Model& rewritten, const Model& original, const Facts& facts, GivenInputs inputs) {
   Json conditions = ConditionEncoder(rewritten, original, facts).encode(inputs);
   if (std::optional<Json> earlier = same_conditions(original, conditions)) conditions = std::move(*earlier);
-  conditions["graph"] = fingerprint_text(rewritten);
-  std::string text = conditions.dump(-1, ' ', false, Json::error_handler_t::replace);
-  erase_stored_conditions(rewritten);
-  rewritten.metadata.push_back({std::string(kKey), std::move(text)});
+  store(rewritten, std::move(conditions));
+}
+
+void store_conditions_of_part(Model& part, const Model& original, const Facts& facts, GivenInputs inputs) {
+  store(part, ConditionEncoder(part, original, facts, Share::Part).encode(inputs));
+}
+
+void store_gears(Model& model, const StoredGears& gears) {
+  Json json = {{"symbols", gears.symbols}, {"sizes", Json::array()}, {"outputs", Json::array()}};
+  for (const Ints& sizes : gears.sizes) json["sizes"].push_back(std::vector<int64_t>(sizes.begin(), sizes.end()));
+  for (const InputEntries& output : gears.outputs) {
+    Json shape = Json::array();
+    for (const InputEntry& entry : output.entries) shape.push_back(entry.text);
+    json["outputs"].push_back({{"name", output.input}, {"shape", std::move(shape)}});
+  }
+  Json conditions = Json::parse(std::ranges::find(model.metadata, kKey, &MetadataEntry::key)->value);
+  conditions["gears"] = std::move(json);
+  store(model, std::move(conditions));
 }
 
 void renew_fingerprint(Model& model) {

@@ -115,6 +115,12 @@ class OnnxBuilder final : public Builder {
     return version_ < 11 ? like(x, "Pad", {x}, {list("pads", pads)}) : like(x, "Pad", {x, integers(pads)});
   }
 
+  ValueId pad_by(ValueId x, ValueId amounts, PadWith with) override {
+    if (with == PadWith::Zeros) return like(x, "Pad", {x, amounts});
+    const std::string_view mode = with == PadWith::Edge ? "edge" : "reflect";
+    return like(x, "Pad", {x, amounts}, {{.name = "mode", .value = mode}});
+  }
+
   ValueId concat(std::span<const ValueId> parts, int64_t axis) override {
     return like(parts[0], "Concat", SmallVector<ValueId>(parts), {number("axis", axis)});
   }
@@ -163,7 +169,12 @@ class OnnxBuilder final : public Builder {
 
   ValueId compute(SizeOp op, ValueId a, ValueId b) override {
     if (version_ < kImplicitBroadcast) return {};
-    return make(onnx_operator(op), {a, b}, {}, op == SizeOp::Equal ? DType::Bool : facts_[a].dtype);
+    const bool compares = op == SizeOp::Equal || op == SizeOp::Less;
+    return make(onnx_operator(op), {a, b}, {}, compares ? DType::Bool : facts_[a].dtype);
+  }
+
+  ValueId where(ValueId condition, ValueId if_true, ValueId if_false) override {
+    return like(if_true, "Where", {condition, if_true, if_false});
   }
 
   bool branch_can_give(const Tensor& result) override {
@@ -315,6 +326,7 @@ std::string_view onnx_operator(SizeOp op) {
     case SizeOp::Min: return "Min";
     case SizeOp::Max: return "Max";
     case SizeOp::Equal: return "Equal";
+    case SizeOp::Less: return "Less";
   }
   return {};
 }

@@ -152,26 +152,6 @@ class Repairer {
   SizeBuilder sizes_;
 };
 
-/// The sizes that the file declares are the exported ones. A subgraph's inputs keep their ranks, which the
-/// runtime reads.
-void forget_declared_sizes(Model& model) {
-  std::vector<bool> is_input(model.values.size());
-  for (const ValueId input : model[model.main].inputs) is_input[input.index()] = true;
-  std::map<std::pair<DType, std::optional<size_t>>, const Annotation*> by_type_and_rank;
-  for (const ValueId id : model.values.ids()) {
-    const Annotation*& declared = model[id].declared;
-    if (!declared || !declared->shape || is_input[id.index()] || model[id].initializer) continue;
-    const std::optional<size_t> rank = model[id].producer ? std::nullopt : std::optional(declared->shape->size());
-    const Annotation*& shared = by_type_and_rank[{declared->dtype, rank}];
-    if (!shared) {
-      Annotation vague{.dtype = declared->dtype};
-      if (rank) vague.shape.emplace(*rank);
-      shared = model.storage.keep(std::move(vague));
-    }
-    declared = shared;
-  }
-}
-
 void inline_functions(Model& model, const OpTable& table) {
   if (model.functions.empty()) return;
   const Facts facts = analyse(model, table, {});

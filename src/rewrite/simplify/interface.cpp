@@ -1,6 +1,10 @@
 #include "rewrite/simplify/interface.h"
 
 #include <algorithm>
+#include <map>
+#include <optional>
+#include <utility>
+#include <vector>
 
 namespace sw {
 namespace {
@@ -27,6 +31,24 @@ void release_declared_inputs(Model& model, const Facts& facts) {
       if (const std::optional<int64_t> number = given.size(axis).constant(); number || sizes[axis].value)
         sizes[axis] = {.value = number};
     if (sizes != *declared->shape) declared = model.storage.keep(Annotation{.dtype = declared->dtype, .shape = sizes});
+  }
+}
+
+void forget_declared_sizes(Model& model) {
+  std::vector<bool> is_input(model.values.size());
+  for (const ValueId input : model[model.main].inputs) is_input[input.index()] = true;
+  std::map<std::pair<DType, std::optional<size_t>>, const Annotation*> by_type_and_rank;
+  for (const ValueId id : model.values.ids()) {
+    const Annotation*& declared = model[id].declared;
+    if (!declared || !declared->shape || is_input[id.index()] || model[id].initializer) continue;
+    const std::optional<size_t> rank = model[id].producer ? std::nullopt : std::optional(declared->shape->size());
+    const Annotation*& shared = by_type_and_rank[{declared->dtype, rank}];
+    if (!shared) {
+      Annotation vague{.dtype = declared->dtype};
+      if (rank) vague.shape.emplace(*rank);
+      shared = model.storage.keep(std::move(vague));
+    }
+    declared = shared;
   }
 }
 

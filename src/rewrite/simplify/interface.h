@@ -9,4 +9,8 @@ namespace sw {
 /// default value that no longer fits.
 void release_declared_inputs(Model& model, const Facts& facts);
 
+/// Forgets the sizes that the file declares for all other values, which held for the inputs as they were. A subgraph's
+/// inputs keep their ranks, which the runtime reads.
+void forget_declared_sizes(Model& model);
+
 }  // namespace sw

@@ -14,15 +14,17 @@
 namespace sw {
 namespace {
 
-std::string gear_path(const std::filesystem::path& folder, size_t index, const Model& model) {
-  return folder / format("gear-{}{}", index, usual_extension(model));
+std::string series_path(const std::filesystem::path& folder, std::string_view noun, size_t index, const Model& model) {
+  return folder / format("{}-{}{}", noun, index, usual_extension(model));
 }
 
-/// An earlier run numbered its gears without a gap, so a file past a gap is somebody's own. The input is never removed.
-void retire_later_gears(const std::string& folder, size_t count, const Model& model, StagedFiles& files) {
+/// An earlier run numbered its models without a gap, so a file past a gap is somebody's own. The input is never
+/// removed.
+void retire_later_ones(const std::string& folder, std::string_view noun, size_t count, const Model& model,
+                       StagedFiles& files) {
   const std::filesystem::path& input = provenance_of(model).path;
-  for (size_t index = count; is_taken(gear_path(folder, index, model)); ++index) {
-    const std::string path = gear_path(folder, index, model);
+  for (size_t index = count; is_taken(series_path(folder, noun, index, model)); ++index) {
+    const std::string path = series_path(folder, noun, index, model);
     const bool is_input = !input.empty() && (is_same_file(path, input) || is_same_file(path, folder_of(input)));
     if (!is_input) retire_model(path, files);
   }
@@ -30,22 +32,26 @@ void retire_later_gears(const std::string& folder, size_t count, const Model& mo
 
 }  // namespace
 
-std::vector<std::string> write_gears(std::span<const SharedAnalysis> gears, const std::string& folder) {
-  if (gears.empty()) return {};
+std::vector<std::string> write_series(std::span<const SharedAnalysis> models, const std::string& folder,
+                                      std::string_view noun, Weights weights) {
+  if (models.empty()) return {};
   if (folder.empty() || is_stream(folder))
-    throw InputError(format("cannot write to {}: gears need a folder", quote(folder)));
+    throw InputError(format("cannot write to {}: {}s need a folder", quote(folder), noun));
   StagedFiles files;
   files.make_folder(folder);
   std::vector<std::string> paths;
   std::deque<Annotated> written;
   std::vector<Sibling> siblings;
-  for (const SharedAnalysis& gear : gears) {
-    paths.push_back(gear_path(folder, paths.size(), *gear->model));
-    const auto& [model, annotations] = written.emplace_back(annotated(gear, OutputNames::Replace));
-    siblings.push_back({model.get(), paths.back(), &annotations});
+  for (const SharedAnalysis& each : models) {
+    paths.push_back(series_path(folder, noun, paths.size(), *each->model));
+    const auto& [model, annotations] = written.emplace_back(annotated(each, OutputNames::Replace));
+    if (weights == Weights::Shared)
+      siblings.push_back({model.get(), paths.back(), &annotations});
+    else
+      stage_model(*model, paths.back(), annotations, files);
   }
-  stage_sharing(siblings, files);
-  retire_later_gears(folder, paths.size(), *gears.front()->model, files);
+  if (!siblings.empty()) stage_sharing(siblings, files);
+  retire_later_ones(folder, noun, paths.size(), *models.front()->model, files);
   files.commit();
   return paths;
 }

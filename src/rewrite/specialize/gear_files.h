@@ -1,15 +1,21 @@
-// A folder of gears holds those of one `specialize`, and no others.
+// A folder of gears or of pieces holds those of one run, and no others.
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "analysis/problem.h"
 
 namespace sw {
 
-/// Writes all of them or none, and returns their paths.
-std::vector<std::string> write_gears(std::span<const SharedAnalysis> gears, const std::string& folder);
+/// Whether models with external data have one data file, or one each.
+enum class Weights : uint8_t { Shared, Own };
+
+/// Writes all of them or none, as `NOUN-0`, `NOUN-1` and so on, and returns their paths.
+std::vector<std::string> write_series(std::span<const SharedAnalysis> models, const std::string& folder,
+                                      std::string_view noun, Weights weights);
 
 }  // namespace sw

@@ -1,6 +1,7 @@
 #include "rewrite/specialize/gear_switch.h"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "analysis/inputs/stored_conditions.h"
@@ -17,6 +18,14 @@ namespace {
 struct Selector {
   Expr size;
   Ints numbers;
+  ValueId value;  ///< Holds it in the joined model.
+};
+
+/// A test of whether a size is below a threshold.
+struct Fork {
+  const Selector* selector = nullptr;
+  int64_t threshold = 0;
+  size_t fewer = 0;  ///< The gears on its smaller side.
 };
 
 Exprs entries_of(const Tensor& tensor) {
@@ -76,10 +85,13 @@ class GearJoiner {
         computed_.push_back(first[output].name);
   }
 
-  void run(const std::vector<Selector>& selectors) {
+  void run(std::vector<Selector> selectors) {
     if (gears_.size() > 1) check_outputs(gears_[0]);
-    match_gears(selectors);
-    const std::vector<ValueId> results = choose(model_.main, 0, gears_.size());
+    selectors_ = std::move(selectors);
+    read_sizes();
+    std::vector<size_t> all(gears_.size());
+    std::iota(all.begin(), all.end(), 0);
+    const std::vector<ValueId> results = choose(model_.main, all);
     const Model& first = *gears_[0].model;
     for (const ValueId output : first[first.main].outputs) {
       const size_t index = std::ranges::find(computed_, first[output].name) - computed_.begin();
@@ -113,52 +125,81 @@ class GearJoiner {
 
   ValueId number(int64_t n) { return build_->integers(std::span(&n, 1)); }
 
-  /// For each gear, 1 if the inputs have its sizes, else 0.
-  void match_gears(const std::vector<Selector>& selectors) {
+  void read_sizes() {
     build_->place(model_.main, "gears");
     SizeBuilder sizes(*build_, facts_);
     for (const auto& [input, given] : facts_.analysed().given) sizes.offer(input, given);
-    for (size_t gear = 0; gear < gears_.size(); ++gear) {
-      ValueId match;
-      for (const Selector& selector : selectors) {
-        const ValueId size = need(sizes.vector(std::span(&selector.size, 1)));
-        const ValueId equal =
-            need(build_->cast(build_->compute(SizeOp::Equal, size, number(selector.numbers[gear])), DType::Int64));
-        match = match ? build_->compute(SizeOp::Mul, match, equal) : equal;
+    for (Selector& selector : selectors_) selector.value = need(sizes.vector(std::span(&selector.size, 1)));
+  }
+
+  /// The most even way to part some gears by one size.
+  Fork fork_of(std::span<size_t> gears) const {
+    Fork best;
+    for (const Selector& selector : selectors_) {
+      std::ranges::stable_sort(gears, {}, [&](size_t gear) { return selector.numbers[gear]; });
+      for (size_t below = 1; below < gears.size(); ++below) {
+        const int64_t threshold = selector.numbers[gears[below]];
+        const size_t fewer = std::min(below, gears.size() - below);
+        if (threshold != selector.numbers[gears[below - 1]] && fewer > best.fewer) best = {&selector, threshold, fewer};
       }
-      matches_.push_back(match);
     }
+    return best;
   }
 
-  ValueId any_matches(size_t first, size_t last) {
-    ValueId total = matches_[first];
-    for (size_t gear = first + 1; gear < last; ++gear) total = build_->compute(SizeOp::Add, total, matches_[gear]);
-    return total;
+  ValueId is_below(const Fork& fork) {
+    const ValueId size = fork.selector->value;
+    if (const ValueId less = build_->compute(SizeOp::Less, size, number(fork.threshold))) return less;
+    // The oldest opsets order floats only.
+    const ValueId real = build_->cast(size, DType::Float64);
+    return need(build_->compute(SizeOp::Less, real, build_->cast(number(fork.threshold), DType::Float64)));
   }
 
-  /// Reads the one element of `value` if some gear matches, and past its end if none does.
-  ValueId guarded(ValueId value) {
-    const ValueId index = build_->compute(SizeOp::Sub, number(1), any_matches(0, gears_.size()));
-    const ValueId read = build_->gather(value, index);
+  /// How many of the sizes differ from a gear's.
+  ValueId mismatches(size_t gear) {
+    ValueId count = number(std::ssize(selectors_));
+    for (const Selector& selector : selectors_) {
+      const ValueId equal = build_->compute(SizeOp::Equal, selector.value, number(selector.numbers[gear]));
+      count = build_->compute(SizeOp::Sub, count, build_->cast(equal, DType::Int64));
+    }
+    return need(count);
+  }
+
+  /// Gives `condition`, but reads past its end if it would lead straight to a gear whose sizes the inputs lack.
+  ValueId guarded(ValueId condition, std::span<const size_t> if_true, std::span<const size_t> if_false) {
+    if (if_true.size() > 1 && if_false.size() > 1) return condition;
+    const auto faults = [&](std::span<const size_t> side) {
+      return side.size() == 1 ? mismatches(side[0]) : number(0);
+    };
+    const ValueId on_true = faults(if_true);
+    const ValueId on_false = faults(if_false);
+    ValueId index = build_->where(condition, on_true, on_false);
+    if (!index) {
+      const ValueId taken = build_->cast(condition, DType::Int64);
+      const ValueId change = build_->compute(SizeOp::Sub, on_true, on_false);
+      index = build_->compute(SizeOp::Add, on_false, build_->compute(SizeOp::Mul, taken, change));
+    }
+    const ValueId read = need(build_->gather(condition, index));
     model_[model_[read].producer].name = rewriter_.unique_name("no_gear_has_these_sizes");
     return read;
   }
 
-  /// Adds to `graph` what runs the matching one of the gears from `first` up to `last`.
-  std::vector<ValueId> choose(GraphId graph, size_t first, size_t last) {
-    if (last - first == 1) return copy_gear(graph, first);
-    const size_t middle = (first + last) / 2;
-    const GraphId if_true = subgraph(first, middle);
-    const GraphId if_false = subgraph(middle, last);
-    build_->place(graph, format("gears_{}_to_{}", first, last - 1));
-    const ValueId count = any_matches(first, middle);
-    return build_->branch(build_->cast(graph == model_.main ? guarded(count) : count, DType::Bool), if_true, if_false);
+  /// Adds to `graph` what runs the matching one of these gears.
+  std::vector<ValueId> choose(GraphId graph, std::span<size_t> gears) {
+    if (gears.size() == 1) return copy_gear(graph, gears[0]);
+    const Fork fork = fork_of(gears);
+    const std::span<size_t> above = std::ranges::stable_partition(
+        gears, [&](size_t gear) { return fork.selector->numbers[gear] < fork.threshold; });
+    const std::span<size_t> below = gears.first(gears.size() - above.size());
+    const GraphId if_true = subgraph(below);
+    const GraphId if_false = subgraph(above);
+    build_->place(graph, "gears");
+    return build_->branch(guarded(is_below(fork), below, above), if_true, if_false);
   }
 
-  GraphId subgraph(size_t first, size_t last) {
-    const GraphId graph = rewriter_.add_graph(rewriter_.unique_name(
-        last - first == 1 ? format("gear_{}", first) : format("gears_{}_to_{}", first, last - 1)));
-    const std::vector<ValueId> results = choose(graph, first, last);
+  GraphId subgraph(std::span<size_t> gears) {
+    const GraphId graph =
+        rewriter_.add_graph(rewriter_.unique_name(gears.size() == 1 ? format("gear_{}", gears[0]) : "gears"));
+    const std::vector<ValueId> results = choose(graph, gears);
     const Model& any = *gears_[0].model;
     for (size_t i = 0; i < results.size(); ++i) {
       model_[results[i]].declared = any[output_named(any, computed_[i])].declared;
@@ -197,7 +238,7 @@ class GearJoiner {
   CurrentFacts facts_;
   std::unique_ptr<Builder> build_;
   std::vector<std::string_view> computed_;  ///< The names of the outputs that are no inputs, each once.
-  std::vector<ValueId> matches_;
+  std::vector<Selector> selectors_;
 };
 
 }  // namespace
@@ -209,6 +250,31 @@ std::shared_ptr<Model> join_gears(const Model& original, const Facts& facts, std
   release_declared_inputs(*model, facts);
   store_conditions(*model, original, facts);
   return model;
+}
+
+void record_gears(Model& joined, const Analysis& original, std::span<const Gear> gears) {
+  if (!frontend_of(joined).can_change_inputs) return;
+  const Facts& facts = original.facts;
+  StoredGears stored{.sizes = std::vector<Ints>(gears.size())};
+  for (const InputSymbol& input : facts.inputs) {
+    const std::string& name = facts.scope.symbol(input.namesake ? input.namesake : input.symbol).name;
+    Ints sizes;
+    for (const Gear& gear : gears)
+      if (const std::optional<SymbolId> own = gear.facts->scope.find(name))
+        if (const std::optional<int64_t> size = gear.facts->scope.symbol(*own).declared.constant())
+          sizes.push_back(*size);
+    if (sizes.size() != gears.size()) continue;
+    stored.symbols.push_back(facts.scope.symbol(input.symbol).name);
+    for (size_t gear = 0; gear < gears.size(); ++gear) stored.sizes[gear].push_back(sizes[gear]);
+  }
+  for (const ValueId output : facts.outputs) {
+    if (!facts[output].ranked()) continue;
+    std::vector<std::string> sizes;
+    for (const Expr size : facts[output].sizes())
+      sizes.push_back(facts.kind_of(size.symbols()) == SymbolKind::Input ? to_string(facts.scope.present(size)) : "?");
+    stored.outputs.push_back(parse_sizes(std::string((*original.model)[output].name), sizes));
+  }
+  store_gears(joined, stored);
 }
 
 }  // namespace sw

@@ -94,13 +94,16 @@ void relay_messages(const NamedSizes& gear, const Outcome& from, Outcome& to) {
 
 SharedAnalysis joined(const Problem& problem, const std::vector<NamedSizes>& sizes,
                       const std::vector<Outcome>& outcomes, Analyses& analyses) {
-  if (outcomes.size() == 1) return outcomes[0].analysis;
-  // ATC's flags have narrowed the premises to their gears already.
-  const SharedAnalysis original = analyses.for_rewriting(problem.gears.empty() ? at_any_of(problem, sizes) : problem);
   std::vector<Gear> gears;
   gears.reserve(outcomes.size());
   for (const Outcome& outcome : outcomes) gears.push_back({outcome.analysis->model, &outcome.analysis->facts});
-  return loadable(analyse(original->with_model(join_gears(*original->model, original->facts, gears))));
+  SharedAnalysis basis = outcomes[0].analysis;
+  // ATC's flags have narrowed the premises to their gears already.
+  if (gears.size() > 1) basis = analyses.for_rewriting(problem.gears.empty() ? at_any_of(problem, sizes) : problem);
+  const std::shared_ptr<Model> model =
+      gears.size() > 1 ? join_gears(*basis->model, basis->facts, gears) : std::make_shared<Model>(*basis->model);
+  record_gears(*model, *analyses.for_rewriting(problem), gears);
+  return loadable(analyse(basis->with_model(model)));
 }
 
 }  // namespace
