@@ -1,6 +1,7 @@
 """Each spelling of a compound operator, and look-alikes that must stay."""
 
 import onnx
+import onnxruntime
 import pytest
 from differential.command import run
 from rewriting import assert_same_results, operators
@@ -189,6 +190,21 @@ def test_the_forms_that_the_transformer_optimizer_seeks_stay(simplified):
     inputs = "mask: f32[n, m]  scores: f32[n, 2, m, m]"
     assert simplified(f"{inputs}  y = Softmax(Add(scores, {bias}))").count("Unsqueeze") == 2
     assert simplified(f"{inputs}  y = Relu(Add(scores, {bias}))").count("Unsqueeze") == 1
+
+
+@pytest.mark.parametrize(
+    ("first", "joint"), [("Neg(x)", 1), ("Add(x, Slice(f32[9, 4], [0], Shape<start = 1, end = 2>(x)))", 0)]
+)
+def test_the_runtime_joins_a_sum_and_its_normalization_just_where_it_did(first, joint, save, simplified, tmp_path):
+    def joint_nodes(path):
+        options = onnxruntime.SessionOptions()
+        options.optimized_model_filepath = str(tmp_path / "optimized.onnx")
+        onnxruntime.InferenceSession(path, options)
+        return operators(options.optimized_model_filepath).count("SkipLayerNormalization")
+
+    graph = f"x: f32[n, m, 4]  h = {first}  y = LayerNormalization(Add(Relu(h), h), f32[4], f32[4])"
+    simplified(graph, sizes=(2, 3))
+    assert joint_nodes(save(graph)) == joint_nodes(tmp_path / "once.onnx") == joint
 
 
 def test_a_branch_holds_the_constant_that_it_returns(simplified):
