@@ -118,13 +118,13 @@ def read_schema(source: Any) -> Schema:
     )
 
 
-def load_error(node: NodeProto, inputs: Iterable[ValueInfoProto], opsets: dict[str, int]) -> str:
+def load_error(node: NodeProto, inputs: Iterable[ValueInfoProto], opsets: dict[str, int], ir_version: int = 10) -> str:
     """Why the runtime does not load a model of this node; empty if it does."""
     outputs = [helper.make_empty_tensor_value_info(name) for name in node.output]
     model = helper.make_model(
         helper.make_graph([node], "probe", list(inputs), outputs),
         opset_imports=[helper.make_opsetid(*opset) for opset in opsets.items()],
-        ir_version=10,
+        ir_version=ir_version,
     )
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
@@ -150,6 +150,11 @@ def newest_loaded(domain: str, newest: int) -> int:
     """The runtime refuses a model that imports an opset which was not released when it was."""
     node = helper.make_node("Identity", ["x"], ["y"])
     return next(v for v in range(newest, 0, -1) if not load_error(node, [tensor("x")], {"": 13, domain: v}))
+
+
+def newest_ir_version() -> int:
+    node = helper.make_node("Identity", ["x"], ["y"])
+    return next(v for v in itertools.count(10) if load_error(node, [tensor("x")], {"": 13}, v + 1))
 
 
 def probe_structure(schema: Schema) -> None:
@@ -343,7 +348,8 @@ def render(schemas: Sequence[Schema], domains: dict[str, tuple[int, int]]) -> st
     head = [
         f"// Made by tools/schema_tables.py from {versions}. Do not edit.",
         "// The rows' types are in tables.h.\n",
-        f'constexpr std::string_view kRuntimeVersion = "{onnxruntime.__version__.rpartition(".")[0]}";\n',
+        f'constexpr std::string_view kRuntimeVersion = "{onnxruntime.__version__.rpartition(".")[0]}";',
+        f"constexpr int64_t kNewestIrVersion = {newest_ir_version()};\n",
     ]
     return "\n".join(
         head + [each.text() for each in (domain_rows, operators, parameters, attributes, signatures, sets)]

@@ -49,7 +49,8 @@ constexpr std::array<CodeEntry, static_cast<size_t>(Code::Count)> kCodes = {{
      "LiteRT runs an allowed size without an error, but empties an output, mixes the batch with other axes or ignores "
      "elements. `check` does not call that valid.",
      "Narrow the sizes as the message says, or try `generalize`."},
-    {Code::NoRule, "no-rule", "An operator has no rule, so its outputs are unknown.",
+    {Code::NoRule, "no-rule",
+     "No rule covers an operator, or one of a node's attributes or inputs, so its outputs are unknown.",
      "Give it one in a [rules file](rules-files.md)."},
     {Code::MissingData, "missing-data",
      "An external-data file is missing. Its tensors have a type and a shape, and unknown elements.",
@@ -64,7 +65,7 @@ constexpr std::array<CodeEntry, static_cast<size_t>(Code::Count)> kCodes = {{
     {Code::RuntimeBug, "runtime-bug",
      "ONNX Runtime goes wrong on an empty input that this node may get. The facts follow the specification.",
      "Narrow the ranges so that the input is never empty."},
-    {Code::Portability, "portability", "The specification allows the node's sizes, and ONNX Runtime refuses them.",
+    {Code::Portability, "portability", "The specification may allow the node, but ONNX Runtime refuses it on a CPU.",
      "Change the node, or use another runtime."},
     {Code::UndefinedBehaviour, "undefined-behaviour",
      "The node breaks a condition that the runtime presumes and does not check.",

@@ -33,6 +33,7 @@ const Model& Op::model() const { return sweep_.model(); }
 
 const Tensor* Op::optional_input(int index) const {
   if (index < 0 || index >= input_count()) return nullptr;
+  read_inputs_ |= bit(index);
   const ValueId value = node_.inputs[index];
   return value && !sweep_.is_omitted(value) ? &facts()[value] : nullptr;
 }
@@ -49,7 +50,12 @@ TensorRefs Op::inputs(int first, std::optional<int> count) const {
   return tensors;
 }
 
-const AttributeValue* Op::raw_attribute(std::string_view name) const { return sweep_.attribute(node_, name); }
+const AttributeValue* Op::raw_attribute(std::string_view name) const {
+  const Attribute* own = node_.find(name);
+  if (!own) return nullptr;
+  read_attributes_ |= bit(own - node_.attributes.data());
+  return sweep_.attribute(node_, name);
+}
 
 template <class T>
 std::optional<T> Op::find(std::string_view name) const {

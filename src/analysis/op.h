@@ -1,7 +1,9 @@
 // What a front end sees of a node: its inputs' facts and its attributes. A front end decodes these,
-// with their defaults and versions, and calls a framework-neutral rule.
+// with their defaults and versions, and calls a framework-neutral rule. What it has asked for is
+// remembered, since a rule speaks for nothing else (`closed_world.h`).
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -32,6 +34,8 @@ class Op : public Context {
   const Tensor& input(int index) const;
   /// Null if it is omitted.
   const Tensor* optional_input(int index) const;
+  /// Whether the node gives that output a name.
+  bool has_output(int index) const { return index < output_count() && node_.outputs[index]; }
   /// Those from `first` on: `count` of them, or all the rest.
   TensorRefs inputs(int first = 0, std::optional<int> count = std::nullopt) const;
 
@@ -57,9 +61,17 @@ class Op : public Context {
   /// The attribute as it is, or null.
   const AttributeValue* raw_attribute(std::string_view name) const;
 
+  bool has_read_input(size_t index) const { return (read_inputs_ & bit(index)) != 0; }
+  bool has_read_attribute(size_t index) const { return (read_attributes_ & bit(index)) != 0; }
+
  private:
+  /// The last bit stands for all the rest of a long list, which rules read whole.
+  static uint64_t bit(size_t index) { return uint64_t{1} << std::min<size_t>(index, 63); }
+
   const Node& node_;
   int64_t version_;
+  mutable uint64_t read_inputs_ = 0;
+  mutable uint64_t read_attributes_ = 0;
 };
 
 }  // namespace sw

@@ -1,6 +1,9 @@
 #include "analysis/op_table.h"
 
 #include <algorithm>
+#include <stdexcept>
+
+#include "support/words.h"
 
 namespace sw {
 
@@ -20,7 +23,9 @@ void OpTable::Domain::add(std::string_view op, OpDef def) {
 }
 
 void OpTable::Domain::replace(std::string_view op, Rule rule) {
-  operators_[std::string(op)] = {OpDef{{.traits = Trait::Impure}, Since().version, nullptr, std::move(rule)}};
+  OpDef def{{.traits = Trait::Impure}, Since().version, nullptr, std::move(rule)};
+  def.is_users = true;
+  operators_[std::string(op)] = {std::move(def)};
 }
 
 void OpTable::Domain::set_kernel(std::string_view op, Kernel kernel) {
@@ -33,6 +38,15 @@ void OpTable::Domain::set_cost(std::string_view op, CostRule cost) {
     for (OpDef& def : found->second) def.cost = cost;
 }
 
+void OpTable::Domain::set_harmless(std::string_view ops, std::string_view list) {
+  for (const std::string_view op : words(ops)) {
+    const auto found = operators_.find(op);
+    if (found == operators_.end() || !found->second.front().harmless.empty())
+      throw std::logic_error(format("{} has no rule, or has its list already", op));
+    for (OpDef& def : found->second) def.harmless = list;
+  }
+}
+
 OpTable::Domain OpTable::domain(std::string_view name) { return Domain(domains_[std::string(name)]); }
 
 const OpDef* OpTable::find(std::string_view domain, std::string_view op, int64_t version) const {
@@ -40,8 +54,9 @@ const OpDef* OpTable::find(std::string_view domain, std::string_view op, int64_t
   if (operators == domains_.end()) return nullptr;
   const auto versions = operators->second.find(op);
   if (versions == operators->second.end()) return nullptr;
+  if (version == 0) return &versions->second.back();
   const auto newer = std::ranges::upper_bound(versions->second, version, {}, &OpDef::since);
-  return newer == versions->second.begin() ? &*newer : &*std::prev(newer);
+  return newer == versions->second.begin() ? nullptr : &*std::prev(newer);
 }
 
 const OpDef* OpTable::find(const Model& model, NodeId node) const {

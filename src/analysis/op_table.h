@@ -89,6 +89,8 @@ struct OpDef : Properties {
   Tensor (*single_rule)(Op&) = nullptr;  ///< Either this, for an operator with one output,
   Rule rule;                             ///< or this.
   Kernel kernel = nullptr;
+  std::string_view harmless;  ///< What the rule need not read, in the words of `analysis/closed_world.h`.
+  bool is_users = false;      ///< Its rule has the last word: no schema applies, and it need read nothing.
 };
 
 struct Since {
@@ -117,13 +119,15 @@ class OpTable {
     void set_kernel(std::string_view op, Kernel kernel);
     /// Likewise for its cost.
     void set_cost(std::string_view op, CostRule cost);
+    /// Likewise its `harmless` list, for operators between spaces. The text must outlive the table.
+    void set_harmless(std::string_view ops, std::string_view list);
 
    private:
     Operators& operators_;
   };
 
   Domain domain(std::string_view name);
-  /// The newest entry at or before `version`, or else the oldest. Null if there is none.
+  /// The newest entry at or before `version`, or null. A domain that is not imported, at version 0, is at its newest.
   const OpDef* find(std::string_view domain, std::string_view op, int64_t version) const;
   /// The entry for a node outside any function body.
   const OpDef* find(const Model& model, NodeId node) const;
@@ -131,6 +135,8 @@ class OpTable {
 
   /// Visits a graph's nodes, where their plain order will not do.
   void (*schedule)(Sweep&, GraphId) = nullptr;
+  /// Whether no rule of the dialect need read an attribute of this name.
+  bool (*is_always_harmless)(std::string_view attribute) = nullptr;
   /// Null for a dialect whose schemas are not known.
   std::unique_ptr<SchemaChecker> (*make_schema_checker)() = nullptr;
 

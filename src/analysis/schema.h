@@ -47,6 +47,10 @@ class SchemaChecker {
  public:
   virtual ~SchemaChecker() = default;
   virtual Conformance check(const TypedNode& node) = 0;
+  /// The dtype of an output, where the schema alone settles it.
+  virtual DType output_type(const TypedNode& node, size_t port) = 0;
+  /// Why the reference refuses a file whatever its nodes are.
+  virtual std::optional<std::string> refusal(const Model& model) const = 0;
 };
 
 /// Whether some node keeps the reference from running the model.

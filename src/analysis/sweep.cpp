@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <array>
 
+#include "analysis/closed_world.h"
 #include "analysis/codes.h"
 #include "analysis/control/branches.h"
 #include "analysis/data_symbols.h"
 #include "analysis/declared_types.h"
 #include "analysis/limits.h"
 #include "analysis/normalize.h"
+#include "analysis/schema_audit.h"
 #include "analysis/shared_sizes.h"
 #include "graph/functions.h"
 #include "support/error.h"
@@ -52,6 +54,7 @@ struct Sweep::State {
   DataSymbols data_symbols;
   Limits limits;
   int replays = 0;  ///< In progress.
+  std::optional<SchemaAudit> audit;
   std::vector<Frame> frames;
   HashSet<ValueId> omitted;
   HashMap<NodeId, size_t> errors;  ///< The place among the findings of a node's last error.
@@ -75,6 +78,7 @@ Sweep::Sweep(const Model& model, const OpTable& table, const Premises& premises,
       state_(new State{FunctionIndex(model), SharedSizes(model, table, facts), DataSymbols(model, premises, facts),
                        Limits(*this)}) {
   check_calls(model);
+  state_->audit.emplace(model, table, state_->functions, facts);
 }
 
 Sweep::~Sweep() = default;
@@ -99,6 +103,7 @@ void Sweep::run_main() {
   for (const Function& function : model_.functions) skip(function.body);
   run(model_.main);
   state_->data_symbols.warn_of_unused();
+  state_->audit->finish();
 }
 
 Limits& Sweep::limits() const { return state_->limits; }
@@ -185,15 +190,16 @@ void Sweep::visit(NodeId id) {
   const OpDef* def = lookup.def;
 
   if (def) {
-    return apply(id, def->traits, [&](Op& op, Tensors& outputs) {
-      if (!def->single_rule) {
+    const auto run_rule = [&](Op& op, Tensors& outputs) {
+      if (def->single_rule) {
+        op.expect(model_.dialect->has_control_edges || op.has_output(0), "its output is missing");
+        outputs.push_back(def->single_rule(op));
+      } else {
         outputs = def->rule(op);
-        return;
       }
-      op.expect(model_.dialect->has_control_edges || (!node.outputs.empty() && node.outputs[0]),
-                "its output is missing");
-      outputs.push_back(def->single_rule(op));
-    });
+      close_world(op, table_, *def, outputs);
+    };
+    return apply(id, def->traits, run_rule, def);
   }
   if (const Function* function = state_->functions.callee(node)) {
     return apply(id, Trait::ControlFlow, [&](Op& op, Tensors& outputs) {
@@ -204,7 +210,8 @@ void Sweep::visit(NodeId id) {
     });
   }
   apply(id, Trait::Impure, [&](Op& op, Tensors& /*outputs*/) {
-    const std::string name = node.domain.empty() ? std::string(node.op) : format("{}::{}", node.domain, node.op);
+    std::string name = node.domain.empty() ? std::string(node.op) : format("{}::{}", node.domain, node.op);
+    if (op.version() > 0) name += format(" at opset {}", op.version());
     op.unchecked(format("there is no rule for {}", printable(name)));
     op.warn(Code::NoRule, format("there is no rule for {}, so its outputs are unknown; --rules FILE can give it one",
                                  printable(name)));
@@ -215,7 +222,7 @@ void Sweep::visit(NodeId node, FunctionRef<Tensors(Op&)> rule) {
   apply(node, Trait::ControlFlow | Trait::TakesUnreached, [&](Op& op, Tensors& outputs) { outputs = rule(op); });
 }
 
-void Sweep::apply(NodeId id, Trait traits, Step step) {
+void Sweep::apply(NodeId id, Trait traits, Step step, const OpDef* def) {
   const Node& node = model_[id];
   ++state_->visits;
   const auto is_dead = [&](ValueId input) { return input && !facts_[input].reached && !is_omitted(input); };
@@ -268,6 +275,7 @@ void Sweep::apply(NodeId id, Trait traits, Step step) {
     op.unchecked(why.what());
     give_up();
   }
+  state_->audit->check(op, def);
   outputs.clear();
   state_->spare.push_back(std::move(outputs));
 }

@@ -72,7 +72,8 @@ class Sweep {
 
   using Step = FunctionRef<void(Op&, Tensors&)>;
 
-  void apply(NodeId id, Trait traits, Step step);
+  /// `def` is the node's entry, if it has one.
+  void apply(NodeId id, Trait traits, Step step, const OpDef* def = nullptr);
   void apply_by_cases(NodeId id, Op& op, Tensors& outputs, Step step, int cases);
   void store(Op& op, Trait traits, Tensors& outputs);
   int64_t version(std::string_view domain) const;

@@ -120,9 +120,23 @@ class Checker {
     for (const Diagnostic& each : verdict_.diagnostics)
       if (each.code == Code::ProfileConflict || each.code == Code::SilentMistake)
         doubts_of_file_.push_back({each.node, each.message});
+    list_false_types();
     verdict_.doubts = validity_.doubts();
     verdict_.doubts.insert(verdict_.doubts.end(), doubts_of_file_.begin(), doubts_of_file_.end());
     std::ranges::stable_sort(verdict_.doubts, {}, &Remark::node);
+  }
+
+  /// A reference that checks schemas also refuses a file that declares another dtype than its own.
+  void list_false_types() {
+    if (!analysis_->table->make_schema_checker) return;
+    for (const ValueId id : model_.values.ids()) {
+      const Value& value = model_[id];
+      const DType declared = value.declared && value.producer ? value.declared->dtype : DType::Unknown;
+      const DType derived = facts_[id].dtype;
+      if (declared != DType::Unknown && derived != DType::Unknown && declared != derived)
+        doubts_of_file_.push_back({value.producer, format("the runtime refuses a file that declares {} as {}, not {}",
+                                                          quote(value.name), declared, derived)});
+    }
   }
 
   void list_data() {

@@ -79,6 +79,7 @@ void Operators::add(std::string_view names, Tensor (*rule)(Op&), Takes takes, co
 
 void Operators::add(std::string_view names, Rule rule, Takes takes, const Properties& properties) {
   OpDef def{properties};
+  def.harmless = "#0..";
   def.rule = [rule = std::move(rule), takes, keeps = def.is(Trait::ShapeQuery | Trait::ControlFlow)](Op& op) {
     return run_rule(op, rule, takes, keeps);
   };

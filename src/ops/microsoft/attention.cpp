@@ -6,6 +6,7 @@
 #include "ops/microsoft/families.h"
 #include "ops/rules/axes.h"
 #include "ops/rules/conditions.h"
+#include "ops/rules/costs.h"
 
 namespace sw::microsoft {
 namespace {
@@ -62,6 +63,7 @@ Tensors projected_attention(Op& op, const Projected& node) {
   const Tensor output(node.type, {input[0], input[1], value_size});
   const Expr past = node.past ? op.sizes(*node.past, 5, "the past state")[3] : 0;
   op.require_shape(node.past, cache(past), "the past state");
+  expect_for_runtime(op, !node.past || op.has_output(1), "a past state needs the output for the present one");
   if (op.flag("past_present_share_buffer")) {
     op.unchecked(kNoCpuKernel);
     return {output, {node.type, cache(op.unknown_size())}};
@@ -85,6 +87,10 @@ Tensors decoder_masked_self_attention(Op& op) {
 }
 
 Tensors quantized_attention(Op& op) {
+  const Expr columns = op.input(1).ranked() && op.input(1).rank() == 2 ? op.input(1).size(1) : 1;
+  for (const int index : {3, 6}) require_single(op, op.optional_input(index), "a scale or zero point of the input");
+  for (const int index : {4, 7})
+    require_single(op, op.optional_input(index), "a scale or zero point of the weights", columns);
   return projected_attention(op, {op.input(2).dtype, op.optional_input(5), op.optional_input(8), nullptr});
 }
 
@@ -95,10 +101,12 @@ Heads keys_or_values(Op& op, const Tensor& tensor, Expr heads, std::string_view 
 /// Keys and values that are packed with each other, or with the queries as `[b, s, heads, 3, width]`.
 Tensor stacked_attention(Op& op) {
   const Tensor& query = op.input(0);
+  const bool has_keys = op.optional_input(1) != nullptr;
+  head_count(op);
   if (query.rank() == 5)
     return op.unchecked({query.dtype, {query.size(0), query.size(1), query.size(2) * query.size(4)}}, kNoCpuKernel);
   Shape shape = op.sizes(query, 3, "the queries");
-  if (!op.optional_input(1)) shape[2] = floor_div(shape[2], 3);
+  if (!has_keys) shape[2] = floor_div(shape[2], 3);
   return op.unchecked({query.dtype, shape}, kNoCpuKernel);
 }
 
@@ -126,10 +134,8 @@ Tensors multi_head(Op& op, const MultiHead& node) {
 
   const Expr past = cached_length(op, node.past_keys, node.past_values, keys, values);
   const Tensor output(type, result.packed_shape());
-  if (node.shares_buffer && node.past_keys) {
-    op.unchecked("the filled part of a shared cache must fit it");
-    return {output, node.past_keys->like(), node.past_values->like()};
-  }
+  if (node.shares_buffer) op.unchecked("the filled part of a shared cache must fit it");
+  if (node.shares_buffer && node.past_keys) return {output, node.past_keys->like(), node.past_values->like()};
   const Expr total = past + keys.length;
   require_key_mask(op, node.mask, queries, total, MaskForms::Plain);
   require_score_bias(op, node.score_bias, queries, total);
@@ -140,6 +146,7 @@ Tensors multi_head(Op& op, const MultiHead& node) {
 }
 
 Tensors multi_head_attention(Op& op) {
+  if (op.optional_input(9)) op.unchecked("the conditions on the beams' indirection are not stated");
   return multi_head(op, {op.optional_input(3), op.optional_input(4), op.optional_input(5), op.optional_input(6),
                          op.optional_input(7), op.optional_input(8) != nullptr});
 }
@@ -152,70 +159,14 @@ Tensors decoder_masked_attention(Op& op) {
   return outputs;
 }
 
-/// The queries of grouped attention, which hold the keys and values too if those are omitted.
-Heads grouped_queries(Op& op, Expr shared) {
-  const Expr heads = head_count(op);
-  require_quotient(op, heads, shared, "num_heads");
-  if (!op.optional_input(1)) {
-    Heads queries = Heads::packed(op, op.input(0), heads + 2 * shared, "the packed queries");
-    queries.count = heads;
-    return queries;
-  }
-  const Heads queries = Heads::packed(op, op.input(0), heads, "the queries");
-  const Shape keys{queries.batch, queries.length, shared * queries.width};
-  op.require_shape(&op.input(1), keys, "the keys");
-  op.require_shape(&op.input(2), keys, "the values");
-  return queries;
-}
-
-void require_grouped_rotary(Op& op, Expr head_size, Expr total) {
-  op.require(divisible(head_size, 16), "the head size must be a multiple of 16");
-  const Shape cosines = op.sizes(op.input(7), 2, "the table of cosines");
-  const Shape sines = op.sizes(op.input(8), 2, "the table of sines");
-  const Expr pairs = op.require_equal(cosines[1], sines[1], "the rotary tables must have the same columns");
-  op.require(divisible(pairs, 8) && le(2 * pairs, head_size), "the rotated pairs must fit a head, in multiples of 8");
-  for (const Expr rows : {cosines[0], sines[0]})
-    op.require_of(total, rows, le(total, rows), "the total length must not exceed the rotary tables");
-}
-
-Tensors group_query_attention(Op& op) {
-  const Expr shared = head_count(op, "kv_num_heads");
-  const Heads queries = grouped_queries(op, shared);
-  const Heads keys{queries.batch, shared, queries.length, queries.width};
-  op.require(divisible(queries.width, 8), "the head size must be a multiple of 8");
-  presume_filled(op, {queries.batch, queries.length, queries.width});
-
-  const Expr past = cached_length(op, op.optional_input(3), op.optional_input(4), keys, keys);
-  const Expr total = op.element(op.input(6), "the total length");
-  op.require(eq(queries.length, total) || eq(queries.length, 1) || (eq(queries.batch, 1) && gt(queries.length, 1)),
-             "after the prompt, only a batch of 1 can take several tokens at once");
-  presume_count(op, &op.input(5), queries.batch, "the vector of lengths");
-  if (!op.input(6).from_data)
-    unchecked_unless(op, le(queries.length, total) && le(total, past + queries.length),
-                     "the past and the new tokens make up the total");
-  presume_elements(op, op.input(5), queries.length - 1, total - 1, "the lengths less one");
-  if (op.optional_input(7) || op.optional_input(8)) require_grouped_rotary(op, queries.width, total);
-  presume_shape(op, op.optional_input(9), {queries.batch, queries.length}, "the matrix of positions");
-  if (op.optional_input(10)) op.unchecked("the conditions on the attention bias are not stated");
-  presume_shape(op, op.optional_input(11), {queries.count}, "the vector of sinks");
-
-  const DType type = op.input(0).dtype;
-  const Tensor* cached = op.optional_input(3);
-  const Tensor present(cached ? cached->dtype : type, keys.with_length(max(total, past)).apart_shape());
-  op.require(ge(total, 0), "the total length must not be negative");
-  return {{type, queries.packed_shape()}, present, present, {type, queries.with_width(total).apart_shape()}};
-}
-
-Tensors sparse_attention(Op& op) {
-  const Heads queries = grouped_queries(op, head_count(op, "kv_num_heads"));
-  op.unchecked("the conditions on the layout of blocks are not stated");
-  return {{op.input(0).dtype, queries.packed_shape()}, op.input(3).like(), op.input(4).like()};
-}
-
 void check_rotated_part(Op& op, const Tensor& x, Expr pairs) {
   const int64_t partial = op.integer("rotary_embedding_dim", 0);
-  if (partial == 0) {
-    const Cond fits = x.rank() == 3 ? divisible(x.size(-1), max(2 * pairs, 1)) : eq(x.size(-1), 2 * pairs);
+  const int64_t heads = op.integer("num_heads", 0);
+  expect_for_runtime(op, partial == 0 || heads > 0, "rotary_embedding_dim needs num_heads");
+  if (partial == 0 || heads <= 0) {
+    const Cond fits = x.rank() == 4 ? eq(x.size(-1), 2 * pairs)
+                      : heads > 0   ? eq(x.size(-1), 2 * pairs * heads)
+                                    : divisible(x.size(-1), max(2 * pairs, 1));
     return unchecked_unless(op, ge(pairs, 1) && fits, "a head has two elements for each column of the tables");
   }
   const Expr width = floor_div(x.size(-1), x.rank() == 3 ? head_count(op) : 1);
@@ -227,18 +178,43 @@ void check_rotated_part(Op& op, const Tensor& x, Expr pairs) {
 Tensor rotary_embedding(Op& op) {
   const Tensor& x = op.input(0);
   const Tensor& positions = op.input(1);
+  const Shape table = rotary_table(op, op.input(2), op.input(3));
+  const bool is_packed = op.flag("is_packed_batching");
   if (!x.ranked() || !positions.ranked()) return op.unchecked(x.like(), "the rank of an input is unknown");
   const Expr batch = op.sizes(x, x.rank() == 3 ? 3 : 4, "the input")[0];
   const Expr length = x.size(-2);
-  const Shape table = rotary_table(op, op.input(2), op.input(3));
   check_rotated_part(op, x, table[1]);
-  if (!op.flag("is_packed_batching"))
+  if (!is_packed)
     op.require_of(length, table[0], le(length, table[0]), "the sequence must not be longer than the rotary tables");
 
   const bool is_offset = positions.rank() < 2;
   op.require_shape(&positions, is_offset ? Shape(positions.rank(), 1) : Shape{batch, length}, "the positions");
   presume_elements(op, positions, 0, table[0] - (is_offset ? length : 1), "the positions");
   return x.like();
+}
+
+/// Each token has three positions, and each of them turns one section of the pairs.
+Tensor multimodal_rotary_embedding(Op& op) {
+  const Tensor& x = op.input(0);
+  if (!x.ranked()) return op.unranked(x.dtype);
+  const Expr batch = op.sizes(x, x.rank() == 3 ? 3 : 4, "the input")[0];
+  const Shape table = rotary_table(op, op.input(2), op.input(3));
+  const auto sections = op.attr<IntList>("mrope_section");
+  op.expect(sections.size() == 3 && std::ranges::min(sections) >= 0, "mrope_section must give three sizes");
+  check_rotated_part(op, x, table[1]);
+  expect_for_runtime(op, x.rank() == 4 || op.integer("num_heads", 0) > 0, "an input of rank 3 needs num_heads");
+  unchecked_unless(op, eq(table[1], sum(Exprs(sections.begin(), sections.end()))), "the sections make up the pairs");
+  if (!op.flag("is_packed_batching"))
+    op.require_of(x.size(-2), table[0], le(x.size(-2), table[0]),
+                  "the sequence must not be longer than the rotary tables");
+  op.require_shape(&op.input(1), {3, batch, x.size(-2)}, "the positions");
+  presume_elements(op, op.input(1), 0, table[0] - 1, "the positions");
+  return x.like();
+}
+
+AxisUse multimodal_rotary_axes(const AxisQuery& q) {
+  if (q.input == 1) return q.axis == 1 ? AxisUse::keeps(0) : AxisUse::mixes();
+  return q.input == 0 ? axes::mixing_from(q, 1) : AxisUse();
 }
 
 constexpr int kNoInput = -1;
@@ -268,12 +244,14 @@ AxisUse fused_rotary_axes(const AxisQuery& q) {
   return q.input == 0 ? axes::mixing_from(q, 1) : AxisUse();
 }
 
-/// Input 5 has a length for each item.
-AxisUse group_query_axes(const AxisQuery& q) {
-  return q.input == 5 && q.axis == 0 ? AxisUse::keeps(0) : fused_attention_axes<kNoInput, 10, 1, 2, 3, 4, 9>(q);
-}
-
 }  // namespace
+
+AxisUse grouped_attention_axes(const AxisQuery& q) {
+  constexpr int kLengths = 5;
+  constexpr int kQueryLengths = 16;
+  if ((q.input == kLengths || q.input == kQueryLengths) && q.axis == 0) return AxisUse::keeps(0);
+  return fused_attention_axes<kNoInput, 10, 1, 2, 3, 4, 9>(q);
+}
 
 Expr head_count(const Op& op, std::string_view attribute) {
   const auto count = op.attr<int64_t>(attribute);
@@ -286,11 +264,11 @@ void add_attention(OpTable& table) {
   ms.add("Attention", Since{1}, attention, {.axes = stacked_attention_axes<3, 5, 4>});
   ms.add("DecoderMaskedMultiHeadAttention", Since{1}, decoder_masked_attention);
   ms.add("DecoderMaskedSelfAttention", Since{1}, decoder_masked_self_attention);
-  ms.add("GroupQueryAttention", Since{1}, group_query_attention, {.axes = group_query_axes});
+  ms.add("MRotaryEmbedding", Since{1}, multimodal_rotary_embedding,
+         {.axes = multimodal_rotary_axes, .cost = costs::per_input<3>});
   ms.add("MultiHeadAttention", Since{1}, multi_head_attention, {.axes = fused_attention_axes<4, 5, 1, 2, 6, 7>});
   ms.add("QAttention", Since{1}, quantized_attention, {.axes = stacked_attention_axes<5, kNoInput, 8>});
   ms.add("RotaryEmbedding", Since{1}, rotary_embedding, {.axes = fused_rotary_axes});
-  ms.add("SparseAttention", Since{1}, sparse_attention);
 }
 
 }  // namespace sw::microsoft

@@ -33,8 +33,17 @@ Tensor convolve(Op& op, const Tensor& x, const Tensor& filter, const Tensor* bia
   return convolution(op, x, filter, bias, onnx::convolution_attributes(op), op.integer("group", 1), type);
 }
 
+void check_fused_activation(Op& op) {
+  const std::string_view name = op.text("activation", "Relu");
+  const size_t given = op.find<FloatList>("activation_params").value_or(FloatList()).size();
+  const bool is_plain = name == "Relu" || name == "Tanh" || name == "Sigmoid" || name == "HardSwish";
+  const size_t wanted = name == "LeakyRelu" ? 1 : name == "Clip" || name == "HardSigmoid" ? 2 : 0;
+  if (!is_plain && (wanted == 0 || given != wanted)) op.unchecked("the activation is not known to run");
+}
+
 /// Input 3, if it is there, is added to the result.
 Tensor fused_conv(Op& op) {
+  check_fused_activation(op);
   Tensor result = convolve(op, op.input(0), op.input(1), op.optional_input(2), op.input(0).dtype);
   if (result.ranked() && op.optional_input(3)) {
     const Shape added = op.sizes(op.input(3), result.rank(), "the residual");
@@ -51,13 +60,12 @@ Tensor nhwc_conv(Op& op, const Tensor& filter) {
 }
 
 Tensor quantized_conv(Op& op) {
-  const Tensor& filter = op.input(3);
-  for (const int index : {1, 2, 6, 7}) presume_count(op, &op.input(index), 1, "a scale or zero point");
-  for (const int index : {4, 5})
-    if (op.input(index).static_count() != 1 && filter.ranked() && filter.rank() > 0)
-      presume_count(op, &op.input(index), filter.size(0), "a scale or zero point of the filter");
-  return in_layout(op, op.flag("channels_last"),
-                   [&](const Tensor& x) { return convolve(op, x, filter, op.optional_input(8), op.input(7).dtype); });
+  return in_layout(op, op.flag("channels_last"), [&](const Tensor& x) { return onnx::quantized_convolution(op, x); });
+}
+
+/// Inputs 1 to 4, where there are any, are the scales and zero points of the input and the result.
+void require_pool_parameters(Op& op) {
+  for (int i = 1; i < op.input_count(); ++i) require_single(op, op.optional_input(i), "a scale or zero point");
 }
 
 Tensor pool_in_layout(Op& op, bool last) {
@@ -70,7 +78,13 @@ Tensor nhwc_max_pool(Op& op) {
   return result;
 }
 
+Tensor quantized_pool(Op& op) {
+  require_pool_parameters(op);
+  return pool_in_layout(op, op.flag("channels_last"));
+}
+
 Tensor global_average(Op& op) {
+  require_pool_parameters(op);
   return in_layout(op, op.flag("channels_last"), [&](const Tensor& x) {
     if (!x.ranked()) return op.unranked(x.dtype);
     op.expect(x.rank() >= 3, "the input must have rank 3 or more, not {}", x.rank());
@@ -88,10 +102,10 @@ Tensor masked_pool(Op& op) {
 Tensor transposed_with_dynamic_pads(Op& op) {
   const Tensor& x = op.input(0);
   const std::optional<Ints> pads = op.optional_input(2) ? op.input(2).constant_values() : Ints();
-  if (!pads)
-    return x.ranked() ? op.unchecked({x.dtype, op.unknown_shape(x.rank())}, "the pads are not constant")
-                      : op.unranked(x.dtype);
-  Sliding sliding = onnx::convolution_attributes(op);
+  expect_for_runtime(op, !pads || !pads->empty(), "the pads must be given");
+  expect_rank(op, op.optional_input(2), 1, "the pads");
+  if (!pads) return op.unchecked(Tensor::unranked(x.dtype), "the pads are not constant");
+  Sliding sliding = onnx::window_attributes(op);
   sliding.pads = *pads;
   return transposed_convolution(op, x, op.input(1), op.optional_input(3), sliding, op.integer("group", 1),
                                 op.integers("output_padding"), {});
@@ -146,8 +160,7 @@ void add_convolutions(OpTable& table) {
          {.axes = nhwc_conv_axes, .layout = onnx::with_channels_last<onnx::convolution_layout<>>});
   ms.add("NhwcMaxPool", Since{1}, nhwc_max_pool,
          {.axes = nhwc_pool_axes, .layout = onnx::with_channels_last<onnx::image_layout>});
-  ms.add("QLinearAveragePool", Since{1}, [](Op& op) { return pool_in_layout(op, op.flag("channels_last")); },
-         {.axes = quantized_pool_axes, .layout = onnx::image_layout});
+  ms.add("QLinearAveragePool", Since{1}, quantized_pool, {.axes = quantized_pool_axes, .layout = onnx::image_layout});
   ms.add("QLinearConv", Since{1}, quantized_conv, {.axes = quantized_conv_axes, .layout = onnx::convolution_layout<3>});
   ms.add("QLinearGlobalAveragePool", Since{1}, global_average,
          {.axes = global_average_axes, .layout = onnx::image_layout});

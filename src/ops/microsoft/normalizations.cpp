@@ -73,6 +73,7 @@ Tensors embed_layer_norm(Op& op, DType type, const Tensor* positions) {
     op.require_shape(segments, tokens, "the segment ids");
     require_elements(op, *segments, 0, embedding_rows(op, 4, hidden, "the table of segments") - 1, "the segment ids");
   }
+  if (op.optional_input(4) && !op.optional_input(1)) op.unchecked("there is a table of segments, and no segment ids");
   op.require_shape(&op.input(5), {hidden}, "the scale");
   op.require_shape(&op.input(6), {hidden}, "the bias");
   op.require_shape(op.optional_input(7), tokens, "the mask");
@@ -81,6 +82,14 @@ Tensors embed_layer_norm(Op& op, DType type, const Tensor* positions) {
   Tensor lengths(DType::Int32, Shape{tokens[0]});
   lengths.range = {.low = 0, .high = tokens[1]};
   return {embedded, lengths, embedded};
+}
+
+Tensors quantized_embedding(Op& op) {
+  for (int i = 8; i < op.input_count(); ++i) require_single(op, op.optional_input(i), "a scale or zero point");
+  const bool has_segments = op.optional_input(1) != nullptr;
+  for (const int index : {10, 15})
+    expect_for_runtime(op, !has_segments || op.optional_input(index), "segments need their scale and zero point");
+  return embed_layer_norm(op, op.input(8).dtype, nullptr);
 }
 
 /// The skip may be shared across the batch only.
@@ -109,8 +118,7 @@ void add_normalizations(OpTable& table) {
   ms.add("EmbedLayerNormalization", Since{1},
          [](Op& op) { return embed_layer_norm(op, op.input(2).dtype, op.optional_input(8)); },
          {.axes = embedding_axes});
-  ms.add("QEmbedLayerNormalization", Since{1}, [](Op& op) { return embed_layer_norm(op, op.input(8).dtype, nullptr); },
-         {.axes = embedding_axes});
+  ms.add("QEmbedLayerNormalization", Since{1}, quantized_embedding, {.axes = embedding_axes});
   ms.add("SkipLayerNormalization", Since{1}, skip_layer_norm, {.axes = skip_layer_norm_axes});
   ms.add("SkipSimplifiedLayerNormalization", Since{1}, skip_layer_norm, {.axes = skip_layer_norm_axes});
 }

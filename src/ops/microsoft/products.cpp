@@ -1,10 +1,12 @@
 // Matrix products: fused, quantized, and routed among experts.
 #include <algorithm>
+#include <bit>
 
 #include "ops/microsoft/families.h"
 #include "ops/onnx/decoding.h"
 #include "ops/rules/axes.h"
 #include "ops/rules/conditions.h"
+#include "ops/rules/costs.h"
 #include "ops/rules/elements.h"
 #include "ops/rules/linear.h"
 
@@ -26,6 +28,8 @@ Tensor batch_first(Op& op, const Tensor& x) {
 }
 
 Tensor fused_matmul(Op& op) {
+  const bool moves_batch = op.flag("transBatchA") || op.flag("transBatchB");
+  if (moves_batch && op.input(0).ranked()) expect_rank(op, &op.input(1), op.input(0).rank(), "the second input");
   const Tensor a = op.flag("transBatchA") ? batch_first(op, op.input(0)) : op.input(0).like();
   const Tensor b = op.flag("transBatchB") ? batch_first(op, op.input(1)) : op.input(1).like();
   Transposed flips = transposed(op);
@@ -34,25 +38,18 @@ Tensor fused_matmul(Op& op) {
   return onnx::matmul(op, a, b, op.common_type(a, b), flips);
 }
 
-/// A scale or zero point of the second matrix: one for all, or one for each column.
-void check_column_parameter(Op& op, const Tensor* parameter, const Tensor& product) {
-  if (!parameter || parameter->static_count() == 1) return;
-  if (!product.ranked() || product.rank() == 0 || !parameter->ranked() || parameter->rank() != 1)
-    return op.unchecked("the form of a scale or zero point is not known to run");
-  unchecked_unless(op, one_of(parameter->size(0), {1, product.size(-1)}), "each column has its scale and zero point");
-}
-
 /// Inputs `scale` and `zero_point` dequantize the second matrix, and `bias` is added to each row.
 Tensor dequantized_product(Op& op, DType type, int scale, int zero_point, int bias) {
   Tensor product = onnx::matmul(op, op.input(0), op.input(1), type);
-  for (const int index : {scale, zero_point}) check_column_parameter(op, op.optional_input(index), product);
-  if (product.ranked() && product.rank() > 0) presume_count(op, op.optional_input(bias), product.size(-1), "the bias");
+  for (const int index : {scale, zero_point}) onnx::require_column_parameter(op, op.optional_input(index), op.input(1));
+  const Expr columns = product.ranked() && product.rank() > 0 ? product.size(-1) : 1;
+  presume_count(op, op.optional_input(bias), columns, "the bias");
   return product;
 }
 
 Tensor integer_product_to_float(Op& op) {
   presume_count(op, &op.input(2), 1, "the first scale");
-  presume_count(op, op.optional_input(4), 1, "the first zero point");
+  require_single(op, op.optional_input(4), "the first zero point");
   return dequantized_product(op, op.input(2).dtype, 3, 5, 6);
 }
 
@@ -60,8 +57,10 @@ Tensor quantized_gemm(Op& op) {
   const Tensor* zero_point = op.optional_input(8);
   const DType type = zero_point ? zero_point->dtype : DType::Float32;
   Tensor product = gemm(op, op.input(0), op.input(3), op.optional_input(6), type, transposed(op));
-  for (const int index : {1, 2, 7, 8}) presume_count(op, op.optional_input(index), 1, "a scale or zero point");
-  for (const int index : {4, 5}) check_column_parameter(op, &op.input(index), product);
+  for (const int index : {1, 2, 7, 8}) require_single(op, op.optional_input(index), "a scale or zero point");
+  for (const int index : {4, 5}) require_single(op, &op.input(index), "a scale or zero point of B", product.size(1));
+  if (op.input(4).ranked()) presume_shape(op, &op.input(5), op.input(4).sizes(), "the zero point of B");
+  if (!zero_point != !op.optional_input(7)) op.unchecked("the result has only one of a scale and a zero point");
   return product;
 }
 
@@ -78,6 +77,12 @@ Expr block_size(const Op& op) {
   return size;
 }
 
+/// A matrix, which older files keep flat.
+void presume_rows(Op& op, const Tensor* tensor, Expr rows, Expr columns, std::string_view what) {
+  const bool is_flat = tensor && tensor->ranked() && tensor->rank() == 1;
+  presume_shape(op, tensor, is_flat ? Shape{rows * columns} : Shape{rows, columns}, what);
+}
+
 Tensor matmul_n_bits(Op& op) {
   Tensor product = packed_product(op, {});
   const Expr columns = op.attr<int64_t>("N");
@@ -89,12 +94,21 @@ Tensor matmul_n_bits(Op& op) {
     op.require_shape(&weights, {columns, blocks, block_bytes}, "the packed weights");
   else
     presume_shape(op, &weights, {columns, blocks, block_bytes}, "the packed weights");
-  presume_count(op, &op.input(2), columns * blocks, "the vector of scales");
+  const auto block = static_cast<uint64_t>(op.attr<int64_t>("block_size"));
+  const int64_t bits = op.integer("bits", 4);
+  expect_for_runtime(op, block >= 16 && std::has_single_bit(block) && (block <= 256 || bits != 2),
+                     "block_size must be a power of 2 from 16 up, and at 2 bits at most 256");
+  presume_rows(op, &op.input(2), columns, blocks, "the tensor of scales");
   const Tensor* zero_points = op.optional_input(3);
   const bool packed = zero_points && zero_points->dtype == DType::UInt8;
-  presume_count(op, zero_points, columns * (packed ? ceil_div(blocks * op.integer("bits", 4), 8) : blocks),
-                "the vector of zero points");
-  if (op.optional_input(4)) op.unchecked("the conditions on reordered groups are not stated");
+  presume_rows(op, zero_points, columns, packed ? ceil_div(blocks * bits, 8) : blocks, "the tensor of zero points");
+  expect_for_runtime(op, !zero_points || packed || (zero_points->dtype == op.input(2).dtype && bits != 8),
+                     "zero points must be packed, or below 8 bits of the scales' type");
+  if (const Tensor* groups = op.optional_input(4)) {
+    if (bits != 4 || block > 256) op.unchecked("reordered groups are known to run only at 4 bits");
+    presume_shape(op, groups, {op.attr<int64_t>("K")}, "the vector of groups");
+    presume_elements(op, *groups, 0, blocks - 1, "the groups");
+  }
   op.require_shape(op.optional_input(5), {columns}, "the bias");
   return product;
 }
@@ -123,15 +137,11 @@ Tensor gemm_float8(Op& op) {
   return op.unchecked(gemm(op, op.input(0), op.input(1), nullptr, type, transposed(op)), kNoCpuKernel);
 }
 
-/// Each token is routed to some experts, and keeps its shape. Their weights have many layouts.
-Tensor mixture_of_experts(Op& op) {
-  const Tensor& x = op.input(0);
-  if (!x.ranked()) return op.unranked(x.dtype);
-  const Shape input = op.sizes(x, x.rank() == 2 ? 2 : 3, "the input");
-  const Shape routes = op.sizes(op.input(1), 2, "the router's probabilities");
-  op.require_equal(routes[0], product(input.span().first(input.size() - 1)), "each token must have its routes");
-  op.require_equal(routes[1], op.sizes(op.input(2), 3, "the weights")[0], "each expert must have its routes");
-  return op.unchecked(x.like(), "the conditions on the experts' weights are not stated");
+/// The first matrix is sparse, which no reader's tensor is.
+Tensor sparse_product(Op& op) {
+  const Tensor dense(op.input(1).dtype, op.sizes(op.input(0), 2, "the sparse matrix"));
+  op.unchecked("the indices of a sparse matrix are not followed");
+  return gemm(op, dense, op.input(1), nullptr, dense.dtype, transposed(op));
 }
 
 Tensor pairwise_distances(Op& op) {
@@ -166,13 +176,16 @@ AxisUse row_axes(const AxisQuery& q) { return axes::mixing_along(q, -1); }
 
 AxisUse inverse_axes(const AxisQuery& q) { return axes::mixing_from(q, -2); }
 
+/// As for a dense matrix, since the number of its elements is not known.
+Work sparse_product_cost(const CostQuery& q) { return costs::products(q, q.size(0, q.node.flag("transA") ? 0 : 1)); }
+
 }  // namespace
 
 void add_products(OpTable& table) {
   OpTable::Domain ms = table.domain(kDomain);
   for (const char* name : {"FusedMatMul", "FusedMatMulActivation", "TransposeMatMul"})
     ms.add(name, Since{1}, fused_matmul, {.axes = fused_matmul_axes});
-  for (const char* name : {"MoE", "QMoE"}) ms.add(name, Since{1}, mixture_of_experts);
+  ms.add("SparseToDenseMatMul", Since{1}, sparse_product, {.cost = sparse_product_cost});
   ms.add("CDist", Since{1}, pairwise_distances);
   ms.add("DynamicQuantizeMatMul", Since{1}, [](Op& op) { return dequantized_product(op, op.input(0).dtype, 2, 3, 4); },
          {.axes = axes::all_mixed});

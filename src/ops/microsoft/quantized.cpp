@@ -1,11 +1,16 @@
 // Standard operators on quantized tensors, each of which comes with a scale and a zero point.
+#include <algorithm>
+#include <array>
+#include <bit>
+
 #include "ops/microsoft/families.h"
+#include "ops/onnx/decoding.h"
 #include "ops/onnx/specialist/families.h"
 #include "ops/rules/assembling.h"
 #include "ops/rules/axes.h"
 #include "ops/rules/conditions.h"
+#include "ops/rules/costs.h"
 #include "ops/rules/elementwise.h"
-#include "ops/rules/indexing.h"
 
 namespace sw::microsoft {
 namespace {
@@ -19,7 +24,7 @@ Tensors operands(Op& op, FunctionRef<bool(int)> is_operand) {
     if (is_operand(i)) {
       found.push_back(op.input(i).like());
     } else {
-      presume_count(op, op.optional_input(i), 1, "a scale or zero point");
+      require_single(op, op.optional_input(i), "a scale or zero point");
     }
   }
   op.expect(!found.empty(), "an input is missing");
@@ -51,33 +56,103 @@ Tensor choice(Op& op) {
 Tensor softmax(Op& op) {
   Tensor result = activation(op);
   if (!result.ranked()) return op.unranked(result.dtype);
+  op.normalize_axis(op.integer("axis", -1), result.rank());
   presume_filled(op, result.sizes());
   return result;
 }
 
 Tensor concatenation(Op& op) {
   const Tensors parts = operands(op, [](int i) { return i % 3 == 2; });
+  op.expect(op.input_count() % 3 == 2, "each part must come with its scale and its zero point");
+  for (int i = 2; i < op.input_count(); ++i) {
+    const DType wanted = i % 3 == 0 ? DType::Float32 : op.input(1).dtype;
+    expect_for_runtime(op, op.input(i).dtype == wanted, "the parts must have the result's type, and float32 scales");
+  }
   return concat(op, refs(parts), op.attr<int64_t>("axis"), EmptyInputs::AreExempt).like();
 }
 
-/// Gathers rows and dequantizes them. Bytes hold several codes each, along the last axis.
+/// Gathers rows and dequantizes them. Bytes hold several codes each, along the last axis. An index out of range gives
+/// zeros.
 Tensor gather_block_quantized(Op& op) {
   const Tensor& codes = op.input(0);
-  const DType type = op.input(2).dtype;
-  if (!codes.ranked() || codes.dtype == DType::Unknown) return op.unranked(type);
+  const Tensor& indices = op.input(1);
+  const Tensor& scales = op.input(2);
+  if (!codes.ranked() || !indices.ranked() || codes.dtype == DType::Unknown) return op.unranked(scales.dtype);
+  const bool of_bytes = codes.dtype == DType::UInt8;
+  const bool of_floats = is_float(codes.dtype);
   const int64_t bits = op.integer("bits", 4);
   const int64_t block = op.integer("block_size", 128);
-  op.expect(bits >= 1 && bits <= 8 && block >= 1, "bits must lie within 1..8, and block_size must be positive");
+  op.expect(of_floats || bits == 4 || (of_bytes && (bits == 2 || bits == 8)), "{} cannot hold codes of {} bits",
+            codes.dtype, bits);
+  op.expect(block > 0 || (block == 0 && of_floats), "block_size must be positive");
+  expect_for_runtime(op, block == 0 || (block >= 16 && std::has_single_bit(static_cast<uint64_t>(block))),
+                     "block_size must be a power of 2 from 16 up");
   const int along = op.normalize_axis(op.integer("quantize_axis", 1), codes.rank());
+  const int picked = op.normalize_axis(op.integer("gather_axis", 0), codes.rank());
+  expect_for_runtime(op, !of_bytes || (picked == 0 && along == codes.rank() - 1 && along != picked),
+                     "bytes must be gathered along the first axis, and quantized along the last");
   Shape table = codes.sizes();
-  if (codes.dtype == DType::UInt8) table.back() *= 8 / bits;
+  if (of_bytes) table.back() *= 8 / bits;
 
   Shape blocks = table;
-  blocks[along] = ceil_div(table[along], block);
-  op.require_shape(&op.input(2), blocks, "the scales");
-  if (codes.dtype == DType::UInt8) blocks[along] = ceil_div(blocks[along], 8 / bits);
+  blocks[along] = block == 0 ? 1 : ceil_div(table[along], block);
+  const Shape given = op.sizes(scales, codes.rank(), "the scales");
+  for (int axis = 0; axis < codes.rank(); ++axis) {
+    const Cond is_shared = Cond(of_floats && axis != along) && eq(given[axis], 1);
+    op.require_of(given[axis], blocks[axis], eq(given[axis], blocks[axis]) || is_shared,
+                  "axis {} of the scales must have one for each block", axis);
+  }
+  if (of_bytes) blocks[along] = ceil_div(blocks[along], 8 / bits);
+  op.expect(!of_floats || !op.optional_input(3), "floats have no zero points");
   presume_shape(op, op.optional_input(3), blocks, "the tensor of zero points");
-  return gather(op, {type, table}, op.input(1), op.integer("gather_axis", 0), NegativeIndex::CountsFromEnd);
+
+  Shape shape(table.span().first(picked));
+  shape.append(indices.sizes());
+  shape.append(table.span().subspan(picked + 1));
+  return {scales.dtype, shape};
+}
+
+struct PackedType {
+  int64_t id;
+  int64_t elements;  ///< Of one block,
+  int64_t bytes;     ///< which takes so many bytes.
+};
+
+constexpr auto kPackedTypes = std::to_array<PackedType>({
+    {0, 1, 4},
+    {1, 1, 2},
+    {2, 32, 18},
+    {6, 32, 22},
+    {8, 32, 34},
+    {13, 256, 176},
+    {14, 256, 210},
+    {16, 256, 66},
+    {17, 256, 74},
+    {18, 256, 98},
+    {20, 32, 18},
+    {22, 256, 82},
+    {23, 256, 136},
+    {30, 1, 2},
+    {42, 64, 18},
+});
+
+/// An index out of range picks row 0.
+Tensor gather_packed(Op& op) {
+  const Shape table = op.sizes(op.input(0), 2, "the table");
+  const Tensor& indices = op.input(1);
+  const Expr width = head_count(op, "K");
+  const DType type = onnx::dtype_attribute(op, "output_dtype", DType::BFloat16);
+  const auto* packing = std::ranges::find(kPackedTypes, op.attr<int64_t>("packed_type"), &PackedType::id);
+  if (packing == kPackedTypes.end())
+    op.unchecked(kNoCpuKernel);
+  else
+    op.require_equal(table[1], require_quotient(op, width, packing->elements, "K") * packing->bytes,
+                     "a row must hold K elements");
+  if (!indices.ranked()) return op.unranked(type);
+  op.require(ge(table[0], 1) || eq(indices.count(), 0), "the table must have a row");
+  Shape shape = indices.sizes();
+  shape.push_back(width);
+  return {type, shape};
 }
 
 /// Its weights are transposed, and the runtime does not check them.
@@ -108,6 +183,11 @@ AxisUse quantized_gather_axes(const AxisQuery& q) {
   return q.input == 1 ? axes::gather(q, q.node.integer("gather_axis", 0)) : AxisUse();
 }
 
+/// It reads the bytes of the rows that it picks.
+Work packed_gather_cost(const CostQuery& q) {
+  return {.other = q.result_count(), .reads = {{0, q.count(1) * q.size(0, 1)}}};
+}
+
 }  // namespace
 
 void add_quantized(OpTable& table) {
@@ -118,6 +198,8 @@ void add_quantized(OpTable& table) {
   ms.add("DynamicQuantizeLSTM", Since{1}, dynamic_lstm, {.axes = axes::all_mixed});
   ms.add("GatherBlockQuantized", Since{1}, gather_block_quantized,
          {.traits = Trait::Quantization, .axes = quantized_gather_axes});
+  ms.add("GatherPacked", Since{1}, gather_packed,
+         {.traits = Trait::Quantization, .axes = quantized_gather_axes, .cost = packed_gather_cost});
   ms.add("QLinearConcat", Since{1}, concatenation, {.axes = quantized_concat_axes});
   ms.add("QLinearSoftmax", Since{1}, softmax, {.axes = quantized_softmax_axes});
   ms.add("QLinearWhere", Since{1}, choice, {.axes = broadcast_axes});

@@ -1,5 +1,6 @@
 // If, Loop, Scan and SequenceMap, as uses of the shared branches and loops.
 #include <array>
+#include <utility>
 
 #include "analysis/control/branches.h"
 #include "analysis/control/loops.h"
@@ -103,6 +104,15 @@ Tensors scan(Op& op, Tensors inputs) {
   const auto body = op.attr<GraphId>("body");
   const auto sliced = op.attr<int64_t>("num_scan_inputs");
   op.expect(sliced >= 1 && sliced <= std::ssize(inputs), "num_scan_inputs cannot be {}", sliced);
+  const int64_t emitted_count = op.output_count() - (std::ssize(inputs) - sliced);
+  for (const auto& [name, count] : {std::pair("directions", sliced),
+                                    {"scan_input_axes", sliced},
+                                    {"scan_input_directions", sliced},
+                                    {"scan_output_axes", emitted_count},
+                                    {"scan_output_directions", emitted_count}}) {
+    const std::optional<IntList> list = op.find<IntList>(name);
+    op.expect(!list || std::ssize(*list) == count, "{} must have {} entries", name, count);
+  }
   const auto axis_of = [&](std::string_view name, size_t i) {
     return i < op.integers(name).size() ? op.integers(name)[i] : 0;
   };

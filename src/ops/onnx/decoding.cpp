@@ -1,5 +1,8 @@
 #include "ops/onnx/decoding.h"
 
+#include <algorithm>
+
+#include "ops/rules/conditions.h"
 #include "ops/rules/elements.h"
 
 namespace sw::onnx {
@@ -27,10 +30,11 @@ std::optional<Exprs> integer_vector(Op& op, int index) {
 
 DType dtype_attribute(const Op& op, std::string_view name, DType fallback) {
   const int64_t code = op.integer(name, 0);
+  op.expect(code == 0 || dtype_from_onnx(code) != DType::Unknown, "{} cannot be {}", name, code);
   return code == 0 ? fallback : dtype_from_onnx(code);
 }
 
-rules::Sliding convolution_attributes(const Op& op) {
+rules::Sliding window_attributes(const Op& op) {
   rules::Sliding sliding{Ints(op.integers("kernel_shape")), Ints(op.integers("strides")),
                          Ints(op.integers("dilations")), Ints(op.integers("pads"))};
   const std::string_view mode = op.text("auto_pad", "NOTSET");
@@ -45,13 +49,43 @@ rules::Sliding convolution_attributes(const Op& op) {
   return sliding;
 }
 
+rules::Sliding transposed_attributes(Op& op) {
+  rules::Sliding sliding = window_attributes(op);
+  rules::expect_for_runtime(op, sliding.auto_pad == rules::AutoPad::Explicit || !op.raw_attribute("pads"),
+                            "auto_pad and pads must not both be given");
+  return sliding;
+}
+
+rules::Sliding convolution_attributes(Op& op) {
+  rules::Sliding sliding = transposed_attributes(op);
+  const bool is_same = sliding.auto_pad == rules::AutoPad::SameUpper || sliding.auto_pad == rules::AutoPad::SameLower;
+  const bool is_dilated = std::ranges::any_of(sliding.dilations.span(), [](int64_t step) { return step != 1; });
+  rules::expect_for_runtime(op, !is_same || !is_dilated, "a convolution with SAME padding must not be dilated");
+  return sliding;
+}
+
 // ONNX Runtime's arithmetic, which differs from the text in its rounding and in ignoring dilations.
-rules::Sliding pool_attributes(const Op& op) {
-  rules::Sliding sliding = convolution_attributes(op);
+rules::Sliding pool_attributes(Op& op) {
+  rules::Sliding sliding = window_attributes(op);
+  const size_t axes = sliding.kernel.size();
+  rules::expect_for_runtime(op, axes <= 3, "a pool must have at most 3 spatial axes");
+  bool pads_fit = sliding.pads.empty() || sliding.pads.size() == 2 * axes;
+  for (size_t i = 0; pads_fit && i < sliding.pads.size(); ++i) pads_fit = sliding.pads[i] < sliding.kernel[i % axes];
+  rules::expect_for_runtime(op, pads_fit, "each pad must be smaller than the kernel");
   sliding.rounding = op.flag("ceil_mode") ? rules::Rounding::Ceil : rules::Rounding::Truncate;
   sliding.least_output = 0;
   sliding.same_ignores_dilation = true;
   return sliding;
+}
+
+void require_fraction(Op& op, const Tensor* input, Top top, std::string_view what) {
+  if (!input) return;
+  rules::require_single(op, input, what);
+  const std::optional<std::vector<Real>> values = input->real_values();
+  const std::optional<double> value = values && values->size() == 1 ? values->front().constant() : std::nullopt;
+  if (!value) return op.data_condition(format("{} lies between 0 and 1", what));
+  if (*value < 0 || *value > 1 || (*value == 1 && top == Top::Excluded))
+    rules::expect_for_runtime(op, false, format("{} must lie between 0 and 1", what));
 }
 
 Tensor same_as_input(Op& op) { return op.input(0).like(); }

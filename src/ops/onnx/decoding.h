@@ -17,6 +17,9 @@ void add_resizing_ops(OpTable::Domain onnx);
 void add_quantization_ops(OpTable::Domain onnx);
 void add_container_ops(OpTable::Domain onnx);
 void add_control_flow_ops(OpTable::Domain onnx);
+void add_early_ops(OpTable::Domain onnx);
+/// Once the rules are there.
+void list_harmless(OpTable& table);
 
 /// The opset from which GroupNormalization has a scale for each channel, and not for each group.
 inline constexpr int64_t kGroupsScaleEachChannel = 21;
@@ -37,17 +40,31 @@ std::optional<Exprs> integer_vector(Op& op, int index);
 /// The dtype that an attribute names, or `fallback` if there is none.
 DType dtype_attribute(const Op& op, std::string_view name, DType fallback);
 
-/// `kernel_shape`, `strides`, `dilations`, `pads` and `auto_pad`, for a convolution and for a pool.
-rules::Sliding convolution_attributes(const Op& op);
-rules::Sliding pool_attributes(const Op& op);
+/// `kernel_shape`, `strides`, `dilations`, `pads` and `auto_pad`, as any window has them.
+rules::Sliding window_attributes(const Op& op);
+/// The same, held to what the runtime's kernels for each kind take.
+rules::Sliding convolution_attributes(Op& op);
+rules::Sliding transposed_attributes(Op& op);
+rules::Sliding pool_attributes(Op& op);
+/// A scale or zero point of a product's second matrix: one for all, or one for each column.
+void require_column_parameter(Op& op, const Tensor* parameter, const Tensor& matrix);
+/// A float input, if present, has one element that lies between 0 and 1.
+enum class Top : uint8_t { Included, Excluded };
+void require_fraction(Op& op, const Tensor* input, Top top, std::string_view what);
+/// Leaves the node unchecked unless a regular expression is plainly one that RE2 compiles.
+void check_pattern(Op& op, std::string_view pattern);
 
 /// Rules that other domains use as they are.
 Tensor same_as_input(Op& op);
+Tensors batch_normalization(Op& op);
+Tensor instance_normalization(Op& op);
 Tensor gemm(Op& op);
 Tensor matmul(Op& op, const Tensor& a, const Tensor& b, DType dtype, rules::Transposed transposed = {});
 Tensor pad(Op& op);
 Tensor slice(Op& op);
 Tensor trilu(Op& op);
+Tensor grid_sample(Op& op);
+Tensor quantized_convolution(Op& op, const Tensor& x);
 Tensor gather_nd(Op& op);
 Tensor quantize_linear(Op& op);
 Tensor dequantize_linear(Op& op);

@@ -43,7 +43,7 @@ bool pads_itself(const rules::Sliding& sliding) {
 bool pool_disagrees_from(Op& op, const Tensor& result, int first_axis) {
   constexpr int64_t kDropsLastWindow = 22;
   const Tensor& x = op.input(0);
-  rules::Sliding sliding = convolution_attributes(op);
+  rules::Sliding sliding = window_attributes(op);
   const bool is_same = pads_itself(sliding) && sliding.pads.empty();
   sliding.auto_pad = rules::AutoPad::Explicit;
   const auto axes = static_cast<int>(sliding.kernel.size());
@@ -81,7 +81,7 @@ bool conv_transpose_disagrees(Op& op, const Tensor& result) {
   const Tensor& x = op.input(0);
   const Tensor& filter = op.input(1);
   if (!x.ranked() || !filter.ranked()) return false;
-  const rules::Sliding sliding = convolution_attributes(op);
+  const rules::Sliding sliding = window_attributes(op);
   const IntList stated = op.integers("output_shape");
   const IntList extra = op.integers("output_padding");
   const int axes = x.rank() - 2;

@@ -17,8 +17,17 @@ namespace {
 
 constexpr rules::NegativeIndex kFromEnd = rules::NegativeIndex::CountsFromEnd;
 
+/// The runtime's kernels take every type, and then refuse to combine some.
 rules::Update update_of(Op& op) {
-  return op.text("reduction", "none") == "none" ? rules::Update::Replaces : rules::Update::Combines;
+  const std::string_view how = op.text("reduction", "none");
+  if (how == "none") return rules::Update::Replaces;
+  const DType type = op.input(0).dtype;
+  const bool is_ordered = how == "min" || how == "max";
+  const bool is_half =
+      type == DType::BFloat16 || (type == DType::Float16 && (!is_ordered || op.node().op == "ScatterND"));
+  if (is_half || (type == DType::Bool && is_ordered) || (type == DType::String && how != "add"))
+    rules::expect_for_runtime(op, false, format("{} cannot be scattered with {}", type, how));
+  return rules::Update::Combines;
 }
 
 Tensor scatter_elements(Op& op) {
@@ -47,6 +56,7 @@ Tensor scatter_nd(Op& op) {
 }
 
 Tensors top_k(Op& op) {
+  rules::expect_rank(op, op.optional_input(1), 1, "k");
   const Expr k = op.optional_input(1) ? op.element(op.input(1), "k") : op.attr<int64_t>("k");
   return rules::top_k(op, op.input(0), k, op.integer("axis", -1), DType::Int64);
 }
@@ -63,6 +73,8 @@ Tensor non_max_suppression(Op& op) {
   op.require_equal(boxes[2], 4, "a box must have 4 coordinates");
   const Expr batch = op.require_equal(boxes[0], scores[0], "boxes and scores must have one batch size");
   const Expr count = op.require_equal(boxes[1], scores[2], "each box must have a score");
+  require_fraction(op, op.optional_input(3), Top::Included, "the overlap threshold");
+  rules::require_single(op, op.optional_input(4), "the score threshold");
   const Expr limit = op.optional_input(2) ? op.element(op.input(2), "the limit") : 0;
   Tensor result(DType::Int64, {rules::count_kept_boxes(op, batch * scores[1], count, limit), 3});
   result.range = {0, max(max(batch, scores[1]), count) - 1};
@@ -113,6 +125,8 @@ Tensor slice(Op& op) {
   const IntegerList named = integer_list(op, "axes", 3);
   const IntegerList steps = integer_list(op, "steps", 4);
   op.expect(starts.is_given && ends.is_given, "the starts or ends are missing");
+  for (int i = 1; i < op.input_count(); ++i) rules::expect_rank(op, op.optional_input(i), 1, "each list of a slice");
+  rules::expect_for_runtime(op, !x.ranked() || x.rank() > 0, "a scalar cannot be sliced");
   const std::optional<Ints> axes = named.numbers();
   if (!starts.elements || !ends.elements || (named.is_given && !axes) || (steps.is_given && !steps.elements)) {
     if (!x.ranked()) return op.unranked(x.dtype);

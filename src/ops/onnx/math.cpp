@@ -48,18 +48,49 @@ Tensor clip(Op& op) {
   return rules::clip(op, op.input(0), op.optional_input(1), op.optional_input(2));
 }
 
+Tensor cast_to(Op& op, DType type) {
+  const bool is_float8 = type >= DType::Float8E4M3FN && type <= DType::Float8E5M2FNUZ;
+  const bool is_exponent = type == DType::Float8E8M0;
+  const std::string_view rounding = op.text("round_mode", "up");
+  rules::expect_for_runtime(op, op.flag("saturate", true) || is_float8 || is_exponent, "only a float8 can saturate");
+  rules::expect_for_runtime(op, rounding == "up" || (is_exponent && (rounding == "down" || rounding == "nearest")),
+                            "only float8e8m0 has a round_mode: up, down or nearest");
+  return rules::cast(op, op.input(0), type);
+}
+
+Tensor cast(Op& op) {
+  const DType type = dtype_from_onnx(op.attr<int64_t>("to"));
+  if (type == DType::Unknown) op.unchecked("the type to cast to is not known");
+  return cast_to(op, type);
+}
+
+Tensor modulo(Op& op) {
+  if (op.flag("fmod")) return binary<Binary::TruncMod>(op);
+  rules::expect_for_runtime(op, !is_float(op.input(0).dtype) || op.version() >= 28,
+                            "floats need fmod=1 before opset 28");
+  return binary<Binary::FloorMod>(op);
+}
+
+Tensor full_match(Op& op) {
+  check_pattern(op, op.attr<std::string_view>("pattern"));
+  return predicate(op);
+}
+
 /// ONNX Runtime returns a lone element before it looks at the axes.
 bool is_scalar(const Tensor& x) { return x.ranked() && x.rank() == 0; }
 
 Tensor reduce(Op& op, Reduction how) {
   const Tensor& x = op.input(0);
   const bool keep_axes = op.flag("keepdims", true);
+  const bool keeps_all = op.flag("noop_with_empty_axes");
+  rules::expect_rank(op, op.optional_input(1), 1, "the axes");
+  if (x.dtype == DType::Bool && x.ranked()) rules::presume_filled(op, x.sizes());
   const IntegerList list = integer_list(op, "axes", 1);
   const std::optional<Ints> axes = list.is_given ? list.numbers() : Ints();
   if (!axes)
     return rules::reduce_unknown_axes(op, x, list.elements ? std::optional(std::ssize(*list.elements)) : std::nullopt,
                                       keep_axes);
-  if (axes->empty() && !op.flag("noop_with_empty_axes")) return rules::reduce(op, how, x, std::nullopt, keep_axes);
+  if (axes->empty() && !keeps_all) return rules::reduce(op, how, x, std::nullopt, keep_axes);
 
   if (is_scalar(x) && !axes->empty()) return op.unchecked(x.like(), "a scalar has no axes");
   return rules::reduce(op, how, x, *axes, keep_axes);
@@ -109,6 +140,7 @@ Tensor lp_normalization(Op& op) {
 }
 
 Tensor cumulative(Op& op, bool is_sum) {
+  rules::require_single(op, &op.input(1), "the axis");
   const std::optional<int64_t> axis = op.element(op.input(1), "the axis").constant();
   if (!axis) return op.unchecked(op.input(0).like(), "the axis is unknown");
   return is_sum ? rules::cumulative_sum(op, op.input(0), *axis, op.flag("exclusive"), op.flag("reverse"))
@@ -150,7 +182,8 @@ void add_elementwise(OpTable::Domain onnx) {
   for (const char* name : {"Asin", "Asinh", "Atan", "Atanh", "Celu", "Elu", "Erf", "Expm1", "Gelu", "HardSwish",
                            "LeakyRelu", "Log1p", "Mish", "Selu", "Sin", "Sinh", "Softsign", "Swish", "Tan"})
     onnx.add(name, Since{1}, same_as_input, kZeroAtZero);
-  for (const char* name : {"IsInf", "IsNaN", "RegexFullMatch"}) onnx.add(name, Since{1}, predicate, kElementwise);
+  for (const char* name : {"IsInf", "IsNaN"}) onnx.add(name, Since{1}, predicate, kElementwise);
+  onnx.add("RegexFullMatch", Since{20}, full_match, kElementwise);
   for (const char* name : {"BitwiseAnd", "BitwiseOr", "BitwiseXor"})
     onnx.add(name, Since{18}, binary<Binary::Opaque>, kCommutativeZeroAtZero);
   for (const char* name : {"BitShift", "StringConcat"}) onnx.add(name, Since{1}, binary<Binary::Opaque>, kElementwise);
@@ -188,16 +221,13 @@ void add_elementwise(OpTable::Domain onnx) {
   onnx.add("Min", Since{6}, variadic<Binary::Min>, kZeroAtZero);
   onnx.add("Sum", Since{6}, variadic<Binary::Add>, kZeroAtZero);
 
-  const auto mod = [](Op& op) { return op.flag("fmod") ? binary<Binary::TruncMod>(op) : binary<Binary::FloorMod>(op); };
   const auto pow = [](Op& op) { return rules::power(op, op.input(0), op.input(1)); };
-  const auto cast = [](Op& op) { return rules::cast(op, op.input(0), dtype_from_onnx(op.attr<int64_t>("to"))); };
-  onnx.add("Mod", Since{10}, mod, kElementwise);
+  onnx.add("Mod", Since{10}, modulo, kElementwise);
   onnx.add("Pow", Since{7}, pow, kElementwise);
   onnx.add("Where", Since{9}, where, kZeroAtZero);
   onnx.add("Clip", Since{6}, clip, {.traits = kElementwise, .keeps_zeros = zeros::of_clip});
   onnx.add("Cast", Since{6}, cast, kZeroAtZero);
-  onnx.add("CastLike", Since{15}, [](Op& op) { return rules::cast(op, op.input(0), op.input(1).dtype); },
-           {.axes = cast_like_axes});
+  onnx.add("CastLike", Since{15}, [](Op& op) { return cast_to(op, op.input(1).dtype); }, {.axes = cast_like_axes});
 }
 
 void add_reductions(OpTable::Domain onnx) {
@@ -239,9 +269,11 @@ Tensor matmul(Op& op, const Tensor& a, const Tensor& b, DType dtype, rules::Tran
 
 Tensor gemm(Op& op) {
   const DType dtype = op.common_type(op.input(0), op.input(1));
+  const rules::Transposed transposed{op.flag("transA"), op.flag("transB")};
+  const Tensor* bias = op.optional_input(2);
   if (op.input(0).ranked() && op.input(0).rank() == 1)
     return op.unchecked({dtype, op.unknown_shape(2)}, "only the runtime takes a vector for A");
-  return rules::gemm(op, op.input(0), op.input(1), op.optional_input(2), dtype, {op.flag("transA"), op.flag("transB")});
+  return rules::gemm(op, op.input(0), op.input(1), bias, dtype, transposed);
 }
 
 AxisUse matmul_axes(const AxisQuery& q) { return axes::matmul(q, 0, 1); }

@@ -1,10 +1,15 @@
 #include "ops/onnx/ml.h"
 
 #include <algorithm>
+#include <limits>
 #include <numeric>
+#include <utility>
+#include <variant>
+#include <vector>
 
 #include "ops/rules/axes.h"
 #include "ops/rules/conditions.h"
+#include "support/words.h"
 
 namespace sw {
 namespace {
@@ -16,15 +21,47 @@ int64_t length_of(const Op& op, std::string_view attribute) {
   return std::ssize(op.find<List>(attribute).value_or(List()));
 }
 
+/// The entries of an attribute that is a list of any kind, or a tensor. 0 if it is absent.
+int64_t entries(const Op& op, std::string_view attribute) {
+  const AttributeValue* value = op.raw_attribute(attribute);
+  const auto count = [](const auto& held) -> int64_t {
+    if constexpr (requires { held.capacity(); }) return std::ssize(held);
+    if constexpr (requires { held->count(); }) return held->count();
+    return 0;
+  };
+  return value ? std::visit(count, *value) : 0;
+}
+
+/// Likewise for one that has several forms, which are named between spaces. -1 if it is given in more than one.
+int64_t entries_of_one(const Op& op, std::string_view forms) {
+  int64_t found = 0;
+  for (const std::string_view form : words(forms))
+    if (const int64_t count = entries(op, form); count > 0) found = found == 0 ? count : -1;
+  return found;
+}
+
+void expect_equally_long(Op& op, std::initializer_list<std::string_view> lists) {
+  const int64_t first = entries_of_one(op, *lists.begin());
+  for (const std::string_view list : lists)
+    if (entries_of_one(op, list) != first || first <= 0)
+      expect_for_runtime(op, false, format("{} and {} must be given, and equally long", *lists.begin(), list));
+}
+
+bool all_below(IntList list, int64_t limit) {
+  return std::ranges::all_of(list, [&](int64_t index) { return index >= 0 && index < limit; });
+}
+
 struct ClassLabels {
   DType dtype;
   int64_t count;
 };
 
-/// ClassLabels come in one of two attributes, by their type.
-ClassLabels labels(const Op& op, std::string_view strings, std::string_view integers) {
-  if (const int64_t count = length_of<StringList>(op, strings)) return {DType::String, count};
-  return {DType::Int64, length_of<IntList>(op, integers)};
+/// Labels come in one of two attributes, by their type.
+ClassLabels labels(Op& op, std::string_view strings, std::string_view integers) {
+  const int64_t texts = length_of<StringList>(op, strings);
+  const int64_t numbers = length_of<IntList>(op, integers);
+  expect_for_runtime(op, (texts > 0) != (numbers > 0), "there must be one list of labels, of strings or of integers");
+  return texts > 0 ? ClassLabels{DType::String, texts} : ClassLabels{DType::Int64, numbers};
 }
 
 struct Samples {
@@ -65,6 +102,7 @@ Tensor scaler(Op& op) {
   const Tensor& x = op.input(0);
   if (!x.ranked()) return op.unranked(DType::Float32);
   op.expect(x.rank() >= 1, "the input must not be a scalar");
+  expect_equally_long(op, {"scale", "offset"});
   if (const int64_t scales = length_of<FloatList>(op, "scale"); scales > 1)
     op.require_equal(x.size(x.rank() == 1 ? 0 : 1), scales, "each feature must have its scale");
   return x.like(DType::Float32);
@@ -74,6 +112,10 @@ Tensor imputer(Op& op) {
   const Tensor& x = op.input(0);
   if (!x.ranked()) return op.unranked(x.dtype);
   op.expect(x.rank() >= 1, "the input must not be a scalar");
+  const bool of_floats = x.dtype == DType::Float32;
+  const bool has_floats = entries(op, "imputed_value_floats") > 0;
+  const bool has_integers = entries(op, "imputed_value_int64s") > 0;
+  expect_for_runtime(op, has_floats == of_floats && has_integers != of_floats, "the values must have the input's type");
   return x.like();
 }
 
@@ -83,8 +125,23 @@ Tensor between_strings_and_integers(Op& op) {
   return x.like(x.dtype == DType::String ? DType::Int64 : DType::String);
 }
 
+Tensor category_mapper(Op& op) {
+  expect_equally_long(op, {"cats_strings", "cats_int64s"});
+  return between_strings_and_integers(op);
+}
+
 Tensor label_encoder(Op& op) {
   const Tensor& x = op.input(0);
+  expect_equally_long(op, {"keys_floats keys_int64s keys_strings keys_tensor",
+                           "values_floats values_int64s values_strings values_tensor"});
+  const auto keys = op.find<const Constant*>("keys_tensor");
+  const DType key_type = keys                               ? (*keys)->dtype
+                         : op.raw_attribute("keys_strings") ? DType::String
+                         : op.raw_attribute("keys_floats")  ? DType::Float32
+                                                            : DType::Int64;
+  op.expect(x.dtype == DType::Unknown || x.dtype == key_type, "the keys must have the input's type");
+  const auto fallback = op.find<const Constant*>("default_tensor");
+  expect_for_runtime(op, !fallback || (*fallback)->count() == 1, "the default must have one element");
   if (const auto values = op.find<const Constant*>("values_tensor")) return x.like((*values)->dtype);
   if (op.raw_attribute("values_strings")) return x.like(DType::String);
   return x.like(op.raw_attribute("values_floats") ? DType::Float32 : DType::Int64);
@@ -92,9 +149,10 @@ Tensor label_encoder(Op& op) {
 
 Tensor one_hot_encoder(Op& op) {
   if (!op.flag("zeros", true)) op.data_condition("each element is one of the categories");
+  const ClassLabels categories = labels(op, "cats_strings", "cats_int64s");
   if (!op.input(0).ranked()) return Tensor::unranked(DType::Float32);
   Shape shape = op.input(0).sizes();
-  shape.push_back(labels(op, "cats_strings", "cats_int64s").count);
+  shape.push_back(categories.count);
   return {DType::Float32, shape};
 }
 
@@ -145,6 +203,8 @@ Tensors linear_classifier(Op& op) {
   const ClassLabels classes = labels(op, "classlabels_strings", "classlabels_ints");
   const int64_t planes = length_of<FloatList>(op, "intercepts");
   const Expr rows = weighted_rows(op, "coefficients", planes);
+  expect_for_runtime(op, planes == classes.count || (planes == 1 && classes.count == 2),
+                     "each class needs its intercept");
   // One plane parts two classes.
   return {{classes.dtype, {rows}}, {DType::Float32, {rows, planes == 1 && classes.count == 2 ? 2 : planes}}};
 }
@@ -152,7 +212,14 @@ Tensors linear_classifier(Op& op) {
 Tensor linear_regressor(Op& op) {
   const int64_t targets = op.integer("targets", 1);
   op.expect(targets >= 1, "targets must be positive");
+  const int64_t intercepts = entries(op, "intercepts");
+  expect_for_runtime(op, intercepts == 0 || intercepts == targets, "each target needs its intercept");
   return {DType::Float32, {weighted_rows(op, "coefficients", targets), targets}};
+}
+
+void check_svm_kernel(Op& op) {
+  const int64_t parameters = entries(op, "kernel_params");
+  expect_for_runtime(op, parameters == 3, "kernel_params must have 3 entries");
 }
 
 Tensors svm_classifier(Op& op) {
@@ -161,9 +228,20 @@ Tensors svm_classifier(Op& op) {
   const int64_t vectors = std::accumulate(per_class.begin(), per_class.end(), int64_t{0}, checked_add);
   const Expr rows =
       vectors > 0 ? weighted_rows(op, "support_vectors", vectors) : weighted_rows(op, "coefficients", classes.count);
+  const int64_t pairs = classes.count * (classes.count - 1) / 2;
+  const int64_t probabilities = entries(op, "prob_a");
+  const int64_t coefficients = entries(op, "coefficients");
+  const int64_t offsets = entries(op, "rho");
+  const bool has_pairs = std::ssize(per_class) == classes.count && all_below(per_class, vectors + 1) &&
+                         offsets >= pairs && coefficients >= vectors * (classes.count - 1);
+  const bool has_odds = probabilities == entries(op, "prob_b") && (probabilities == 0 || probabilities >= pairs);
+  const bool is_linear = entries(op, "support_vectors") == 0 && per_class.empty();
+  check_svm_kernel(op);
+  expect_for_runtime(op, has_odds && offsets > 0 && (is_linear || has_pairs),
+                     "each pair of classes needs its parameters");
   // Without probabilities, support vectors give a score to each pair of classes.
-  const bool by_pairs = vectors > 0 && length_of<FloatList>(op, "prob_a") == 0;
-  const int64_t scores = by_pairs ? std::max<int64_t>(2, classes.count * (classes.count - 1) / 2) : classes.count;
+  const bool by_pairs = vectors > 0 && probabilities == 0;
+  const int64_t scores = by_pairs ? std::max<int64_t>(2, pairs) : classes.count;
   return {{classes.dtype, {rows}}, {DType::Float32, {rows, scores}}};
 }
 
@@ -172,8 +250,73 @@ Tensor svm_regressor(Op& op) {
   const int64_t vectors = op.integer("n_supports", 0);
   const int64_t features =
       vectors > 0 ? length_of<FloatList>(op, "support_vectors") / vectors : length_of<FloatList>(op, "coefficients");
+  check_svm_kernel(op);
+  const int64_t coefficients = entries(op, "coefficients");
+  const int64_t stored = entries(op, "support_vectors");
+  expect_for_runtime(
+      op, entries(op, "rho") > 0 && vectors >= 0 && coefficients >= vectors && (vectors == 0 || stored % vectors == 0),
+      "each support vector needs its features and its coefficient");
   op.require_equal(x.features, features, "each feature must have its coefficient");
   return {DType::Float32, {x.rows, 1}};
+}
+
+/// Before version 5 a node is named by its tree and its id. `prefix` starts the names of the leaves' lists.
+void check_named_nodes(Op& op, std::string_view prefix, int64_t targets) {
+  const auto named = [&](std::string_view rest) { return format("{}_{}", prefix, rest); };
+  expect_equally_long(op, {"nodes_nodeids", "nodes_treeids", "nodes_featureids", "nodes_modes", "nodes_truenodeids",
+                           "nodes_falsenodeids", "nodes_values nodes_values_as_tensor"});
+  expect_equally_long(
+      op, {named("ids"), named("nodeids"), named("treeids"), format("{0}_weights {0}_weights_as_tensor", prefix)});
+  const int64_t bases = entries_of_one(op, "base_values base_values_as_tensor");
+  const bool is_binary = prefix == "class" && targets == 2 && bases == 1;
+  expect_for_runtime(op, all_below(op.integers(named("ids")), targets) && (bases == 0 || bases == targets || is_binary),
+                     "the leaves and the base values must fit the targets");
+
+  using Names = std::vector<std::pair<int64_t, int64_t>>;
+  const auto names = [&](std::string_view trees, std::string_view ids) {
+    Names found;
+    const IntList left = op.integers(trees);
+    const IntList right = op.integers(ids);
+    for (size_t i = 0; i < std::min(left.size(), right.size()); ++i) found.emplace_back(left[i], right[i]);
+    return found;
+  };
+  const Names nodes = names("nodes_treeids", "nodes_nodeids");
+  Names sorted = nodes;
+  std::ranges::sort(sorted);
+  const auto exists = [&](const auto& name) { return std::ranges::binary_search(sorted, name); };
+  bool is_forest = std::ranges::adjacent_find(sorted) == sorted.end() &&
+                   std::ranges::all_of(names(named("treeids"), named("nodeids")), exists);
+  const StringList modes = op.find<StringList>("nodes_modes").value_or(StringList());
+  for (const std::string_view side : {"nodes_truenodeids", "nodes_falsenodeids"}) {
+    const Names children = names("nodes_treeids", side);
+    for (size_t i = 0; i < std::min({children.size(), nodes.size(), modes.size()}); ++i)
+      is_forest = is_forest && (modes[i] == "LEAF" || (children[i] != nodes[i] && exists(children[i])));
+  }
+  expect_for_runtime(op, is_forest, "each node must have an id of its own, and children that exist");
+}
+
+/// From version 5 a child is an index among the nodes, or among the leaves.
+void check_indexed_nodes(Op& op, int64_t targets) {
+  expect_equally_long(op, {"nodes_featureids", "nodes_modes", "nodes_splits", "nodes_truenodeids", "nodes_trueleafs",
+                           "nodes_falsenodeids", "nodes_falseleafs"});
+  expect_equally_long(op, {"leaf_targetids", "leaf_weights"});
+  const int64_t nodes = entries(op, "nodes_featureids");
+  const int64_t leaves = entries(op, "leaf_weights");
+  const int64_t tracks = entries(op, "nodes_missing_value_tracks_true");
+  bool is_forest = all_below(op.integers("tree_roots"), nodes) && all_below(op.integers("leaf_targetids"), targets) &&
+                   (tracks == 0 || tracks == nodes);
+  for (const std::string_view side : {"nodes_true", "nodes_false"}) {
+    const IntList children = op.integers(format("{}nodeids", side));
+    const IntList is_leaf = op.integers(format("{}leafs", side));
+    for (size_t i = 0; i < std::min(children.size(), is_leaf.size()); ++i)
+      is_forest = is_forest && children[i] >= 0 &&
+                  (is_leaf[i] != 0 ? children[i] < leaves : children[i] < nodes && std::cmp_not_equal(children[i], i));
+  }
+  expect_for_runtime(op, is_forest, "each root, child and target must exist");
+  const auto splits = op.attr<const Constant*>("nodes_splits");
+  const DType type = op.input(0).dtype;
+  op.expect(type == DType::Unknown || splits->dtype == type, "the splits must have the input's type");
+  if (entries(op, "membership_values") > 0) op.unchecked("the sets of members are not counted");
 }
 
 /// The rows of the input of a forest, which needs every feature that some node names, even a leaf.
@@ -181,6 +324,8 @@ Expr forest_rows(Op& op) {
   const IntList features = op.integers("nodes_featureids");
   const int64_t last = features.empty() ? 0 : std::ranges::max(features);
   const Samples x = samples(op, op.input(0));
+  expect_for_runtime(op, all_below(features, std::numeric_limits<int32_t>::max()),
+                     "a feature's index must not be negative");
   op.require_of(x.features, Expr(last) + 1, gt(x.features, last),
                 "the input must have every feature that a tree tests");
   return x.rows;
@@ -188,6 +333,7 @@ Expr forest_rows(Op& op) {
 
 Tensors tree_classifier(Op& op) {
   const ClassLabels classes = labels(op, "classlabels_strings", "classlabels_int64s");
+  check_named_nodes(op, "class", classes.count);
   const Expr rows = forest_rows(op);
   return {{classes.dtype, {rows}}, {DType::Float32, {rows, classes.count}}};
 }
@@ -195,6 +341,10 @@ Tensors tree_classifier(Op& op) {
 Tensor tree_regression(Op& op, DType type) {
   const auto targets = op.attr<int64_t>("n_targets");
   op.expect(targets >= 1, "n_targets must be positive");
+  if (op.node().op == "TreeEnsemble")
+    check_indexed_nodes(op, targets);
+  else
+    check_named_nodes(op, "target", targets);
   return {type, {forest_rows(op), targets}};
 }
 
@@ -205,7 +355,7 @@ void add_ml_ops(OpTable& table) {
   ml.add("ArrayFeatureExtractor", Since{1}, array_feature_extractor, {.axes = axes::batched<0>});
   ml.add("Binarizer", Since{1}, [](Op& op) { return op.input(0).like(); }, Trait::Elementwise);
   ml.add("CastMap", Since{1}, cast_map);
-  ml.add("CategoryMapper", Since{1}, between_strings_and_integers, Trait::Elementwise);
+  ml.add("CategoryMapper", Since{1}, category_mapper, Trait::Elementwise);
   ml.add("DictVectorizer", Since{1}, dict_vectorizer);
   ml.add("FeatureVectorizer", Since{1}, feature_vectorizer);
   ml.add("Imputer", Since{1}, imputer, {.axes = axes::batched<0>});

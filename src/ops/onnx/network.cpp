@@ -18,7 +18,7 @@ Tensor conv(Op& op) {
 }
 
 Tensor conv_transpose(Op& op) {
-  return rules::transposed_convolution(op, op.input(0), op.input(1), op.optional_input(2), convolution_attributes(op),
+  return rules::transposed_convolution(op, op.input(0), op.input(1), op.optional_input(2), transposed_attributes(op),
                                        op.integer("group", 1), op.integers("output_padding"),
                                        op.integers("output_shape"));
 }
@@ -61,18 +61,20 @@ void require_parameters(Op& op, const Shape& shape) {
   for (int i = 1; i < op.input_count(); ++i) op.require_shape(&op.input(i), shape, "each parameter");
 }
 
-Tensors batch_normalization(Op& op) {
-  const Tensor& x = op.input(0);
-  if (const std::optional<Expr> count = channels(op, 1))
-    require_parameters(op, op.flag("spatial", true) ? Shape{*count} : Shape(x.sizes().span().subspan(1)));
-  Tensors outputs(5, op.input(3).like());
-  outputs[0] = x.like();
-  return outputs;
+Tensor local_response(Op& op) {
+  channels(op, 3);
+  rules::expect_rank(op, &op.input(0), 4, "the input");
+  const auto size = op.attr<int64_t>("size");
+  const bool is_positive = op.find<float>("alpha").value_or(1) > 0;
+  rules::expect_for_runtime(op, op.find<float>("beta").value_or(1) > 0 && is_positive,
+                            "alpha and beta must be positive");
+  rules::expect_for_runtime(op, size > 0 && size % 2 == 1, "the size must be positive and odd");
+  return op.input(0).like();
 }
 
-Tensor instance_normalization(Op& op) {
-  if (op.input(0).ranked()) rules::presume_filled(op, op.input(0).sizes());
-  if (const std::optional<Expr> count = channels(op, 3)) require_parameters(op, {*count});
+/// The experimental operator, before it had `axes`.
+Tensor image_mean_variance(Op& op) {
+  rules::expect_rank(op, &op.input(0), 4, "the input");
   return op.input(0).like();
 }
 
@@ -130,6 +132,27 @@ AxisUse local_response_axes(const AxisQuery& q) { return q.axis == 1 ? AxisUse::
 
 }  // namespace
 
+Tensors batch_normalization(Op& op) {
+  const Tensor& x = op.input(0);
+  const bool is_spatial = op.flag("spatial", true);
+  const bool is_training = op.version() < 14 ? op.output_count() > 1 : op.flag("training_mode");
+  op.expect(op.version() < 14 || op.output_count() == (is_training ? 3 : 1),
+            "there must be 3 outputs in training, and otherwise 1");
+  rules::expect_for_runtime(op, is_spatial || !is_training, "training needs spatial=1");
+  const TensorRefs parameters = op.inputs(1, 4);
+  if (const std::optional<Expr> count = channels(op, 1))
+    require_parameters(op, is_spatial || x.rank() == 1 ? Shape{*count} : Shape(x.sizes().span().subspan(1)));
+  Tensors outputs(5, parameters[2]->like());
+  outputs[0] = x.like();
+  return outputs;
+}
+
+Tensor instance_normalization(Op& op) {
+  if (op.input(0).ranked()) rules::presume_filled(op, op.input(0).sizes());
+  if (const std::optional<Expr> count = channels(op, 3)) require_parameters(op, {*count});
+  return op.input(0).like();
+}
+
 Tensors layer_normalization(Op& op) {
   const Tensor& x = op.input(0);
   const DType stash = dtype_attribute(op, "stash_type", DType::Float32);
@@ -137,12 +160,8 @@ Tensors layer_normalization(Op& op) {
   const int first = op.normalize_axis(op.integer("axis", -1), x.rank());
   const std::span<const Expr> normalized = x.sizes().span().subspan(first);
   op.require(!rules::is_empty(normalized), "the normalized axes must not be empty");
-  for (const Tensor* parameter : {&op.input(1), op.optional_input(2)}) {
-    // ONNX Runtime takes any shape that has the right number of elements.
-    const bool has_count =
-        parameter && parameter->ranked() && op.provably_equal(parameter->count(), product(normalized));
-    if (!has_count) rules::require_broadcasts_to(op, parameter, x.sizes(), "a scale or bias");
-  }
+  for (const Tensor* parameter : {&op.input(1), op.optional_input(2)})
+    rules::require_broadcasts_to(op, parameter, x.sizes(), "a scale or bias");
   Shape statistics(x.sizes().span().first(first));
   statistics.resize(x.sizes().size(), 1);
   return {x.like(), {stash, statistics}, {stash, statistics}};
@@ -174,15 +193,11 @@ void add_network_ops(OpTable::Domain onnx) {
            {.axes = instance_normalization_axes, .layout = image_layout});
   onnx.add("LayerNormalization", Since{1}, layer_normalization,
            {.traits = Trait::AxesInPlace, .axes = layer_normalization_axes});
+  onnx.add("MeanVarianceNormalization", Since{1}, image_mean_variance);
   onnx.add("MeanVarianceNormalization", Since{9}, mean_variance_normalization, {.axes = mean_variance_axes});
   onnx.add("RMSNormalization", Since{23}, [](Op& op) { return layer_normalization(op)[0].like(op.input(1).dtype); },
            {.axes = layer_normalization_axes});
-  onnx.add("LRN", Since{1},
-           [](Op& op) {
-             channels(op, 3);
-             return op.input(0).like();
-           },
-           {.axes = local_response_axes, .layout = image_layout});
+  onnx.add("LRN", Since{1}, local_response, {.axes = local_response_axes, .layout = image_layout});
 }
 
 }  // namespace sw::onnx

@@ -19,7 +19,9 @@ void add_onnx_ops(OpTable& table) {
   add_ml_ops(table);
   add_microsoft_ops(table);
   add_onnx_kernels(table);
+  onnx::add_early_ops(table.domain(""));  // After the kernels, which follow the later versions.
   onnx::add_costs(table);
+  onnx::list_harmless(table);
   table.make_schema_checker = onnx::make_schema_checker;
 }
 

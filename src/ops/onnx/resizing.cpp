@@ -25,6 +25,7 @@ class Resizer {
   /// `length` is the number of scales or sizes, which gives the rank if nothing else does.
   Resizer(Op& op, std::optional<int64_t> length) : op_(op), x_(op.input(0)) {
     const IntList named = op.integers("axes");
+    check_filter();
     if (!x_.ranked() && (!length || !named.empty())) return;
     shape_ = x_.ranked() ? x_.sizes()
                          : op.sizes(x_, static_cast<int>(std::min<int64_t>(*length, kMaxRank + 1)), "the input");
@@ -33,6 +34,9 @@ class Resizer {
     for (int axis = 0; named.empty() && axis < rank; ++axis) axes_.push_back(axis);
     op.expect(!length || length == std::ssize(axes_), "there must be a scale or size for each of {} axes",
               axes_.size());
+    rules::mark_axes(op, named, rank, false);
+    rules::expect_for_runtime(op, rank > 0, "a scalar cannot be resized");
+    if (op.version() >= 11) check_region(given(op, 1));
   }
 
   Tensor by_scales(const std::optional<std::vector<Real>>& scales) {
@@ -41,6 +45,7 @@ class Resizer {
     for (size_t i = 0; i < axes_.size(); ++i) {
       const RealBounds bounds = op_.scope().bounds((*scales)[i]);
       op_.expect(bounds.high > 0, "a scale must be positive");
+      if (op_.node().op == "Upsample" && !(bounds.low >= 1)) op_.unchecked("the runtime upsamples only by 1 or more");
       if (!(bounds.low > 0)) op_.unchecked("a scale may not be positive");
       Expr& size = (*shape_)[axes_[i]];
       size = rules::scaled_size(op_, size, (*scales)[i], kPrecision);
@@ -68,6 +73,21 @@ class Resizer {
   }
 
  private:
+  void check_filter() const {
+    const std::string_view mode = op_.text("mode", "nearest");
+    const bool antialias = op_.flag("antialias");
+    rules::expect_for_runtime(op_, !antialias || mode != "nearest", "antialias needs the mode linear or cubic");
+    rules::expect_for_runtime(op_, !op_.flag("exclude_outside") || mode == "cubic" || antialias,
+                              "exclude_outside needs the mode cubic, or antialias");
+  }
+
+  /// The region is read only for a crop.
+  void check_region(const Tensor* region) const {
+    if (op_.text("coordinate_transformation_mode", "") != "tf_crop_and_resize") return;
+    rules::expect_for_runtime(op_, region != nullptr, "a crop needs its region");
+    rules::presume_count(op_, region, 2 * std::ssize(axes_), "the region");
+  }
+
   /// Beyond three axes, ONNX Runtime interpolates only if the batch and the channels keep their sizes.
   void require_interpolable(FunctionRef<Cond(size_t)> is_unscaled) {
     if (op_.text("mode", "nearest") == "nearest") return;
@@ -76,7 +96,7 @@ class Resizer {
     for (size_t i = 0; i < axes_.size(); ++i) kept[axes_[i]] = is_unscaled(i);
     Cond runs(rank == 2 || (rank == 3 && op_.text("mode", "") != "cubic"));
     if (rank == 4) runs = kept[0] && (kept[1] || kept[3]);
-    if (rank == 5) runs = kept[0] && kept[1];
+    if (rank == 5 && op_.text("mode", "") != "cubic") runs = kept[0] && kept[1];
     rules::require_for_runtime(op_, runs, "only the spatial axes of an image or volume can be interpolated");
   }
 

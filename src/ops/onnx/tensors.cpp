@@ -9,6 +9,7 @@
 #include "ops/rules/arithmetic.h"
 #include "ops/rules/assembling.h"
 #include "ops/rules/axes.h"
+#include "ops/rules/conditions.h"
 #include "ops/rules/elements.h"
 #include "ops/rules/indexing.h"
 #include "ops/rules/reshaping.h"
@@ -51,6 +52,7 @@ Tensor constant_of_shape(Op& op) {
 }
 
 Tensor reshape(Op& op) {
+  rules::expect_rank(op, &op.input(1), 1, "the shape");
   const bool allows_zero = op.flag("allowzero");
   return rules::reshape(op, op.input(0), integer_vector(op, 1),
                         allows_zero ? rules::Zero::IsSize : rules::Zero::CopiesSize,
@@ -67,6 +69,7 @@ Tensor with_unknown_axes(Op& op, const IntegerList& axes, int sign) {
 }
 
 Tensor squeeze(Op& op) {
+  rules::expect_rank(op, op.optional_input(1), 1, "the axes");
   const IntegerList list = integer_list(op, "axes", 1);
   const std::optional<Ints> axes = list.is_given ? list.numbers() : Ints();
   if (!axes) return with_unknown_axes(op, list, -1);
@@ -74,6 +77,7 @@ Tensor squeeze(Op& op) {
 }
 
 Tensor unsqueeze(Op& op) {
+  if (op.optional_input(1)) integer_vector(op, 1);
   const IntegerList list = integer_list(op, "axes", 1);
   op.expect(list.is_given, "the axes are missing");
   const std::optional<Ints> axes = list.numbers();
@@ -84,8 +88,11 @@ Tensors split(Op& op) {
   const Tensor& x = op.input(0);
   const int64_t axis = op.integer("axis", 0);
   const IntegerList list = integer_list(op, "split", 1);
+  const std::optional<int64_t> pieces = op.find<int64_t>("num_outputs");
+  rules::expect_rank(op, op.optional_input(1), 1, "the sizes");
+  rules::expect_for_runtime(op, op.version() < 18 || list.is_given != pieces.has_value(),
+                            "one of the sizes and num_outputs must be given");
   if (!list.is_given || (list.elements && list.elements->empty())) {
-    const std::optional<int64_t> pieces = op.find<int64_t>("num_outputs");
     op.expect(!pieces || pieces == op.output_count(), "num_outputs must be the number of outputs");
     return rules::split_evenly(op, x, axis, op.output_count(),
                                pieces ? rules::LastPiece::MayBeShorter : rules::LastPiece::Equal);
@@ -98,10 +105,16 @@ Tensors split(Op& op) {
   return rules::split(op, x, axis, sizes);
 }
 
+Tensor tile(Op& op) {
+  rules::expect_rank(op, &op.input(1), 1, "the repeats");
+  return rules::tile(op, op.input(0), integer_vector(op, 1));
+}
+
 Tensor one_hot(Op& op) {
   const Tensor& depth = op.input(1);
   const Tensor& values = op.input(2);
   op.require_shape(&values, {2}, "the values");
+  rules::require_single(op, &depth, "the depth");
   std::optional<Expr> size;
   if (!is_float(depth.dtype)) size = op.element(depth, "the depth");
   if (const auto reals = depth.real_values(); reals && reals->size() == 1) size = rules::truncated(op, (*reals)[0]);
@@ -115,6 +128,7 @@ Tensor reverse_sequence(Op& op) {
   if (!x.ranked()) return op.unranked(x.dtype);
   const Expr batch = x.size(op.normalize_axis(op.integer("batch_axis", 1), x.rank()));
   const Expr time = x.size(op.normalize_axis(op.integer("time_axis", 0), x.rank()));
+  op.expect(op.integer("batch_axis", 1) != op.integer("time_axis", 0), "the batch and the time must be two axes");
   op.require_shape(&op.input(1), {batch}, "the lengths");
   rules::require_indices(op, op.input(1), time + 1, rules::NegativeIndex::Fails);
   return x.like();  // ONNX Runtime leaves a sequence of length 0 unwritten.
@@ -122,6 +136,9 @@ Tensor reverse_sequence(Op& op) {
 
 Tensors dropout(Op& op) {
   const Tensor& x = op.input(0);
+  const Tensor* ratio = op.optional_input(1);
+  for (const Tensor* input : {ratio, op.optional_input(2)}) rules::expect_rank(op, input, 0, "the ratio or the mode");
+  require_fraction(op, ratio, Top::Excluded, "the ratio");
   return {x.like(), x.like(op.version() < 10 ? x.dtype : DType::Bool)};
 }
 
@@ -173,6 +190,7 @@ AxisUse tile_axes(const AxisQuery& q) {
 Tensor trilu(Op& op) {
   const Tensor& x = op.input(0);
   if (const Tensor* k = op.optional_input(1)) op.element(*k, "k");
+  rules::require_single(op, op.optional_input(1), "k");
   if (!x.ranked()) return op.unranked(x.dtype);
   op.expect(x.rank() >= 2, "the input must have rank 2 or more");
   Tensor result = x.like();
@@ -186,7 +204,15 @@ Tensor pad(Op& op) {
   const Tensor& x = op.input(0);
   const IntegerList pads = integer_list(op, "pads", 1);
   const IntegerList named = integer_list(op, "axes", 3);
+  const rules::PadMode mode = pad_mode(op);
+  const Tensor unknown_fill;
+  const Tensor* fill = op.raw_attribute("value") ? &unknown_fill : op.optional_input(2);
   op.expect(pads.is_given, "the pads are missing");
+  if (const Tensor* given = op.optional_input(2); given && given->ranked())
+    rules::require_for_runtime(op, eq(given->count(), 1), "the value must have one element");
+  if (op.node().domain.empty()) rules::expect_rank(op, op.optional_input(1), 1, "the pads");
+  rules::expect_rank(op, op.optional_input(3), 1, "the axes");
+  rules::expect_for_runtime(op, !x.ranked() || x.rank() > 0, "a scalar cannot be padded");
   if (!x.ranked() && (named.is_given || !pads.elements)) return op.unranked(x.dtype);
   const int rank = x.ranked() ? x.rank() : static_cast<int>(pads.elements->size() / 2);
   if (!pads.elements || (named.is_given && !named.numbers()))
@@ -199,8 +225,7 @@ Tensor pad(Op& op) {
   for (size_t i = 0; i < count; ++i)
     paddings[named.is_given ? op.normalize_axis(axes[i], rank) : i] = {(*pads.elements)[i],
                                                                        (*pads.elements)[count + i]};
-  const Tensor unknown_fill;
-  return rules::pad(op, x, paddings, pad_mode(op), op.raw_attribute("value") ? &unknown_fill : op.optional_input(2));
+  return rules::pad(op, x, paddings, mode, fill);
 }
 
 AxisUse pad_axes(const AxisQuery& q) {
@@ -259,8 +284,7 @@ void add_tensor_ops(OpTable::Domain onnx) {
   onnx.add("Split", Since{2}, split, {.traits = Trait::AxesInPlace, .axes = split_axes});
   onnx.add("Expand", Since{8}, [](Op& op) { return rules::expand(op, op.input(0), integer_vector(op, 1)); },
            {.traits = Trait::AxesInPlace, .axes = expand_axes});
-  onnx.add("Tile", Since{6}, [](Op& op) { return rules::tile(op, op.input(0), integer_vector(op, 1)); },
-           {.traits = Trait::AxesInPlace, .axes = tile_axes});
+  onnx.add("Tile", Since{6}, tile, {.traits = Trait::AxesInPlace, .axes = tile_axes});
   onnx.add("Pad", Since{2}, pad, {.traits = Trait::AxesInPlace, .axes = pad_axes});
 }
 

@@ -222,8 +222,8 @@ Tensor tile(Context& cx, const Tensor& x, const std::optional<Exprs>& repeats) {
                       : cx.unranked(x.dtype);
 
   Shape shape = cx.sizes(x, static_cast<int>(repeats->size()), "the input");
+  require_sizes(cx, *repeats, "a number of repeats");
   for (size_t axis = 0; axis < shape.size(); ++axis) shape[axis] *= (*repeats)[axis];
-  require_sizes(cx, shape, "a repeated size");
   return drawn_from(cx, x, shape, Keeps::All, [](const Ints& source, Index index) {
     Ints place(index);
     for (size_t axis = 0; axis < place.size(); ++axis) place[axis] %= source[axis];

@@ -77,12 +77,40 @@ void warn_of_bug_if_empty(Context& cx, const Shape& sizes, std::string_view what
 void require_for_runtime(Context& cx, Cond condition, std::string_view what) {
   if (cx.possibly(condition)) return cx.require(condition, "{}", what);
   cx.warn(Code::Portability, format("in ONNX Runtime, {}", what));
-  cx.unchecked("only the specification allows these sizes");
+  cx.unchecked(format("the runtime refuses this form: {}", what));
+}
+
+void expect_for_runtime(Context& cx, bool holds, std::string_view what) {
+  if (!holds) require_for_runtime(cx, Cond(false), what);
+}
+
+void expect_rank(Context& cx, const Tensor* tensor, int rank, std::string_view what) {
+  if (!tensor) return;
+  if (!tensor->ranked()) return cx.unchecked("an input's rank is unknown");
+  if (tensor->rank() != rank) expect_for_runtime(cx, false, format("{} must have rank {}", what, rank));
+}
+
+void require_single(Context& cx, const Tensor* tensor, std::string_view what, Expr or_count) {
+  if (!tensor) return;
+  if (!tensor->ranked()) return cx.unchecked("an input's rank is unknown");
+  const Cond fits = tensor->rank() <= 1 ? one_of(tensor->count(), {1, or_count}) : Cond(false);
+  if (fits.is_true()) return;
+  const std::string other = or_count == 1 ? "" : format(" or of {}", or_count);
+  require_for_runtime(cx, fits, format("{} must be a scalar, or a vector of 1 element{}", what, other));
 }
 
 void require_elements(Context& cx, const Tensor& tensor, Expr low, Expr high, std::string_view what) {
   if (const auto within = elements_within(cx, tensor, low, high, what))
     cx.require(*within, "{} must lie within {}..{}", what, low, high);
+}
+
+void require_at_least(Context& cx, const Tensor& tensor, Expr low, std::string_view what) {
+  const ElementRange range = cx.range(tensor);
+  if (range.low && cx.provably(ge(*range.low, low))) return;
+  if (range.low && range.attained && tensor.ranked())
+    return cx.require(eq(tensor.count(), 0) || ge(*range.low, low), "{} must be {} or more", what, low);
+  if (!tensor.from_data) return cx.unchecked(format("{} must be {} or more, and are not known", what, low));
+  cx.data_condition(format("{} are {} or more", what, low));
 }
 
 void presume_elements(Context& cx, const Tensor& tensor, Expr low, Expr high, std::string_view what) {

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "analysis/inputs/namesakes.h"
+#include "ops/rules/conditions.h"
 #include "ops/rules/elementwise.h"
 
 namespace sw::rules {
@@ -38,6 +39,8 @@ class LabelSizes {
     const auto named = static_cast<int>(subscripts.labels.size());
     const Shape shape = cx_.sizes(operand, subscripts.ellipsis ? std::max(operand.rank(), named) : named, "an operand");
     const size_t unnamed = shape.size() - subscripts.labels.size();
+    if (unnamed > 0 && !ellipsis_.empty() && unnamed != ellipsis_.size() && labels_ == Labels::Broadcast)
+      expect_for_runtime(cx_, false, "each ellipsis must stand for the same number of axes");
     const size_t gap = subscripts.ellipsis.value_or(0);
     if (subscripts.ellipsis) ellipsis_ = broadcast_shapes(cx_, ellipsis_, Shape(shape.span().subspan(gap, unnamed)));
 
@@ -68,9 +71,11 @@ class LabelSizes {
   }
 
   Shape shape_of(const Subscripts& result) const {
+    expect_for_runtime(cx_, result.ellipsis || ellipsis_.empty(), "the result must keep the axes of an ellipsis");
     Shape shape;
     for (const char label : result.labels) {
       cx_.expect(uses_.contains(label), "no operand has the label '{}'", label);
+      cx_.expect(std::ranges::count(result.labels, label) == 1, "the result has the label '{}' twice", label);
       shape.push_back(uses_.at(label).size);
     }
     if (result.ellipsis)

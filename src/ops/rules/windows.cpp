@@ -45,12 +45,6 @@ Window window_of_filter(Context& cx, const Sliding& sliding, const Shape& filter
   return window;
 }
 
-void require_bias(Context& cx, const Tensor* bias, Expr channels) {
-  if (!bias) return;
-  if (!bias->ranked()) return cx.unchecked("an input's rank is unknown");
-  unchecked_unless(cx, ge(bias->count(), channels), "the bias has an element for each output channel");
-}
-
 }  // namespace
 
 Expr window_count(Expr size, const Window& window, Rounding rounding) {
@@ -90,7 +84,7 @@ Tensor convolution(Context& cx, const Tensor& x, const Tensor& filter, const Ten
   cx.require(ge(groups, 1), "there must be at least one group");
   cx.require_equal(image[1], weights[1] * groups, "the input must have as many channels as the filter reads");
   cx.require_of(weights[0], groups, divisible(weights[0], groups), "the groups must divide the output channels");
-  require_bias(cx, bias, weights[0]);
+  cx.require_shape(bias, {weights[0]}, "the bias");
 
   Shape shape{image[0], weights[0]};
   for (int axis = 2; axis < *rank; ++axis)
@@ -110,17 +104,20 @@ Tensor transposed_convolution(Context& cx, const Tensor& x, const Tensor& filter
   cx.expect(groups >= 1, "there must be at least one group");
   cx.expect(output_padding.empty() || output_padding.size() == spatial, "the output padding must have {} entries",
             spatial);
-  cx.expect(output_sizes.empty() || output_sizes.size() >= spatial, "the output shape must have {} entries", spatial);
+  cx.expect(output_sizes.empty() || output_sizes.size() == spatial || output_sizes.size() == spatial + 2,
+            "the output shape must have {} entries", spatial);
   cx.require_equal(image[1], weights[0], "the input must have as many channels as the filter reads");
   cx.require_of(image[1], groups, divisible(image[1], groups), "the groups must divide the input channels");
 
   Shape shape{image[0], weights[1] * groups};
-  require_bias(cx, bias, shape[1]);
+  cx.require_shape(bias, {shape[1]}, "the bias");
   for (int axis = 2; axis < *rank; ++axis) {
     const Window window = window_of_filter(cx, sliding, weights, axis);
     const int64_t extra = output_padding.empty() ? 0 : output_padding[axis - 2];
-    cx.expect(extra < std::max(window.stride, window.dilation),
-              "the output padding must be less than the stride or the dilation");
+    cx.expect(extra >= 0 && extra < std::max(window.stride, window.dilation),
+              "the output padding must be less than the stride or the dilation, and not negative");
+    expect_for_runtime(cx, extra < window.stride || !output_sizes.empty(),
+                       "the output padding must be less than the stride");
     const Expr full = (image[axis] - 1) * window.stride + window.dilated() + extra;
     Expr size = full - window.pad_before - window.pad_after;
     // Padding only ever takes away, so a kernel shorter than the stride leaves "same" short.
@@ -131,7 +128,7 @@ Tensor transposed_convolution(Context& cx, const Tensor& x, const Tensor& filter
       const Expr with_one_more = image[axis] * window.stride + window.dilated();
       cx.require(lt(max(size, full), with_one_more), "axis {} of the output shape must convolve to the input's", axis);
     }
-    presume_filled(cx, {image[axis]});
+    require_for_runtime(cx, ge(image[axis], 1), "the input must not be empty");
     cx.require(ge(size, sliding.least_output), "axis {} of the result must not be empty", axis);
     shape.push_back(size);
   }

@@ -36,6 +36,7 @@ void add_window_ops(Operators& ops);
 /// Once the rules are there.
 void add_kernels(OpTable& table);
 void add_costs(OpTable& table);
+void list_harmless(OpTable& table);
 
 DType to_dtype(int64_t attribute);
 /// Old graphs omit attributes that have their default.

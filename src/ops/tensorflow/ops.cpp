@@ -20,6 +20,7 @@ void add_tensorflow_ops(OpTable& table) {
   add_window_ops(ops);
   add_kernels(table);
   add_costs(table);
+  list_harmless(table);
   table.schedule = schedule;
 }
 

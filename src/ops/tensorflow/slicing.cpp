@@ -43,17 +43,22 @@ std::vector<Subscript> subscripts(Op& op, int count) {
   const Exprs begin = vector_input(op, 1, count, "the start");
   const Exprs end = vector_input(op, 2, count, "the end");
   const Exprs strides = vector_input(op, 3, count, "the strides");
+  const int64_t ellipses = op.integer("ellipsis_mask", 0);
+  const int64_t new_axes = op.integer("new_axis_mask", 0);
+  const int64_t indices = op.integer("shrink_axis_mask", 0);
+  const int64_t open_begins = op.integer("begin_mask", 0);
+  const int64_t open_ends = op.integer("end_mask", 0);
   std::vector<Subscript> entries;
   for (int i = 0; i < count; ++i) {
-    const auto masked = [&](std::string_view mask) { return ((op.integer(mask, 0) >> i) & 1) != 0; };
+    const auto masked = [&](int64_t mask) { return ((mask >> i) & 1) != 0; };
     using enum Subscript::Kind;
-    const Subscript::Kind kind = masked("ellipsis_mask")      ? Ellipsis
-                                 : masked("new_axis_mask")    ? NewAxis
-                                 : masked("shrink_axis_mask") ? Index
-                                                              : Range;
+    const Subscript::Kind kind = masked(ellipses)   ? Ellipsis
+                                 : masked(new_axes) ? NewAxis
+                                 : masked(indices)  ? Index
+                                                    : Range;
     Subscript& entry = entries.emplace_back(Subscript{kind, begin[i], end[i], strides[i]});
-    if (kind == Range && masked("begin_mask")) entry.begin.reset();
-    if (kind == Range && masked("end_mask")) entry.end.reset();
+    if (kind == Range && masked(open_begins)) entry.begin.reset();
+    if (kind == Range && masked(open_ends)) entry.end.reset();
   }
   return entries;
 }

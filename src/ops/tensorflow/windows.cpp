@@ -3,6 +3,7 @@
 #include "ops/rules/windows.h"
 
 #include <algorithm>
+#include <string>
 
 #include "ops/rules/elements.h"
 #include "ops/tensorflow/decode.h"
@@ -10,10 +11,18 @@
 namespace sw::tensorflow {
 namespace {
 
+std::string no_kernel(std::string_view form) { return format("TensorFlow has no CPU kernel for {}", form); }
+
+bool is_all_ones(IntList list) {
+  return std::ranges::all_of(list, [](int64_t entry) { return entry == 1; });
+}
+
 /// The order of an image's axes, and of the lists that have an entry for each.
 class ImageAxes {
  public:
-  ImageAxes(const Op& op, int spatial_axes) : axes_(spatial_axes), channels_first_(channels_first(op)) {}
+  ImageAxes(Op& op, int spatial_axes) : axes_(spatial_axes), channels_first_(channels_first(op)) {
+    if (channels_first_) op.unchecked(no_kernel("channels first"));
+  }
 
   int axes() const { return axes_; }
   int first_spatial() const { return channels_first_ ? 2 : 1; }
@@ -42,6 +51,16 @@ class ImageAxes {
   bool channels_first_;
 };
 
+/// Only the pools of images take a stride along the channels.
+void check_channel_stride(Op& op, const ImageAxes& layout, IntList strides) {
+  if (std::ssize(strides) > layout.channel() && strides[layout.channel()] != 1)
+    op.unchecked(no_kernel("a stride along the channels"));
+}
+
+void check_undilated(Op& op) {
+  if (!is_all_ones(op.integers("dilations"))) op.unchecked(no_kernel("dilations on this operator"));
+}
+
 rules::Sliding sliding_of(Op& op, const ImageAxes& layout, IntList strides) {
   const std::string_view padding = op.attr<std::string_view>("padding");
   const std::string_view dilations = op.raw_attribute("rates") ? "rates" : "dilations";
@@ -50,9 +69,15 @@ rules::Sliding sliding_of(Op& op, const ImageAxes& layout, IntList strides) {
                          .auto_pad = padding == "SAME" ? rules::AutoPad::SameUpper : rules::AutoPad::Explicit,
                          .rounding = rules::Rounding::TruncateCount,
                          .least_output = 0};
-  if (padding != "EXPLICIT") return sliding;
   const IntList pairs = op.integers("explicit_paddings");
+  op.expect(padding == "EXPLICIT" || ((padding == "SAME" || padding == "VALID") && pairs.empty()),
+            "'padding' must be SAME, VALID, or EXPLICIT with its 'explicit_paddings'");
+  if (const IntList all = op.integers(dilations); !all.empty() && all[layout.channel()] != 1)
+    op.unchecked(no_kernel("dilated channels"));
+  if (padding != "EXPLICIT") return sliding;
   op.expect(std::ssize(pairs) == 2 * (layout.axes() + 2), "'explicit_paddings' must have a pair for each axis");
+  for (const int axis : {0, layout.channel()})
+    op.expect(pairs[2 * axis] == 0 && pairs[2 * axis + 1] == 0, "the batch and the channels cannot be padded");
   for (const int side : {0, 1})
     for (int axis = 0; axis < layout.axes(); ++axis)
       sliding.pads.push_back(pairs[2 * (layout.first_spatial() + axis) + side]);
@@ -67,6 +92,7 @@ Shape filter_sizes(Op& op, const Tensor& filter, int axes) {
 
 Tensor convolve(Op& op, const ImageAxes& layout, const Tensor& x, const Shape& filter, Expr groups) {
   const rules::Sliding sliding = sliding_of(op, layout, op.integers("strides"));
+  check_channel_stride(op, layout, op.integers("strides"));
   const DType dtype = op.common_type(op.input(0), op.input(1));
   return rules::convolution(op, x, {dtype, filter}, nullptr, sliding, groups, dtype);
 }
@@ -89,6 +115,7 @@ Tensor grouped_convolution(Op& op, const ImageAxes& layout, const Tensor& x) {
 template <int kAxes>
 Tensor convolution(Op& op) {
   const ImageAxes layout(op, kAxes);
+  if (kAxes == 3) check_undilated(op);
   return layout.from_rule(grouped_convolution(op, layout, layout.image(op, op.input(0))));
 }
 
@@ -97,6 +124,9 @@ Tensor depthwise_convolution(Op& op) {
   const Tensor x = layout.image(op, op.input(0));
   Shape filter = filter_sizes(op, op.input(1), 2);
   const Expr channels = op.require_equal(x.size(1), filter[1], "the filter must have the input's channels");
+  const Ints strides = layout.spatial(op, op.integers("strides"), "strides");
+  if (!strides.empty() && strides[0] != strides[1]) op.unchecked(no_kernel("two different strides"));
+  check_undilated(op);
   filter[0] *= channels;
   filter[1] = 1;
   return layout.from_rule(convolve(op, layout, x, filter, channels));
@@ -114,6 +144,8 @@ Tensor transposed_convolution(Op& op) {
     shape = layout.to_rule(vector_input(op, 0, kAxes + 2, "the sizes"));
   for (const Expr size : shape) op.require(ge(size, 0), "the sizes must not be negative");
 
+  check_undilated(op);
+  check_channel_stride(op, layout, op.integers("strides"));
   const Tensor result(x.dtype, shape);
   const Shape filter = filter_sizes(op, op.input(1), kAxes);
   op.require(ge(filter[1], 1) && divisible(shape[1], filter[1]), "the channels must be a multiple of the filter's");
@@ -128,6 +160,9 @@ Tensor transposed_convolution(Op& op) {
 Tensor slide(Op& op, const ImageAxes& layout, IntList kernel, IntList strides) {
   rules::Sliding sliding = sliding_of(op, layout, strides);
   sliding.kernel = layout.spatial(op, kernel, "ksize");
+  for (size_t i = 0; i < sliding.pads.size() && !sliding.kernel.empty(); ++i)
+    if (sliding.pads[i] >= sliding.kernel[i % sliding.kernel.size()])
+      op.unchecked(no_kernel("a pad as large as the window"));
   return rules::pool(op, layout.image(op, op.input(0)), sliding);
 }
 
@@ -135,8 +170,13 @@ Tensor pool_with(Op& op, int axes, IntList kernel, IntList strides) {
   const ImageAxes layout(op, axes);
   op.expect(std::ssize(kernel) == axes + 2, "'ksize' must have {} entries", axes + 2);
   Tensor pooled = slide(op, layout, kernel, strides);
+  if (axes == 3) check_channel_stride(op, layout, strides);
   if (const int64_t depth = kernel[layout.channel()]; depth != 1) {
     op.expect(depth > 0, "'ksize' must be positive");
+    // Only a plain maximum pools the channels, and then nothing else.
+    const bool is_plain_maximum = op.node().op == "MaxPool" || op.node().op == "MaxPoolV2";
+    if (!is_plain_maximum || !is_all_ones(layout.spatial(op, kernel, "ksize")) || !std::ranges::equal(kernel, strides))
+      return op.unchecked({pooled.dtype, op.unknown_shape(axes + 2)}, no_kernel("this window over the channels"));
     op.require(divisible(pooled.size(1), depth), "the channels must be a multiple of the window's depth");
     (*pooled.shape)[1] = floor_div(pooled.size(1), depth);
   }
@@ -163,6 +203,8 @@ Tensor patches(Op& op) {
   const ImageAxes layout(op, 2);
   const IntList kernel = op.attr<IntList>("ksizes");
   Tensor windows = slide(op, layout, kernel, op.integers("strides"));
+  check_channel_stride(op, layout, op.integers("strides"));
+  op.expect(kernel[layout.channel()] == 1, "'ksizes' must be 1 for the channels");
   for (const int64_t size : kernel) (*windows.shape)[1] *= size;
   return layout.from_rule(windows);
 }
@@ -171,6 +213,8 @@ Tensor dilation(Op& op) {
   const ImageAxes layout(op, 2);
   const Tensor x = layout.image(op, op.input(0));
   const Shape filter = op.sizes(op.input(1), 3, "the filter");
+  if (std::ranges::any_of(op.integers("rates"), [](int64_t rate) { return rate < 1; }))
+    return op.unchecked(Tensor::unranked(x.dtype), "the runtime does not check that the rates are positive");
   const Expr channels = op.require_equal(x.size(1), filter[2], "the filter must have the input's channels");
   return layout.from_rule(convolve(op, layout, x, {channels, 1, filter[0], filter[1]}, channels));
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <string>
+#include <utility>
 #include <variant>
 
 #include "ops/onnx/schemas/tables.h"
@@ -132,7 +133,15 @@ class NodeCheck {
     return std::nullopt;
   }
 
-  /// These three follow `broken_rule`.
+  /// These follow `broken_rule`.
+  DType output_type(size_t port) const {
+    const Parameter& parameter = sides_[1].parameter(port);
+    TypeSet types = bindings_[parameter.variable].types.value_or(TypeSet());
+    const uint32_t tensors = std::exchange(types.elements[static_cast<size_t>(TypeForm::Tensor)], 0);
+    const bool is_one = parameter.presence != Presence::Mixed && std::has_single_bit(tensors) && types == TypeSet();
+    return is_one ? static_cast<DType>(std::countr_zero(tensors)) : DType::Unknown;
+  }
+
   bool is_settled() const { return is_settled_; }
 
   bool has_kernel() const {
@@ -268,8 +277,7 @@ Resolved resolve(const TypedNode& node) {
 class OnnxSchemaChecker final : public SchemaChecker {
  public:
   Conformance check(const TypedNode& node) override {
-    Resolved& op = resolved_[node.op];
-    if (op.imported != node.version || op.domain != node.domain) op = resolve(node);
+    const Resolved& op = resolved(node);
     if (!op.schema) return *op.outcome;
 
     NodeCheck check(*op.schema, node);
@@ -282,7 +290,33 @@ class OnnxSchemaChecker final : public SchemaChecker {
     return {check.is_settled() ? Fit::Fits : Fit::Unsettled};
   }
 
+  DType output_type(const TypedNode& node, size_t port) override {
+    const OperatorSchema* schema = resolved(node).schema;
+    if (!schema) return DType::Unknown;
+    NodeCheck check(*schema, node);
+    return check.broken_rule() ? DType::Unknown : check.output_type(port);
+  }
+
+  std::optional<std::string> refusal(const Model& model) const override {
+    if (model.ir_version > newest_ir_version())
+      return format("ONNX Runtime {} does not load IR version {}", runtime_version(), model.ir_version);
+    for (const Opset& opset : model.opsets) {
+      const DomainSchema* domain = find_domain_schema(opset.domain);
+      const bool is_too_new = domain && domain->newest_loaded > 0 && model.opset(opset.domain) > domain->newest_loaded;
+      if (is_too_new)
+        return format("ONNX Runtime {} does not load opset {} of {}", runtime_version(), model.opset(opset.domain),
+                      opset.domain.empty() ? "ai.onnx" : opset.domain);
+    }
+    return std::nullopt;
+  }
+
  private:
+  const Resolved& resolved(const TypedNode& node) {
+    Resolved& op = resolved_[node.op];
+    if (op.imported != node.version || op.domain != node.domain) op = resolve(node);
+    return op;
+  }
+
   HashMap<std::string_view, Resolved> resolved_;
 };
 

@@ -52,4 +52,6 @@ const DomainSchema* find_domain_schema(std::string_view name) {
 
 std::string_view runtime_version() { return generated::kRuntimeVersion; }
 
+int64_t newest_ir_version() { return generated::kNewestIrVersion; }
+
 }  // namespace sw::onnx

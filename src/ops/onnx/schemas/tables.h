@@ -88,5 +88,7 @@ const DomainSchema* find_domain_schema(std::string_view name);
 
 /// Of ONNX Runtime, as `1.32`.
 std::string_view runtime_version();
+/// The last version of the file format that it loads.
+int64_t newest_ir_version();
 
 }  // namespace sw::onnx

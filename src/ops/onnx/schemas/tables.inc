@@ -2,6 +2,7 @@
 // The rows' types are in tables.h.
 
 constexpr std::string_view kRuntimeVersion = "1.32";
+constexpr int64_t kNewestIrVersion = 14;
 
 constexpr DomainSchema kDomains[] = {
 {"",29,28,{0,701}},

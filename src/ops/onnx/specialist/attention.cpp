@@ -1,6 +1,8 @@
 // The fused operators of language models.
 #include "ops/rules/attention.h"
 
+#include <utility>
+
 #include "ops/onnx/specialist/families.h"
 #include "ops/rules/axes.h"
 #include "ops/rules/conditions.h"
@@ -14,8 +16,10 @@ using namespace rules;
 void check_mask(Op& op, const Tensor& mask, const Heads& queries, Expr keys) {
   if (!mask.ranked()) return op.unchecked("the rank of the mask is unknown");
   op.expect(1 <= mask.rank() && mask.rank() <= 4, "the mask must have rank 1 to 4, not {}", mask.rank());
+  expect_for_runtime(op, mask.rank() >= 2, "the mask must have rank 2 or more");
   require_for_runtime(op, eq(mask.size(-1), keys), "the mask must have a column for each key");
-  if (mask.rank() >= 2) unchecked_unless(op, eq(mask.size(-2), queries.length), "the mask has a row for each query");
+  if (mask.rank() >= 2)
+    require_for_runtime(op, eq(mask.size(-2), queries.length), "the mask must have a row for each query");
   if (mask.rank() >= 3)
     unchecked_unless(op, one_of(mask.size(-3), {1, queries.count}), "the mask broadcasts over the heads");
   if (mask.rank() == 4) op.require(one_of(mask.size(0), {1, queries.batch}), "the mask must broadcast over the batch");
@@ -28,25 +32,31 @@ struct Operands {
 };
 
 Operands heads_apart(Op& op) {
-  return {Heads::apart(op, op.input(0), "the queries"), Heads::apart(op, op.input(1), "the keys"),
-          Heads::apart(op, op.input(2), "the values")};
+  const Operands all{Heads::apart(op, op.input(0), "the queries"), Heads::apart(op, op.input(1), "the keys"),
+                     Heads::apart(op, op.input(2), "the values")};
+  for (const auto& [name, count] : {std::pair("q_num_heads", all.queries.count), {"kv_num_heads", all.keys.count}})
+    if (const int64_t stated = op.integer(name, 0); stated != 0)
+      require_for_runtime(op, eq(count, stated), format("{} must be the size of axis 1", name));
+  return all;
 }
 
-/// In this layout the runtime reads the head size off the queries alone, and the length off the keys.
 Operands heads_packed(Op& op) {
   const Expr shared = op.attr<int64_t>("kv_num_heads");
   const Heads queries = Heads::packed(op, op.input(0), op.attr<int64_t>("q_num_heads"), "the queries");
   const Shape keys = op.sizes(op.input(1), 3, "the keys");
   const Heads values = Heads::packed(op, op.input(2), shared, "the values");
-  unchecked_unless(op, eq(keys[2], shared * queries.width), "queries and keys have one head size");
-  unchecked_unless(op, eq(keys[1], values.length), "keys and values have one length");
-  return {queries, {keys[0], shared, keys[1], queries.width}, values.with_length(keys[1])};
+  op.require_equal(keys[2], shared * queries.width, "queries and keys must have one head size");
+  return {queries, {keys[0], shared, keys[1], queries.width}, values};
 }
 
 Tensors attention(Op& op) {
   const DType type = op.input(0).dtype;
   if (!op.input(0).ranked()) return {op.unranked(type)};
   const bool packed = op.input(0).rank() == 3;
+  expect_for_runtime(op, op.find<float>("scale").value_or(1) > 0, "the scale must be positive");
+  expect_for_runtime(op, !op.optional_input(4) || (op.has_output(1) && op.has_output(2)),
+                     "past keys and values need the outputs for the present ones");
+  expect_for_runtime(op, !op.optional_input(4) || !op.optional_input(6), "unpadded lengths cannot go with a past");
   const auto [queries, keys, values] = packed ? heads_packed(op) : heads_apart(op);
   const Heads result = attend(op, queries, keys, values);
   for (const Expr size : {result.batch, result.count, result.length, result.width, keys.length, keys.width})
@@ -93,7 +103,9 @@ Tensor rotary_embedding(Op& op) {
   const Expr width = floor_div(x.size(-1), heads);
   const int64_t partial = op.integer("rotary_embedding_dim", 0);
   const Expr pairs = floor_div(partial > 0 ? partial : width, 2);
-  unchecked_unless(op, divisible(x.size(-1), heads) && le(partial, width), "the rotated part fits each head");
+  unchecked_unless(op,
+                   divisible(partial > 0 ? partial : width, 2) && divisible(x.size(-1), heads) && le(partial, width),
+                   "the rotated part fits each head");
 
   if (const Tensor* positions = op.optional_input(3)) {
     const Shape table = rotary_table(op, op.input(1), op.input(2));
@@ -136,6 +148,11 @@ Tensors linear_attention(Op& op) {
     op.require(one_of(width, {values.count, other_width}), "{} must have {} or {} columns", what, values.count,
                other_width);
   };
+  const std::string_view rule = op.text("update_rule", "gated_delta");
+  expect_for_runtime(op,
+                     rule.starts_with("gated") == (op.optional_input(4) != nullptr) &&
+                         rule.ends_with("delta") == (op.optional_input(5) != nullptr),
+                     "the decay and the update rate must be given as update_rule says");
   require_gate(4, "the decay", values.count * queries.width);
   require_gate(5, "the update rate", 1);
 
@@ -172,7 +189,9 @@ Tensor tensor_scatter(Op& op) {
   op.require_of(update[axis], cache.size(axis), le(update[axis], cache.size(axis)), "the update must fit the cache");
   if (const Tensor* starts = op.optional_input(2)) {
     op.require_shape(starts, {cache.size(0)}, "the write indices");
-    if (op.text("mode", "linear") == "linear")
+    if (op.text("mode", "linear") == "circular")
+      require_at_least(op, *starts, 0, "the write indices");
+    else
       require_elements(op, *starts, 0, cache.size(axis) - update[axis], "the write indices");
   }
   return cache.like();

@@ -1,12 +1,40 @@
 // RNN, GRU and LSTM.
+#include <algorithm>
+#include <cctype>
+
 #include "ops/onnx/decoding.h"
 #include "ops/onnx/specialist/families.h"
 #include "ops/rules/conditions.h"
+#include "support/words.h"
 
 namespace sw {
 namespace {
 
 using namespace rules;
+
+bool is_activation(std::string_view name) {
+  const auto is_same = [&](std::string_view known) {
+    return std::ranges::equal(name, known, {}, [](unsigned char c) { return std::tolower(c); });
+  };
+  return std::ranges::any_of(
+      words("affine elu hardsigmoid leakyrelu relu scaledtanh sigmoid softplus softsign tanh thresholdedrelu"),
+      is_same);
+}
+
+/// What the runtime's kernels ask of the attributes that no shape depends on.
+void check_cell(Op& op, const Recurrence& cell) {
+  const StringList activations = op.find<StringList>("activations").value_or(StringList());
+  const int each = cell.gates == 1 ? 1 : cell.gates - 1;
+  // RNN's default has two, for either number of directions.
+  const bool is_counted = activations.empty() || std::ssize(activations) == each * cell.directions ||
+                          (cell.gates == 1 && activations.size() == 2);
+  expect_for_runtime(op, is_counted && std::ranges::all_of(activations, is_activation),
+                     "each gate needs one known activation in each direction");
+  expect_for_runtime(op, op.find<float>("clip").value_or(1) > 0, "clip must be positive");
+  expect_for_runtime(op, op.raw_attribute("hidden_size") != nullptr, "hidden_size must be given");
+  expect_for_runtime(op, !cell.batch_first, "the batch must not come first (layout=1)");
+  expect_for_runtime(op, op.input(0).dtype != DType::Float64, "a recurrent layer cannot be of float64");
+}
 
 Tensors layer(Op& op, int gates, int states) {
   const Recurrence cell = decode_recurrence(op, gates, states);
@@ -39,6 +67,7 @@ Recurrence decode_recurrence(Op& op, int gates, int states) {
       .initial_states = {},
   };
   for (int state = 0; state < states; ++state) cell.initial_states.push_back(op.optional_input(5 + state));
+  check_cell(op, cell);
   return cell;
 }
 

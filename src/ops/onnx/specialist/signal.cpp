@@ -1,4 +1,5 @@
 // Fourier transforms, windows and mel filters. A last axis of 1 is real, and one of 2 is complex.
+#include "ops/onnx/decoding.h"
 #include "ops/onnx/specialist/families.h"
 #include "ops/rules/axes.h"
 #include "ops/rules/conditions.h"
@@ -11,7 +12,7 @@ using namespace rules;
 /// A real signal's spectrum is symmetric, so one side of it is enough.
 Expr one_sided_bins(Expr length) { return floor_div(length, 2) + 1; }
 
-DType output_type(const Op& op) { return dtype_from_onnx(op.integer("output_datatype", 1)); }
+DType output_type(const Op& op) { return onnx::dtype_attribute(op, "output_datatype", DType::Float32); }
 
 void require_components(Op& op, Expr components) {
   op.require(one_of(components, {1, 2}), "the last axis must have 1 or 2 components");
@@ -30,14 +31,18 @@ Tensor dft(Op& op) {
   op.expect(signal.rank() > 2, "the signal must have rank 2 or more, not {}", signal.rank());
   require_components(op, signal.size(-1));
   const std::optional<int64_t> named_axis = transformed_axis(op);
+  const bool one_sided = op.flag("onesided");
+  const bool to_real = op.flag("inverse") && one_sided;
+  const Tensor* given = op.optional_input(1);
+  for (const Tensor* scalar : {given, op.optional_input(2)}) expect_rank(op, scalar, 0, "the length or the axis");
+  if (one_sided)
+    require_for_runtime(op, eq(signal.size(-1), to_real ? 2 : 1), "one side goes from a real signal, and back to one");
   if (!named_axis) return op.unchecked({signal.dtype, op.unknown_shape(signal.rank())}, "the axis is not a constant");
 
   const int axis = op.normalize_axis(*named_axis, signal.rank());
   op.expect(axis < signal.rank() - 1, "the axis of components cannot be transformed");
-  const bool one_sided = op.flag("onesided");
-  const bool to_real = one_sided && op.flag("inverse");
   Expr length = to_real ? 2 * (signal.size(axis) - 1) : signal.size(axis);
-  if (const Tensor* given = op.optional_input(1)) {
+  if (given) {
     length = op.element(*given, "the length");
     op.require(ge(length, 1), "the length must be positive");
   }
@@ -65,17 +70,17 @@ Tensor stft(Op& op) {
   if (sizes.size() == 3) require_components(op, sizes[2]);
   const Expr step = op.element(op.input(1), "the frame step");
   const Expr frame = frame_length(op, sizes[1]);
-  op.require(ne(step, 0), "the frame step must not be 0");
+  op.require(ge(step, 1), "the frame step must be positive");
   op.require_of(sizes[1], frame, ge(sizes[1], frame), "the signal must hold one whole frame");
   op.require(ge(frame, 0), "the frame length must not be negative");
   presume_filled(op, {frame});
   const Expr bins = op.flag("onesided", true) ? one_sided_bins(frame) : frame;
-  unchecked_unless(op, ge(step, 1), "the frame step is positive");
-  const Expr frames = op.provably(ge(step, 1)) ? floor_div(sizes[1] - frame, step) + 1 : op.unknown_size();
+  const Expr frames = floor_div(sizes[1] - frame, step) + 1;
   return {signal.dtype, {sizes[0], frames, bins, 2}};
 }
 
 Expr length_input(Op& op, int index, std::string_view what) {
+  expect_rank(op, &op.input(index), 0, what);
   const Expr length = op.element(op.input(index), what);
   op.require(ge(length, 0), "{} must not be negative", what);
   return length;
@@ -86,6 +91,7 @@ Tensor window_function(Op& op) { return {output_type(op), {length_input(op, 0, "
 Tensor mel_weight_matrix(Op& op) {
   const Expr bands = length_input(op, 0, "the number of mel bins");
   const Expr length = length_input(op, 1, "the length of the transform");
+  for (const Tensor* scalar : op.inputs(2, 3)) require_single(op, scalar, "the rate or an edge");
   if (length.is_constant()) {
     op.data_condition("both edge frequencies fall within the spectrum");
   } else {

@@ -13,13 +13,14 @@ using namespace rules;
 Tensor loss(Op& op) {
   const Tensor& scores = op.input(0);
   const Tensor& labels = op.input(1);
+  const Tensor* weights = op.optional_input(2);
   if (scores.ranked()) {
     op.expect(scores.rank() >= 2, "the scores must have rank 2 or more, not {}", scores.rank());
     const Expr classes = scores.size(1);
     Shape samples = scores.sizes();
     samples.erase(samples.begin() + 1);
     presume_shape(op, &labels, samples, "the target");
-    presume_shape(op, op.optional_input(2), {classes}, "the weight vector");
+    presume_shape(op, weights, {classes}, "the weight vector");
     presume_filled(op, scores.sizes());
     op.data_condition(format("each target is one of {} classes, or is ignored", classes));
   } else {

@@ -1,0 +1,70 @@
+"""Every analysed node is held to its schema, and a rule speaks only for what it has read."""
+
+import pytest
+from differential.command import report_of
+from differential.runtime import Failure
+from differential.text_graph import build_model
+from schema_sweep import sweep
+
+
+def test_no_variant_that_the_runtime_refuses_is_valid():
+    tally = sweep(sample=400)
+    assert tally.faults == []
+    assert tally.counts["run, valid"] > 50 and tally.counts["refused, invalid"] > 50
+
+
+def messages(report, severity):
+    return [(each.get("node"), each["message"]) for each in report["diagnostics"] if each["severity"] == severity]
+
+
+def test_a_broken_schema_counts_in_a_branch_that_no_run_takes(save, runtime):
+    text = """n: i64[2]
+        y = If<then_branch = { return Abs(n) }, else_branch = { root = Sqrt(Neg(n))  return root }>(true)"""
+    assert isinstance(runtime.load(build_model(text)), Failure)
+    [(node, message)] = messages(report_of("check", save(text), status=1), "error")
+    assert node == "Sqrt_root" and "does not take int64" in message
+
+
+def test_a_type_with_no_cpu_kernel_is_undecided_and_keeps_its_facts(save):
+    report = report_of("check", save("x: bf16[n, 3]   w: bf16[3, 4]\ny = MatMul(x, w)"), status=3)
+    assert "no CPU kernel of MatMul at opset 21 for bfloat16" in str(report["unchecked"])
+    assert report["tensors"]["y"]["shape"] == ["n", 4]
+
+
+def test_an_attribute_that_the_rule_did_not_read_leaves_the_outputs_unknown(save):
+    """The runtime lets this operator have any attribute."""
+    report = report_of("check", save("x: f32[n, 3]\ny = LayerNormalization<novel = 1>(x, f32[3])"), status=3)
+    assert report["tensors"]["y"]["shape"] is None
+    assert "does not cover the attribute 'novel'" in messages(report, "warning")[0][1]
+
+
+def test_a_harmless_attribute_with_a_strange_value_leaves_the_node_unchecked_and_its_shape_known(save):
+    report = report_of("check", save('x: f32[n]\ny = Gelu<approximate = "roughly">(x)'), status=3)
+    assert report["tensors"]["y"]["shape"] == ["n"]
+    assert "takes only none, tanh for 'approximate'" in str(report["unchecked"])
+
+
+def test_an_old_version_does_not_get_the_rule_of_a_later_one(save):
+    report = report_of("check", save("opset 5\nx: f32[n, 2]\ny = Tile(x, 2.0, 0.0)"), status=3)
+    assert report["tensors"]["y"]["shape"] is None
+    assert "no rule for Tile at opset 5" in messages(report, "warning")[0][1]
+
+
+def test_before_opset_7_an_operand_broadcasts_from_its_axis(save):
+    text = "opset 6\nx: f32[n, 3, 1]   b: f32[3]\ny = Add<broadcast = 1, axis = 1>(x, b)"
+    assert report_of("infer", save(text))["tensors"]["y"]["shape"] == ["n", 3, 1]
+
+
+@pytest.mark.parametrize(
+    ("text", "ir_version", "reason"),
+    [
+        ("x: f32[2]\ny = Relu(x)\nreturn y: i64[2]", 10, "declares 'y' as int64"),
+        ("opset ai.onnx.ml 99\nx: f32[2]\ny = Relu(x)", 10, "does not load opset 99 of ai.onnx.ml"),
+        ("x: f32[2]\ny = Relu(x)", 99, "does not load IR version 99"),
+    ],
+)
+def test_a_file_that_the_runtime_does_not_load_is_not_valid(text, ir_version, reason, save, runtime):
+    model = build_model(text)
+    model.ir_version = ir_version
+    assert isinstance(runtime.load(model), Failure)
+    assert reason in str(report_of("check", save(model), status=3)["undecided"])
