@@ -82,6 +82,7 @@ class Call:
     outputs: tuple[bool, ...]  # Whether each is named.
     attributes: dict[str, AttributeProto]
     change: str = "as it is"
+    is_in_schema: bool = True  # Whether the schema has all of its attributes and inputs.
 
     def __str__(self) -> str:
         return f"{'::'.join(filter(None, self.operator))}-{self.version} {self.change}"
@@ -104,6 +105,11 @@ class Call:
             name = f"in{index}" if operand else ""
             if operand and operand.is_constant:
                 graph.initializer.append(numpy_helper.from_array(operand.value, name))
+            elif operand and isinstance(operand.value, list):
+                items = {f"{name}_{i}": item for i, item in enumerate(operand.value)}
+                graph.input.extend(helper.make_value_info(key, Operand.of(item).type) for key, item in items.items())
+                graph.node.append(helper.make_node("SequenceConstruct", list(items), [name]))
+                feeds |= items
             elif operand:
                 graph.input.append(helper.make_value_info(name, operand.type))
                 feeds[name] = operand.value
@@ -248,7 +254,7 @@ def other_types(call: Call) -> Iterator[Call]:
 
 
 def other_attributes(call: Call, schema: Any) -> Iterator[Call]:
-    yield call.with_attribute("novel", 1)
+    yield replace(call.with_attribute("novel", 1), is_in_schema=False)
     for name, formal in sorted(schema.attributes.items()):
         own = helper.get_attribute_value(call.attributes[name]) if name in call.attributes else None
         values: list[Any] = {
@@ -276,7 +282,10 @@ def other_arities(call: Call, schema: Any) -> Iterator[Call]:
     spares = {"a vector": Operand.of(np.ones(3, np.float32)), "integers": Operand.of(np.ones(3, np.int64))}
     for index in range(max(len(schema.inputs), len(call.inputs)) + 1):
         if index >= len(call.inputs) or not call.inputs[index]:
-            yield from (call.with_input(index, spare, f"added as {name}") for name, spare in spares.items())
+            for name, spare in spares.items():
+                yield replace(
+                    call.with_input(index, spare, f"added as {name}"), is_in_schema=index < len(schema.inputs)
+                )
     for count in range(1, max(len(schema.outputs), len(call.outputs)) + 2):
         if (True,) * count != call.outputs:
             yield replace(call, outputs=(True,) * count, change=f"{count} outputs")
@@ -311,19 +320,16 @@ class Tally:
     faults: list[str] = field(default_factory=list)
 
 
-def fault_in(report: command.Report, outcome: Values | Failure) -> str | None:
+def fault_in(call: Call, report: command.Report, outcome: Values | Failure) -> str | None:
     if isinstance(outcome, Failure):
-        is_excused = report.get("data_conditions") and "while running" in outcome.message
+        is_on_data = report.get("data_conditions") and "while running" in outcome.message
+        is_excused = is_on_data or "No corresponding Numpy type" in outcome.message
         return f"false valid: {outcome.message[-200:]}" if report.get("verdict") == "valid" and not is_excused else None
     if report.get("verdict") not in ("valid", "undecided"):
         return (
             f"false invalid: {[each['message'] for each in report['diagnostics'] if each['severity'] == 'error'][:1]}"
         )
-    gaps = [
-        each["message"]
-        for each in report["diagnostics"]
-        if each["code"] == "no-rule" and "novel" not in each["message"]
-    ]
+    gaps = [each["message"] for each in report["diagnostics"] if each["code"] == "no-rule" and call.is_in_schema]
     wrong = wrong_fact(report, outcome, bind_symbols(report, outcome, {}))
     return f"no rule: {gaps[0]}" if gaps else f"wrong fact: {wrong}" if wrong else None
 
@@ -342,7 +348,7 @@ def judge(runtime: Runtime, calls: Sequence[Call], tally: Tally) -> None:
         tally.counts[
             f"{'refused' if isinstance(outcome, Failure) else 'run'}, {report.get('verdict', 'not read')}"
         ] += 1
-        if fault := fault_in(report, outcome):
+        if fault := fault_in(call, report, outcome):
             tally.faults.append(f"{call}: {fault}")
             print(tally.faults[-1], flush=True)
 

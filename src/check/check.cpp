@@ -131,7 +131,8 @@ class Checker {
     if (!analysis_->table->make_schema_checker) return;
     for (const ValueId id : model_.values.ids()) {
       const Value& value = model_[id];
-      const DType declared = value.declared && value.producer ? value.declared->dtype : DType::Unknown;
+      const DType declared =
+          value.declared && (value.producer || value.graph != model_.main) ? value.declared->dtype : DType::Unknown;
       const DType derived = facts_[id].dtype;
       if (declared != DType::Unknown && derived != DType::Unknown && declared != derived)
         doubts_of_file_.push_back({value.producer, format("the runtime refuses a file that declares {} as {}, not {}",

@@ -146,6 +146,7 @@ Tensors multi_head(Op& op, const MultiHead& node) {
 }
 
 Tensors multi_head_attention(Op& op) {
+  if (op.has_output(3)) op.unchecked("the runtime needs the scores' type to be declared");
   if (op.optional_input(9)) op.unchecked("the conditions on the beams' indirection are not stated");
   return multi_head(op, {op.optional_input(3), op.optional_input(4), op.optional_input(5), op.optional_input(6),
                          op.optional_input(7), op.optional_input(8) != nullptr});

@@ -79,7 +79,7 @@ Tensor nhwc_max_pool(Op& op) {
 }
 
 Tensor quantized_pool(Op& op) {
-  require_pool_parameters(op);
+  expect_scalars(op, {1, 2, 3, 4});
   return pool_in_layout(op, op.flag("channels_last"));
 }
 

@@ -1,6 +1,7 @@
 // The families that make up `add_microsoft_ops`.
 #pragma once
 
+#include <initializer_list>
 #include <string_view>
 
 #include "analysis/op_table.h"
@@ -28,6 +29,8 @@ void add_costs(OpTable& table);
 void list_harmless(OpTable& table);
 
 Expr head_count(const Op& op, std::string_view attribute = "num_heads");
+/// The runtime's own inference wants these scales and zero points to be given, as scalars.
+void expect_scalars(Op& op, std::initializer_list<int> inputs);
 AxisUse grouped_attention_axes(const AxisQuery& q);
 
 /// Sequences that lie end to end along one axis of `tokens` places. `offsets` says where each starts, and where the

@@ -37,7 +37,7 @@ class GroupedAttention {
         operands_(grouped_operands(op)),
         total_(op.element(op.input(kTotal), "the total length")),
         has_past_(op.optional_input(kPastKeys) != nullptr),
-        is_windowed_(op.flag("sliding_window_cache")),
+        is_windowed_(op.integer("sliding_window_cache", 0) == 1),
         has_query_lengths_(op.optional_input(kQueryLengths) != nullptr) {}
 
   Tensors infer() {

@@ -26,8 +26,9 @@ void list_checked(OpTable::Domain ms) {
   ms.set_harmless("NGramHashMapping VarlenNGramHashMapping", "pad_id reset_on_eos");
   ms.set_harmless("MultiHeadAttention", "mask_filter_value scale unidirectional");
   ms.set_harmless("RotaryEmbedding", "interleaved num_heads=0.. rotary_embedding_dim=0.. scale");
-  ms.set_harmless("EmbedLayerNormalization", "epsilon mask_index_type=0|1");
-  ms.set_harmless("QEmbedLayerNormalization SkipLayerNormalization SkipSimplifiedLayerNormalization", "epsilon");
+  ms.set_harmless("EmbedLayerNormalization", "epsilon=0.. mask_index_type=0|1");
+  ms.set_harmless("QEmbedLayerNormalization SkipLayerNormalization SkipSimplifiedLayerNormalization", "epsilon=0..");
+  ms.set_harmless("GatherPacked", "output_dtype=1|10|16");
   ms.set_harmless("FusedMatMul QGemm QLinearLeakyRelu QuickGelu ScaledSiLU SparseToDenseMatMul TransposeMatMul",
                   "alpha");
   ms.set_harmless("FusedGemm", "activation_alpha activation_beta activation_gamma alpha beta");
@@ -41,7 +42,7 @@ void list_checked(OpTable::Domain ms) {
   ms.set_harmless("MatMulNBits", "accuracy_level bits=2|4|8 weight_prepacked=0");
   ms.set_harmless("MoE QMoE",
                   "accuracy_level activation_alpha activation_beta activation_type=relu|gelu|silu|swiglu|identity "
-                  "normalize_routing_weights swiglu_limit swiglu_limit_after_activation=0 use_sparse_mixer=0 "
+                  "normalize_routing_weights swiglu_limit=0.. swiglu_limit_after_activation=0 use_sparse_mixer=0 "
                   "weights_prepacked=-1..0");
   ms.set_harmless("MurmurHash3", "seed");
   ms.set_harmless("NGramRepeatBlock", "ngram_size=1..");
@@ -88,7 +89,7 @@ void list_harmless(OpTable& table) {
   OpTable::Domain standard = table.domain("");
   standard.set_harmless("Affine", "alpha beta");
   standard.set_harmless("ImageScaler Scale", "scale");
-  standard.set_harmless("SimplifiedLayerNormalization", "epsilon");
+  standard.set_harmless("SimplifiedLayerNormalization", "epsilon stash_type=1..16");
 
   OpTable::Domain blocked = table.domain("com.microsoft.nchwc");
   blocked.set_harmless("AveragePool MaxPool", "count_include_pad storage_order");

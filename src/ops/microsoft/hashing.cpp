@@ -1,4 +1,6 @@
 // Features of tokens that come from their neighbours or their spelling: hashed n-grams, and convolved characters.
+#include <utility>
+
 #include "ops/microsoft/families.h"
 #include "ops/rules/axes.h"
 #include "ops/rules/conditions.h"
@@ -56,6 +58,9 @@ Tensors hash_packed_ngrams(Op& op) {
 
 /// Each word is a row of characters, which are embedded and convolved with filters of `[count, 1, window, width]`.
 Tensor embed_words(Op& op) {
+  for (const auto& [index, rank] : {std::pair(0, 2), {1, 4}, {3, 2}})
+    if (op.input(index).ranked() && op.input(index).rank() > rank)
+      return op.unchecked(Tensor::unranked(op.input(1).dtype), "the runtime ignores an input's last axes");
   const Shape words = op.sizes(op.input(0), 2, "the words");
   const Shape filters = op.sizes(op.input(1), 4, "the filters");
   const Shape characters = op.sizes(op.input(3), 2, "the table of characters");

@@ -78,6 +78,7 @@ Tensors embed_layer_norm(Op& op, DType type, const Tensor* positions) {
   op.require_shape(&op.input(6), {hidden}, "the bias");
   op.require_shape(op.optional_input(7), tokens, "the mask");
 
+  expect_for_runtime(op, op.output_count() > 1 || !op.flag("mask_index_type", true), "the lengths must be an output");
   const Tensor embedded(type, {tokens[0], tokens[1], hidden});
   Tensor lengths(DType::Int32, Shape{tokens[0]});
   lengths.range = {.low = 0, .high = tokens[1]};

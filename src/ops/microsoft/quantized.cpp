@@ -42,10 +42,12 @@ Tensor broadcast_operands(Op& op, const Tensors& tensors) {
 }
 
 Tensor activation(Op& op) {
+  expect_for_runtime(op, op.input_count() == 5, "the result's zero point must be listed");
   return operands(op, [](int i) { return i == 0; }).front();
 }
 
 Tensor arithmetic(Op& op) {
+  expect_scalars(op, {1, 2, 4, 5, 6, 7});
   return broadcast_operands(op, operands(op, [](int i) { return i == 0 || i == 3; }));
 }
 
@@ -189,6 +191,13 @@ Work packed_gather_cost(const CostQuery& q) {
 }
 
 }  // namespace
+
+void expect_scalars(Op& op, std::initializer_list<int> inputs) {
+  for (const int index : inputs) {
+    expect_for_runtime(op, op.optional_input(index) || index >= op.input_count(), "a zero point must not be blank");
+    expect_rank(op, op.optional_input(index), 0, "a scale or zero point");
+  }
+}
 
 void add_quantized(OpTable& table) {
   OpTable::Domain ms = table.domain(kDomain);

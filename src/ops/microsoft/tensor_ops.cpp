@@ -35,6 +35,8 @@ Tensor crop(Op& op) {
 }
 
 Tensor image_scaler(Op& op) {
+  if (op.input(0).ranked() && op.input(0).rank() > 4)
+    return op.unchecked(Tensor::unranked(op.input(0).dtype), "the input is no image");
   const Shape shape = op.sizes(op.input(0), 4, "the input");
   expect_for_runtime(op, op.raw_attribute("bias") != nullptr, "the bias must be given");
   if (const FloatList bias = op.find<FloatList>("bias").value_or(FloatList()); !bias.empty())
@@ -81,6 +83,10 @@ Tensor unfold(Op& op) {
   if (!x.ranked()) return op.unranked(x.dtype);
   const auto window = op.attr<int64_t>("size");
   const int64_t step = op.integer("step", 1);
+  using enum DType;
+  const bool is_served = x.dtype == Float32 || x.dtype == Float64 || x.dtype == Int32 || x.dtype == Int64;
+  expect_for_runtime(op, is_served && window != 0,
+                     "only floats and wide integers unfold, into windows that are not empty");
   op.expect(window >= 0 && step >= 1, "size must not be negative, and step must be positive");
   Shape shape = x.sizes();
   Expr& size = shape[op.normalize_axis(op.integer("dim", -1), x.rank())];
@@ -130,7 +136,7 @@ Tensor tokenizer(Op& op) {
   return {DType::String, shape};
 }
 
-Tensor murmur_hash(Op& op) { return op.input(0).like(op.flag("positive", true) ? DType::UInt32 : DType::Int32); }
+Tensor murmur_hash(Op& op) { return op.input(0).like(op.integer("positive", 1) == 1 ? DType::UInt32 : DType::Int32); }
 
 /// Its attribute has a bias for each channel.
 AxisUse image_scaler_axes(const AxisQuery& q) { return axes::mixing_along(q, 1); }

@@ -9,6 +9,10 @@ namespace {
 
 std::optional<Expr> position(Op& op, int index) {
   const Tensor* input = op.optional_input(index);
+  if (input && input->static_count() > 1) {
+    op.unchecked("there are several positions");
+    return op.unknown_size(Bounds());
+  }
   return input ? std::optional(op.element(*input, "the position")) : std::nullopt;
 }
 
@@ -81,7 +85,7 @@ void add_container_ops(OpTable::Domain onnx) {
   onnx.add("SequenceLength", Since{11},
            [](Op& op) { return Tensor::scalar(DType::Int64, rules::contents_of(op, op.input(0)).length); });
   onnx.add("SequenceAt", Since{11},
-           [](Op& op) { return rules::sequence_at(op, op.input(0), op.element(op.input(1), "the position")); });
+           [](Op& op) { return rules::sequence_at(op, op.input(0), position(op, 1).value_or(0)); });
   onnx.add("SequenceInsert", Since{11},
            [](Op& op) { return rules::sequence_insert(op, op.input(0), op.input(1), position(op, 2)); });
   onnx.add("SequenceErase", Since{11}, [](Op& op) { return rules::sequence_erase(op, op.input(0), position(op, 1)); });

@@ -28,9 +28,25 @@ Trip trip_of(Op& op, Cond again, const Tensors& outputs, size_t first, size_t ca
   return {again, Tensors(outputs.begin() + static_cast<std::ptrdiff_t>(first), middle), Tensors(middle, outputs.end())};
 }
 
+/// A body returns `extra` values besides the node's outputs.
+void check_outputs(Op& op, GraphId body, int extra) {
+  const auto returned = std::ssize(op.model()[body].outputs) - extra;
+  op.expect(returned == op.output_count(), "there must be {} outputs, as its subgraph has", returned);
+  expect_every_output(op);
+}
+
+/// The runtime compares what it knows of a value with what the body declares.
+void check_declared_rank(Op& op, GraphId body, size_t parameter, const Tensor& given) {
+  const std::vector<ValueId>& inputs = op.model()[body].inputs;
+  const Annotation* declared = parameter < inputs.size() ? op.model()[inputs[parameter]].declared : nullptr;
+  if (declared && declared->shape && given.ranked() && std::ssize(*declared->shape) != given.rank())
+    op.unchecked("the body declares another rank for an input");
+}
+
 Tensors if_(Op& op) {
   const Cond condition = truth(op, op.input(0));
   const std::array bodies{op.attr<GraphId>("then_branch"), op.attr<GraphId>("else_branch")};
+  for (const GraphId body : bodies) check_outputs(op, body, 0);
   return branch(
       op, std::array{condition, !condition}, [&](int i) { return Sweep::of(op).run(bodies[i], {}); },
       [&](int i) { Sweep::of(op).skip(bodies[i]); });
@@ -74,6 +90,9 @@ Tensors loop(Op& op) {
   const Tensor* limit = op.optional_input(0);
   const Tensor* enter = op.optional_input(1);
   const Tensors initial = copies(op.inputs(2));
+  check_outputs(op, body, 1);
+  if (enter) check_declared_rank(op, body, 1, *enter);
+  bool may_end = limit != nullptr;
   const std::vector<ValueId>& parameters = op.model()[body].inputs;
   // The trip number and the condition are scalars, or vectors of one element if the body says so.
   const auto parameter = [&](size_t index, DType dtype, Expr value) {
@@ -85,12 +104,15 @@ Tensors loop(Op& op) {
     carried.insert(carried.begin(), {parameter(0, DType::Int64, index), parameter(1, DType::Bool, 1)});
     const Tensors outputs = Sweep::of(op).run(body, std::move(carried));
     op.expect(!outputs.empty(), "the body must return a condition");
-    return trip_of(op, truth(op, outputs[0]), outputs, 1, initial.size());
+    const Cond again = truth(op, outputs[0]);
+    may_end = may_end || !op.provably(again);
+    return trip_of(op, again, outputs, 1, initial.size());
   };
   LoopResult result =
       solve_loop(op, {enter ? truth(op, *enter) : Cond(true),
                       limit ? std::optional(op.element(*limit, "the trip count")) : std::nullopt, initial, run_body});
   if (!result.emitted) Sweep::of(op).skip(body);
+  if (result.emitted && !may_end) op.unchecked("the loop never ends");
 
   const std::vector<ValueId>& returned = op.model()[body].outputs;
   for (size_t i = 1 + initial.size(), k = 0; i < returned.size(); ++i, ++k)
@@ -118,6 +140,8 @@ Tensors scan(Op& op, Tensors inputs) {
   };
 
   const Tensors states(inputs.begin(), inputs.end() - sliced);
+  check_outputs(op, body, 0);
+  for (size_t i = 0; i < states.size(); ++i) check_declared_rank(op, body, i, states[i]);
   std::optional<Expr> length;
   Tensors slices;
   for (const Tensor& input : std::span(inputs).last(static_cast<size_t>(sliced))) {

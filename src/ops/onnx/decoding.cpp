@@ -28,9 +28,19 @@ std::optional<Exprs> integer_vector(Op& op, int index) {
   return op.elements(input);
 }
 
+void expect_no_blank_input(Op& op, int index) {
+  rules::expect_for_runtime(op, index >= op.input_count() || op.optional_input(index),
+                            "the last input must not be blank");
+}
+
+void expect_every_output(Op& op) {
+  for (int i = 0; i < op.output_count(); ++i)
+    rules::expect_for_runtime(op, op.has_output(i), "each output must have a name");
+}
+
 DType dtype_attribute(const Op& op, std::string_view name, DType fallback) {
   const int64_t code = op.integer(name, 0);
-  op.expect(code == 0 || dtype_from_onnx(code) != DType::Unknown, "{} cannot be {}", name, code);
+
   return code == 0 ? fallback : dtype_from_onnx(code);
 }
 
@@ -72,7 +82,7 @@ rules::Sliding pool_attributes(Op& op) {
   bool pads_fit = sliding.pads.empty() || sliding.pads.size() == 2 * axes;
   for (size_t i = 0; pads_fit && i < sliding.pads.size(); ++i) pads_fit = sliding.pads[i] < sliding.kernel[i % axes];
   rules::expect_for_runtime(op, pads_fit, "each pad must be smaller than the kernel");
-  sliding.rounding = op.flag("ceil_mode") ? rules::Rounding::Ceil : rules::Rounding::Truncate;
+  sliding.rounding = op.integer("ceil_mode", 0) == 1 ? rules::Rounding::Ceil : rules::Rounding::Truncate;
   sliding.least_output = 0;
   sliding.same_ignores_dilation = true;
   return sliding;

@@ -37,6 +37,11 @@ IntegerList integer_list(const NodeView& node, std::string_view name, int index)
 /// The elements of an input that must be a vector of integers.
 std::optional<Exprs> integer_vector(Op& op, int index);
 
+/// Some kernels take an input that is left off the end of the list, but not one with an empty name.
+void expect_no_blank_input(Op& op, int index);
+/// Those with a list of outputs need each to have a name.
+void expect_every_output(Op& op);
+
 /// The dtype that an attribute names, or `fallback` if there is none.
 DType dtype_attribute(const Op& op, std::string_view name, DType fallback);
 

@@ -11,7 +11,7 @@ bool is_annotation(std::string_view attribute) { return attribute == "consumed_i
 void list_arithmetic(OpTable::Domain onnx) {
   onnx.set_harmless("Celu Elu LeakyRelu SwiGLU Swish ThresholdedRelu", "alpha");
   onnx.set_harmless("Gemm HardSigmoid", "alpha beta");
-  onnx.set_harmless("ArgMax ArgMin", "select_last_index keepdims=0|1 axis");
+  onnx.set_harmless("ArgMax ArgMin", "axis keepdims select_last_index");
   onnx.set_harmless("BitShift", "direction=LEFT|RIGHT");
   onnx.set_harmless("Clip", "min max");
   onnx.set_harmless("CumProd CumSum", "exclusive=0|1 reverse=0|1");
@@ -21,17 +21,18 @@ void list_arithmetic(OpTable::Domain onnx) {
   onnx.set_harmless("Range", "stash_type");
   onnx.set_harmless("Selu", "alpha gamma");
   onnx.set_harmless("Shrink", "bias lambd");
-  onnx.set_harmless("Bernoulli Multinomial", "seed");
-  onnx.set_harmless("RandomNormal RandomNormalLike", "mean scale seed");
-  onnx.set_harmless("RandomUniform RandomUniformLike", "high low seed");
-  onnx.set_harmless("BlackmanWindow HannWindow", "periodic");
-  onnx.set_harmless("HammingWindow", "alpha beta periodic");
+  onnx.set_harmless("Bernoulli", "dtype=1..16 seed");
+  onnx.set_harmless("Multinomial", "dtype=6|7 seed");
+  onnx.set_harmless("RandomNormal RandomNormalLike", "dtype=1..16 mean seed");
+  onnx.set_harmless("RandomUniform RandomUniformLike", "dtype=1..16 seed");
+  onnx.set_harmless("BlackmanWindow HannWindow MelWeightMatrix", "output_datatype=1..16 periodic");
+  onnx.set_harmless("HammingWindow", "alpha beta output_datatype=1..16 periodic");
 }
 
 void list_tensors(OpTable::Domain onnx) {
   onnx.set_harmless("DepthToSpace SpaceToDepth", "mode=DCR|CRD");
   onnx.set_harmless("Dropout", "is_test ratio seed");
-  onnx.set_harmless("EyeLike", "k");
+  onnx.set_harmless("EyeLike SequenceEmpty", "dtype=1..16 k");
   onnx.set_harmless("NonMaxSuppression", "center_point_box=0|1");
   onnx.set_harmless("Optional", "type");
   onnx.set_harmless("Resize Upsample",
@@ -45,8 +46,8 @@ void list_tensors(OpTable::Domain onnx) {
   onnx.set_harmless("TopK", "largest sorted");
   onnx.set_harmless("Trilu", "upper");
   onnx.set_harmless("Unique", "sorted");
-  onnx.set_harmless("QuantizeLinear", "axis block_size=0.. precision=0|1|10 saturate");
-  onnx.set_harmless("DequantizeLinear", "axis block_size=0..");
+  onnx.set_harmless("QuantizeLinear", "axis block_size=0.. output_dtype=0..28 precision=0|1|10 saturate");
+  onnx.set_harmless("DequantizeLinear", "axis block_size=0.. output_dtype=0|1|10");
   onnx.set_harmless("StringNormalizer", "case_change_action=LOWER|UPPER|NONE is_case_sensitive locale");
   onnx.set_harmless("StringSplit", "delimiter");
   onnx.set_harmless("TfIdfVectorizer", "max_skip_count=0.. mode=TF|IDF|TFIDF");
@@ -63,7 +64,7 @@ void list_layers(OpTable::Domain onnx) {
                     "coordinate_transformation_mode=half_pixel|output_half_pixel mode=avg|max sampling_ratio=0.. "
                     "spatial_scale");
   onnx.set_harmless("BatchNormalization", "epsilon is_test momentum");
-  onnx.set_harmless("InstanceNormalization LayerNormalization RMSNormalization", "epsilon");
+  onnx.set_harmless("InstanceNormalization LayerNormalization RMSNormalization", "epsilon stash_type=1..16");
   onnx.set_harmless("MeanVarianceNormalization", "across_channels epsilon normalize_variance");
   onnx.set_harmless("GroupNormalization", "epsilon stash_type=1");
   onnx.set_harmless("LpNormalization", "p=1|2");

@@ -75,7 +75,10 @@ Tensor non_max_suppression(Op& op) {
   const Expr count = op.require_equal(boxes[1], scores[2], "each box must have a score");
   require_fraction(op, op.optional_input(3), Top::Included, "the overlap threshold");
   rules::require_single(op, op.optional_input(4), "the score threshold");
-  const Expr limit = op.optional_input(2) ? op.element(op.input(2), "the limit") : 0;
+  const Tensor* most = op.optional_input(2);
+  if (most && most->static_count() > 1)
+    return op.unchecked({DType::Int64, {op.unknown_size(), 3}}, "there are several limits");
+  const Expr limit = most ? op.element(*most, "the limit") : 0;
   Tensor result(DType::Int64, {rules::count_kept_boxes(op, batch * scores[1], count, limit), 3});
   result.range = {0, max(max(batch, scores[1]), count) - 1};
   return result;

@@ -55,6 +55,8 @@ Tensor cast_to(Op& op, DType type) {
   rules::expect_for_runtime(op, op.flag("saturate", true) || is_float8 || is_exponent, "only a float8 can saturate");
   rules::expect_for_runtime(op, rounding == "up" || (is_exponent && (rounding == "down" || rounding == "nearest")),
                             "only float8e8m0 has a round_mode: up, down or nearest");
+  if (op.integer("saturate", 1) != int64_t{op.flag("saturate", true)})
+    return op.unchecked(op.input(0).like(type), "saturate is neither 0 nor 1");
   return rules::cast(op, op.input(0), type);
 }
 
@@ -79,10 +81,11 @@ Tensor full_match(Op& op) {
 /// ONNX Runtime returns a lone element before it looks at the axes.
 bool is_scalar(const Tensor& x) { return x.ranked() && x.rank() == 0; }
 
+/// To ONNX Runtime only 1 sets a flag of a reduction.
 Tensor reduce(Op& op, Reduction how) {
   const Tensor& x = op.input(0);
-  const bool keep_axes = op.flag("keepdims", true);
-  const bool keeps_all = op.flag("noop_with_empty_axes");
+  const bool keep_axes = op.integer("keepdims", 1) == 1;
+  const bool keeps_all = op.integer("noop_with_empty_axes", 0) == 1;
   rules::expect_rank(op, op.optional_input(1), 1, "the axes");
   if (x.dtype == DType::Bool && x.ranked()) rules::presume_filled(op, x.sizes());
   const IntegerList list = integer_list(op, "axes", 1);
@@ -115,7 +118,7 @@ AxisUse arg_extreme_axes(const AxisQuery& q) {
 
 Tensor arg_extreme(Op& op) {
   if (is_scalar(op.input(0))) return op.unchecked({DType::Int64, {}}, "a scalar has no axes");
-  return rules::arg_extreme(op, op.input(0), op.integer("axis", 0), op.flag("keepdims", true), DType::Int64);
+  return rules::arg_extreme(op, op.input(0), op.integer("axis", 0), op.integer("keepdims", 1) == 1, DType::Int64);
 }
 
 /// For an operator that keeps the shape and works along one axis.
@@ -168,12 +171,23 @@ AxisUse einsum_axes(const AxisQuery& q) { return axes::einsum(q, q.node.text("eq
 
 AxisUse cast_like_axes(const AxisQuery& q) { return q.input == 0 ? AxisUse::keeps(q.axis) : AxisUse::ignores(); }
 
+void check_distribution(Op& op) {
+  const float low = op.find<float>("low").value_or(0);
+  const float high = op.find<float>("high").value_or(1);
+  const bool is_proper = op.find<float>("scale").value_or(1) > 0 && low <= high;
+  rules::unchecked_unless(op, Cond(is_proper), "the scale is positive, and low is at most high");
+}
+
 Tensor random(Op& op) {
+  check_distribution(op);
   const IntList shape = op.attr<IntList>("shape");
   return {dtype_attribute(op, "dtype", DType::Float32), Shape(shape.begin(), shape.end())};
 }
 
-Tensor random_like(Op& op) { return op.input(0).like(dtype_attribute(op, "dtype", op.input(0).dtype)); }
+Tensor random_like(Op& op) {
+  check_distribution(op);
+  return op.input(0).like(dtype_attribute(op, "dtype", op.input(0).dtype));
+}
 
 void add_elementwise(OpTable::Domain onnx) {
   for (const char* name :

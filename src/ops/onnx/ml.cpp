@@ -164,7 +164,7 @@ Tensor feature_vectorizer(Op& op) {
   for (const Tensor* input : op.inputs(1))
     unchecked_unless(op, eq(samples(op, *input).rows, rows), "the inputs have the same number of rows");
   const Expr width = std::accumulate(widths.begin(), widths.end(), Expr());
-  op.require(ge(width, 0), "inputdimensions must not be negative");
+  op.expect(std::ranges::min(widths) >= 0, "inputdimensions must not be negative");
   return {DType::Float32, {rows, width}};
 }
 
@@ -293,6 +293,12 @@ void check_named_nodes(Op& op, std::string_view prefix, int64_t targets) {
       is_forest = is_forest && (modes[i] == "LEAF" || (children[i] != nodes[i] && exists(children[i])));
   }
   expect_for_runtime(op, is_forest, "each node must have an id of its own, and children that exist");
+
+  Names weighted = names(named("treeids"), named("nodeids"));
+  std::ranges::sort(weighted);
+  for (size_t i = 0; prefix == "class" && i < std::min(nodes.size(), modes.size()); ++i)
+    if (modes[i] == "LEAF" && !std::ranges::binary_search(weighted, nodes[i]))
+      op.unchecked("a leaf votes for no class");
 }
 
 /// From version 5 a child is an index among the nodes, or among the leaves.
@@ -324,6 +330,7 @@ Expr forest_rows(Op& op) {
   const IntList features = op.integers("nodes_featureids");
   const int64_t last = features.empty() ? 0 : std::ranges::max(features);
   const Samples x = samples(op, op.input(0));
+  if (op.version() >= 3) expect_rank(op, &op.input(0), 2, "the input");
   expect_for_runtime(op, all_below(features, std::numeric_limits<int32_t>::max()),
                      "a feature's index must not be negative");
   op.require_of(x.features, Expr(last) + 1, gt(x.features, last),

@@ -95,7 +95,8 @@ Tensor mean_variance_normalization(Op& op) {
   const Tensor& x = op.input(0);
   if (!x.ranked()) return op.unranked(x.dtype);
   const Ints usual{0, 2, 3};
-  rules::mark_axes(op, op.find<IntList>("axes").value_or(usual), x.rank(), true);
+  const auto exists = [&](int64_t axis) { return axis >= -x.rank() && axis < x.rank(); };
+  if (!std::ranges::all_of(op.find<IntList>("axes").value_or(usual), exists)) op.unchecked("an axis is out of range");
   return x.like();
 }
 

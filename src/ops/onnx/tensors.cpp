@@ -48,7 +48,8 @@ Tensor constant_of_shape(Op& op) {
   const auto value = op.find<const Constant*>("value");
   const float zero = 0;
   op.expect(!value || (*value)->count() == 1, "the value must have one element");
-  return rules::fill(op, integer_vector(op, 0), value ? Tensor::of(**value) : floats({}, std::span(&zero, 1)));
+  rules::expect_rank(op, &op.input(0), 1, "the shape");
+  return rules::fill(op, op.elements(op.input(0)), value ? Tensor::of(**value) : floats({}, std::span(&zero, 1)));
 }
 
 Tensor reshape(Op& op) {
@@ -69,6 +70,7 @@ Tensor with_unknown_axes(Op& op, const IntegerList& axes, int sign) {
 }
 
 Tensor squeeze(Op& op) {
+  expect_no_blank_input(op, 1);
   rules::expect_rank(op, op.optional_input(1), 1, "the axes");
   const IntegerList list = integer_list(op, "axes", 1);
   const std::optional<Ints> axes = list.is_given ? list.numbers() : Ints();
@@ -85,6 +87,7 @@ Tensor unsqueeze(Op& op) {
 }
 
 Tensors split(Op& op) {
+  expect_every_output(op);
   const Tensor& x = op.input(0);
   const int64_t axis = op.integer("axis", 0);
   const IntegerList list = integer_list(op, "split", 1);
@@ -105,6 +108,26 @@ Tensors split(Op& op) {
   return rules::split(op, x, axis, sizes);
 }
 
+Tensor expand(Op& op) {
+  const Tensor& shape = op.input(1);
+  if (shape.ranked() && shape.rank() > 1) op.unchecked("the shape is no vector");
+  return rules::expand(op, op.input(0), op.elements(shape));
+}
+
+/// The kernel also takes vectors of one element, which the runtime refuses wherever it sees them on loading.
+Tensor range(Op& op) {
+  for (const Tensor* input : op.inputs())
+    if (input->ranked() && input->rank() > 0) op.unchecked("the runtime may refuse a bound that is no scalar");
+  return rules::range(op, op.input(0), op.input(1), op.input(2));
+}
+
+Tensor transpose(Op& op) {
+  const std::optional<IntList> order = op.find<IntList>("perm");
+  rules::expect_for_runtime(op, std::ranges::all_of(order.value_or(IntList()), [](int64_t axis) { return axis >= 0; }),
+                            "perm must not have a negative axis");
+  return rules::transpose(op, op.input(0), order);
+}
+
 Tensor tile(Op& op) {
   rules::expect_rank(op, &op.input(1), 1, "the repeats");
   return rules::tile(op, op.input(0), integer_vector(op, 1));
@@ -115,6 +138,7 @@ Tensor one_hot(Op& op) {
   const Tensor& values = op.input(2);
   op.require_shape(&values, {2}, "the values");
   rules::require_single(op, &depth, "the depth");
+  rules::expect_for_runtime(op, !op.input(0).ranked() || op.input(0).rank() > 0, "the indices must not be a scalar");
   std::optional<Expr> size;
   if (!is_float(depth.dtype)) size = op.element(depth, "the depth");
   if (const auto reals = depth.real_values(); reals && reals->size() == 1) size = rules::truncated(op, (*reals)[0]);
@@ -126,6 +150,8 @@ Tensor one_hot(Op& op) {
 Tensor reverse_sequence(Op& op) {
   const Tensor& x = op.input(0);
   if (!x.ranked()) return op.unranked(x.dtype);
+  if (op.integer("batch_axis", 1) < 0 || op.integer("time_axis", 0) < 0)
+    return op.unchecked(Tensor::unranked(x.dtype), "an axis is negative");
   const Expr batch = x.size(op.normalize_axis(op.integer("batch_axis", 1), x.rank()));
   const Expr time = x.size(op.normalize_axis(op.integer("time_axis", 0), x.rank()));
   op.expect(op.integer("batch_axis", 1) != op.integer("time_axis", 0), "the batch and the time must be two axes");
@@ -210,7 +236,10 @@ Tensor pad(Op& op) {
   op.expect(pads.is_given, "the pads are missing");
   if (const Tensor* given = op.optional_input(2); given && given->ranked())
     rules::require_for_runtime(op, eq(given->count(), 1), "the value must have one element");
-  if (op.node().domain.empty()) rules::expect_rank(op, op.optional_input(1), 1, "the pads");
+  const Tensor* listed = op.optional_input(1);
+  const bool is_row =
+      !op.node().domain.empty() && listed && listed->ranked() && listed->rank() == 2 && listed->size(0) == 1;
+  if (!is_row) rules::expect_rank(op, listed, 1, "the pads");
   rules::expect_rank(op, op.optional_input(3), 1, "the axes");
   rules::expect_for_runtime(op, !x.ranked() || x.rank() > 0, "a scalar cannot be padded");
   if (!x.ranked() && (named.is_given || !pads.elements)) return op.unranked(x.dtype);
@@ -241,7 +270,7 @@ AxisUse pad_axes(const AxisQuery& q) {
 void add_tensor_ops(OpTable::Domain onnx) {
   onnx.add("Constant", Since{1}, constant);
   onnx.add("ConstantOfShape", Since{9}, constant_of_shape);
-  onnx.add("Range", Since{11}, [](Op& op) { return rules::range(op, op.input(0), op.input(1), op.input(2)); });
+  onnx.add("Range", Since{11}, range);
   onnx.add("OneHot", Since{9}, one_hot, {.axes = one_hot_axes});
   onnx.add("EyeLike", Since{9}, [](Op& op) {
     return Tensor(dtype_attribute(op, "dtype", op.input(0).dtype), op.sizes(op.input(0), 2, "the input"));
@@ -266,8 +295,7 @@ void add_tensor_ops(OpTable::Domain onnx) {
   onnx.add("Dropout", Since{7}, dropout,
            {.traits = Trait::Impure | Trait::AxesInPlace, .axes = axes::in_place, .is_view = is_inference});
 
-  onnx.add("Transpose", Since{1}, [](Op& op) { return rules::transpose(op, op.input(0), op.find<IntList>("perm")); },
-           {.traits = Trait::Permutes, .axes = transpose_axes});
+  onnx.add("Transpose", Since{1}, transpose, {.traits = Trait::Permutes, .axes = transpose_axes});
   onnx.add("DepthToSpace", Since{1},
            [](Op& op) { return rules::depth_to_space(op, op.input(0), op.attr<int64_t>("blocksize"), 1); },
            {.axes = axes::block_shuffle, .layout = image_layout});
@@ -282,8 +310,7 @@ void add_tensor_ops(OpTable::Domain onnx) {
       [](Op& op) { return rules::concat(op, op.inputs(), op.attr<int64_t>("axis"), rules::EmptyInputs::AreExempt); },
       {.traits = Trait::AxesInPlace, .axes = concat_axes});
   onnx.add("Split", Since{2}, split, {.traits = Trait::AxesInPlace, .axes = split_axes});
-  onnx.add("Expand", Since{8}, [](Op& op) { return rules::expand(op, op.input(0), integer_vector(op, 1)); },
-           {.traits = Trait::AxesInPlace, .axes = expand_axes});
+  onnx.add("Expand", Since{8}, expand, {.traits = Trait::AxesInPlace, .axes = expand_axes});
   onnx.add("Tile", Since{6}, tile, {.traits = Trait::AxesInPlace, .axes = tile_axes});
   onnx.add("Pad", Since{2}, pad, {.traits = Trait::AxesInPlace, .axes = pad_axes});
 }

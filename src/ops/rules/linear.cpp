@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <map>
+#include <utility>
 
 #include "analysis/inputs/namesakes.h"
 #include "ops/rules/conditions.h"
@@ -39,7 +40,8 @@ class LabelSizes {
     const auto named = static_cast<int>(subscripts.labels.size());
     const Shape shape = cx_.sizes(operand, subscripts.ellipsis ? std::max(operand.rank(), named) : named, "an operand");
     const size_t unnamed = shape.size() - subscripts.labels.size();
-    if (unnamed > 0 && !ellipsis_.empty() && unnamed != ellipsis_.size() && labels_ == Labels::Broadcast)
+    if (subscripts.ellipsis && std::exchange(unnamed_, unnamed).value_or(unnamed) != unnamed &&
+        labels_ == Labels::Broadcast)
       expect_for_runtime(cx_, false, "each ellipsis must stand for the same number of axes");
     const size_t gap = subscripts.ellipsis.value_or(0);
     if (subscripts.ellipsis) ellipsis_ = broadcast_shapes(cx_, ellipsis_, Shape(shape.span().subspan(gap, unnamed)));
@@ -92,6 +94,7 @@ class LabelSizes {
   Labels labels_;
   std::map<char, Use> uses_;
   Shape ellipsis_;
+  std::optional<size_t> unnamed_;  ///< The axes of the last ellipsis.
 };
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "ops/onnx/schemas/tables.h"
 #include "support/hash_map.h"
 #include "support/text.h"
+#include "support/words.h"
 
 namespace sw::onnx {
 namespace {
@@ -240,6 +241,18 @@ class NodeCheck {
   bool is_settled_ = true;
 };
 
+/// ONNX's checker passes these over, so the runtime may well run one that breaks its schema.
+bool is_experimental(const TypedNode& node) {
+  const auto names = words("Affine Crop DynamicSlice ImageScaler ParametricSoftplus Scale ScaledTanh");
+  return node.domain.empty() && std::ranges::count(names, node.op) > 0;
+}
+
+/// The casts that the runtime puts around float16 are of a form that came with opset 6.
+bool needs_later_casts(const TypedNode& node) {
+  const auto is_half = [](const Tensor* input) { return input && input->dtype == DType::Float16; };
+  return node.domain.empty() && node.version > 0 && node.version < 6 && std::ranges::any_of(node.inputs, is_half);
+}
+
 /// An operator at one opset.
 struct Resolved {
   std::string_view domain;
@@ -282,9 +295,9 @@ class OnnxSchemaChecker final : public SchemaChecker {
 
     NodeCheck check(*op.schema, node);
     if (const std::optional<std::string> rule = check.broken_rule())
-      return {Fit::Breaks, format("{} {}", op.title, *rule)};
+      return {is_experimental(node) ? Fit::NoKernel : Fit::Breaks, format("{} {}", op.title, *rule)};
     if (op.outcome) return *op.outcome;
-    if (!check.has_kernel())
+    if (!check.has_kernel() || needs_later_casts(node))
       return {Fit::NoKernel,
               format("ONNX Runtime {} has no CPU kernel of {}{}", runtime_version(), op.title, check.unserved_types())};
     return {check.is_settled() ? Fit::Fits : Fit::Unsettled};

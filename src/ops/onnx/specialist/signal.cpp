@@ -20,6 +20,7 @@ void require_components(Op& op, Expr components) {
 
 std::optional<int64_t> transformed_axis(Op& op) {
   if (op.version() < 20) return op.integer("axis", 1);
+  onnx::expect_no_blank_input(op, 2);
   const Tensor* axis = op.optional_input(2);
   return axis ? op.element(*axis, "the axis").constant() : -2;
 }
@@ -57,6 +58,7 @@ Tensor dft(Op& op) {
 Expr frame_length(Op& op, Expr samples) {
   const Tensor* window = op.optional_input(2);
   const Tensor* given = op.optional_input(3);
+  expect_rank(op, given, 0, "the frame length");
   if (!window && !given) return samples;
   if (!window) return op.element(*given, "the frame length");
   const Expr length = op.sizes(*window, 1, "the window")[0];

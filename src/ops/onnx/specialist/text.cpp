@@ -1,6 +1,7 @@
 // Operators on strings and tokens, whose sizes often depend on what the strings say.
 #include <algorithm>
 #include <utility>
+#include <vector>
 
 #include "ops/onnx/decoding.h"
 #include "ops/onnx/specialist/families.h"
@@ -41,11 +42,20 @@ Tensors string_split(Op& op) {
   return {{DType::String, shape}, counts};
 }
 
+template <class Item>
+bool has_repeats(std::span<const Item> items, int64_t length) {
+  std::vector<std::span<const Item>> grams;
+  for (int64_t at = 0; at < std::ssize(items); at += length) grams.push_back(items.subspan(at, length));
+  std::ranges::sort(grams, std::ranges::lexicographical_compare);
+  return std::ranges::adjacent_find(grams, std::ranges::equal) != grams.end();
+}
+
 /// The pool lists the grams of each length in turn, and `ngram_counts` says where each length starts.
 bool has_whole_grams(const Op& op, int64_t places) {
   const IntList starts = op.integers("ngram_counts");
-  const int64_t pool = std::max(std::ssize(op.integers("pool_int64s")),
-                                std::ssize(op.find<StringList>("pool_strings").value_or(StringList())));
+  const IntList numbers = op.integers("pool_int64s");
+  const StringList texts = op.find<StringList>("pool_strings").value_or(StringList());
+  const int64_t pool = std::max(std::ssize(numbers), std::ssize(texts));
   const int64_t shortest = op.integer("min_gram_length", 0);
   const int64_t longest = op.integer("max_gram_length", 0);
   const int64_t weights = std::ssize(op.find<FloatList>("weights").value_or(FloatList()));
@@ -54,6 +64,8 @@ bool has_whole_grams(const Op& op, int64_t places) {
     const int64_t start = starts[length - 1];
     const int64_t end = length < std::ssize(starts) ? starts[length] : pool;
     if (start < 0 || start > end || end > pool || (end - start) % length != 0) return false;
+    const auto part = [&](auto list) { return list.subspan(start, end - start); };
+    if (std::ssize(texts) == pool ? has_repeats(part(texts), length) : has_repeats(part(numbers), length)) return false;
     grams += (end - start) / length;
   }
   return pool > 0 && grams <= places && 1 <= shortest && shortest <= longest && longest <= std::ssize(starts) &&
@@ -67,7 +79,7 @@ Tensor tf_idf_vectorizer(Op& op) {
   op.expect(!places.empty() && std::ranges::min(places) >= 0, "ngram_indexes must list places from 0 up");
   expect_for_runtime(op, has_whole_grams(op, std::ssize(places)), "the pool, its counts and its weights must agree");
   const Expr width = Expr(std::ranges::max(places)) + 1;
-  if (tokens.rank() == 0) return {DType::Float32, {width}};
+  if (tokens.rank() == 0) return op.unchecked({DType::Float32, {width}}, "only the kernel takes a scalar");
   Shape shape = rows_of(op, tokens);
   if (tokens.rank() == 2) op.require(ge(shape[0], 1), "the batch must not be empty");
   shape.back() = width;

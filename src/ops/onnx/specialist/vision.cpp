@@ -46,6 +46,7 @@ Tensor roi_align(Op& op) {
   op.expect(height >= 0 && width >= 0, "the output size must not be negative");
   const Tensor patches = sample_boxes(op, op.input(0), op.input(1), op.input(2), height, width);
   presume_filled(op, {patches.size(1)});
+  op.data_condition("the boxes are finite, and none ends before it starts");
   return patches;
 }
 
@@ -124,6 +125,7 @@ Tensor max_unpool(Op& op) {
     expect_for_runtime(op, op.provably(lt(max(window.pad_before, window.pad_after), window.kernel)),
                        "each pad must be smaller than the kernel");
   }
+  onnx::expect_no_blank_input(op, 2);
   if (op.optional_input(2)) {
     const std::optional<Shape> given = sizes_input(op, 2);
     if (!given) return Tensor::unranked(x.dtype);
