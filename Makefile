@@ -3,6 +3,7 @@ UNITY ?= ON
 WERROR ?= OFF
 VENV := build/venv
 TF_VENV := build/venv-tensorflow
+LITERT_VENV := build/venv-litert
 BUILD_PACKAGES := g++ cmake ninja-build ccache libboost-dev robin-map-dev libfmt-dev libprotozero-dev libcli11-dev \
   nlohmann-json3-dev libflatbuffers-dev
 TEST_PACKAGES := libgtest-dev libz3-dev python3-venv python3-dev chromium
@@ -12,7 +13,7 @@ PYTEST := -m pytest -q -n 2 --dist worksteal
 CONFIGURE := cmake -S . -G Ninja -DSHAPEWRIGHT_UNITY=$(UNITY)
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
 
-.PHONY: build demo test test-tensorflow sanitize threads fuzz lint includes clean configure-tests packages environments
+.PHONY: build demo test test-tensorflow test-litert sanitize threads fuzz lint includes clean configure-tests packages environments
 
 build:
 	@scripts/debian-packages $(BUILD_PACKAGES)
@@ -27,11 +28,12 @@ demo: build
 # Each target installs what it needs. These two install everything at once.
 packages:
 	@scripts/debian-packages $(BUILD_PACKAGES) $(TEST_PACKAGES) $(CLANG_PACKAGES) $(LINT_PACKAGES)
-environments: $(VENV)/ready $(TF_VENV)/ready
+environments: $(VENV)/ready $(TF_VENV)/ready $(LITERT_VENV)/ready
 
 $(VENV)/ready: tests/requirements.txt
 $(TF_VENV)/ready: tests/tensorflow/requirements.txt
-$(VENV)/ready $(TF_VENV)/ready:
+$(LITERT_VENV)/ready: tests/litert/requirements.txt
+$(VENV)/ready $(TF_VENV)/ready $(LITERT_VENV)/ready:
 	@scripts/debian-packages python3-venv
 	python3 -m venv $(@D)
 	$(@D)/bin/pip install --quiet --no-compile -r $<
@@ -52,6 +54,11 @@ test: configure-tests
 # TensorFlow is a large download, and wants other versions of protobuf and NumPy than onnx does.
 test-tensorflow: build $(TF_VENV)/ready
 	$(TF_VENV)/bin/python $(PYTEST) tests/tensorflow
+
+# Against LiteRT and TensorFlow Lite Micro, which want a protobuf of their own too. `verify` needs the Python module.
+test-litert: configure-tests $(LITERT_VENV)/ready
+	cmake --build build --target shapewright shapewright_python
+	PYTHONPATH=build/python $(LITERT_VENV)/bin/python $(PYTEST) tests/litert
 
 # $(call sanitized,FOLDER,SANITIZERS,OPTIMIZATION) configures a build with Clang's sanitizers.
 define sanitized

@@ -11,6 +11,7 @@
 #include <exception>
 
 #include "check/trials.h"
+#include "ops/frontend.h"
 #include "report/report.h"
 #include "shapewright/check.h"
 #include "shapewright/cost.h"
@@ -172,6 +173,8 @@ void bind_model(nb::module_& module) {
                     const nb::gil_scoped_release unlocked;
                     return Model::from_bytes(std::string(view), format);
                   })
+      .def_prop_ro("runtime",
+                   [](const Model& model) { return std::string(sw::frontend_of(*model.internal()).python_runtime); })
       .def("save", &Model::save, Unlocked())
       .def("to_bytes", [](const Model& model) { return unlocked_bytes([&] { return model.to_bytes(); }); });
 }
@@ -255,6 +258,7 @@ void bind_analyses(nb::module_& module) {
   module.def("layout", layout, Unlocked());
   module.def(
       "cost", [](const Model& model, const Options& options) { return cost(model, options).report; }, Unlocked());
+  module.def("save_plan", save_plan, Unlocked());
   module.def(
       "plan",
       [](const Model& model, const Options& options, const DeviceOptions& device, const std::string& budget,

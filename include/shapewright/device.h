@@ -45,4 +45,9 @@ struct PlanOptions {
 /// An order and offsets that are valid at every allowed size. A size without a bound is a JobError.
 Report plan(const Model& model, const Options& options, const DeviceOptions& device = {}, const PlanOptions& plan = {});
 
+/// Writes a LiteRT model with an order and offsets for TensorFlow Lite Micro, if they beat that runtime's own planner,
+/// and else without them. Sizes that the options leave open are the file's. If the report has failed, nothing is
+/// written.
+Report save_plan(const Model& model, const Options& options, const std::string& path);
+
 }  // namespace shapewright

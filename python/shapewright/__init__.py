@@ -1,4 +1,4 @@
-"""A shape compiler for ONNX and TensorFlow graphs.
+"""A shape compiler for ONNX, TensorFlow and LiteRT graphs.
 
     result = shapewright.infer("model.onnx", dims={"batch": (1, 8), "seq": (1, 512)})
     result["hidden"].shape               # ('batch', 'seq', 768)
@@ -8,7 +8,18 @@ Every fact holds on every run that succeeds, at all the input sizes that the set
 """
 
 from . import _core
-from ._commands import check, explain, generalize, generalize_unknown_rank, infer, layout, plan, simplify, specialize
+from ._commands import (
+    check,
+    explain,
+    generalize,
+    generalize_unknown_rank,
+    infer,
+    layout,
+    plan,
+    save_plan,
+    simplify,
+    specialize,
+)
 from ._cost import Cost, Counts, cost
 from ._errors import Diagnostic, Error, InputError, JobError
 from ._facts import Requirement, Result, Symbol, Tensor
@@ -16,7 +27,7 @@ from ._onnx import infer_shapes
 from ._packing import pack, unpack
 from ._pieces import Padded, Pieces, pad, split
 from ._recipe import Trial
-from ._results import Explanation, Layout, ModelResult, Plan, Specialized, Verdict
+from ._results import Explanation, Layout, ModelResult, Plan, SavedPlan, Specialized, Verdict
 from ._rules import Node, Rule, TensorType, rule
 from ._settings import Settings
 from ._sizes import Condition, Size, maximum, minimum
@@ -42,6 +53,7 @@ __all__ = [
     "Requirement",
     "Result",
     "Rule",
+    "SavedPlan",
     "Settings",
     "Size",
     "Specialized",
@@ -65,6 +77,7 @@ __all__ = [
     "pad",
     "plan",
     "rule",
+    "save_plan",
     "simplify",
     "specialize",
     "split",

@@ -13,7 +13,7 @@ from . import _core
 from ._errors import JobError
 from ._facts import Result
 from ._recipe import Recipe
-from ._results import Explanation, Layout, ModelResult, Plan, Specialized, Verdict
+from ._results import Explanation, Layout, ModelResult, Plan, SavedPlan, Specialized, Verdict
 from ._settings import FilePath, ModelSource, Settings, as_list, device_of, path_text, read_settings
 from ._verify import compare_result
 
@@ -179,3 +179,8 @@ def plan(
         [f"{symbol}={most}" for symbol, most in (limits or {}).items()],
     )
     return _done(Plan(report))
+
+
+def save_plan(model: ModelSource, path: FilePath, **settings: Unpack[Settings]) -> SavedPlan:
+    """Writes a LiteRT model with an order and offsets for TensorFlow Lite Micro, if they beat its own planner's."""
+    return _done(SavedPlan(_core.save_plan(*read_settings(model, settings), path_text(path))))

@@ -150,3 +150,22 @@ class Plan(Result):
     def total_bytes(self) -> int:
         """The arena, weights, variables and inputs together."""
         return int(self.report["plan"]["total_bytes"])
+
+
+class SavedPlan(Result):
+    """The head of TensorFlow Lite Micro's arena. `report["plan"]` has the order and the offsets."""
+
+    @property
+    def arena_bytes(self) -> int:
+        """For the model as it was written."""
+        return int(self.report["plan"]["arena_bytes"])
+
+    @property
+    def runtime_bytes(self) -> int:
+        """Under the runtime's own planner."""
+        return int(self.report["plan"]["runtime_bytes"])
+
+    @property
+    def is_written(self) -> bool:
+        """False if nothing was gained, so that the model was written without a plan."""
+        return bool(self.report["plan"]["is_written"])

@@ -90,7 +90,7 @@ def load(model: ModelSource, stated_format: str = "") -> _core.Model:
     if isinstance(model, str | os.PathLike):
         return _core.Model.load(path_text(model), stated_format)
     if isinstance(model, bytes | bytearray | memoryview):
-        return _core.Model.from_bytes(bytes(model), stated_format or "onnx")
+        return _core.Model.from_bytes(bytes(model), stated_format or ("tflite" if model[4:8] == b"TFL3" else "onnx"))
     own_format = {"ModelProto": "onnx", "GraphDef": "graphdef"}.get(type(model).__name__)
     if own_format is None:
         raise TypeError(f"a model is a path, bytes, an onnx.ModelProto or a GraphDef, not {type(model).__name__}")

@@ -3,53 +3,17 @@
 from __future__ import annotations
 
 import itertools
-import re
-import tempfile
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
 
 from . import _core
 from ._comparing import difference, wrong_facts
-from ._errors import JobError
 from ._facts import Result
 from ._recipe import Recipe, Trial
 from ._sampling import Arrays, Sampler, Sizes, distinct
-
-_FATAL_MESSAGES_ONLY = 4
-_NUMPY_TENSOR = re.compile(r"tensor\((u?int(8|16|32|64)|float(16)?|double|bool|string)\)")
-
-
-class RunFailure(Exception):
-    pass
-
-
-class Session:
-    """A model in ONNX Runtime, with optimizations off, so that it runs as it is written."""
-
-    def __init__(self, model: _core.Model) -> None:
-        options = onnxruntime.SessionOptions()
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        options.log_severity_level = _FATAL_MESSAGES_ONLY
-        # A file brings its external data along, and may pass the 2 GB that bytes are limited to.
-        with tempfile.TemporaryDirectory() as folder:
-            path = str(Path(folder, "model.onnx"))
-            model.save(path)
-            try:
-                self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
-            except Exception as error:  # Its exceptions have no base of their own.
-                raise JobError(f"ONNX Runtime cannot load the model: {str(error)!r}") from error
-        self.inputs = [each.name for each in self._session.get_inputs()]
-        self.output_types = {each.name: each.type for each in self._session.get_outputs()}
-
-    def run(self, outputs: Sequence[str], feeds: Arrays) -> dict[str, Any]:
-        try:
-            return dict(zip(outputs, self._session.run(outputs, feeds), strict=False))
-        except Exception as error:
-            raise RunFailure(repr(str(error).strip())) from error
+from ._sessions import RunFailure, Session, open_session
 
 
 class Trials:
@@ -58,7 +22,7 @@ class Trials:
         self._random = np.random.default_rng(recipe.seed)
         self._result = Result(_core.infer(model, options))
         self._result._raise_if_failed()
-        self._opened = self._result._report.with_every_output()  # It also refuses a model that is not ONNX.
+        self._opened = self._result._report.with_every_output()
         self._sampler = Sampler(self._result, self._random)
 
     def points(self) -> list[Sizes]:
@@ -78,8 +42,8 @@ class Trials:
 class FactTrials(Trials):
     def __init__(self, model: _core.Model, options: _core.Options, recipe: Recipe) -> None:
         super().__init__(model, options, recipe)
-        self._session = Session(self._opened)
-        self._outputs = [name for name, kind in self._session.output_types.items() if _NUMPY_TENSOR.fullmatch(kind)]
+        self._session = open_session(self._opened)
+        self._outputs = self._session.array_outputs
         verdict = Result(_core.check(model, options, "")).report
         self._sizes_settle_validity = not verdict["undecided"] and not verdict["on_data"]
 
@@ -100,7 +64,7 @@ class RewriteTrials(Trials):
 
     def __init__(self, model: _core.Model, options: _core.Options, recipe: Recipe, rewritten: _core.Model) -> None:
         super().__init__(model, options, recipe)
-        self._original, self._rewritten = Session(model), Session(rewritten)
+        self._original, self._rewritten = open_session(model), open_session(rewritten)
         self._promise = Sampler(Result(_core.infer(rewritten, _core.Options())), self._random)
 
     def points(self) -> list[Sizes]:

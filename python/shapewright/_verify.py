@@ -1,8 +1,7 @@
-"""Runs a model in ONNX Runtime to confirm its facts, or that a rewritten model gives the same results."""
+"""Runs a model in its runtime to confirm its facts, or that a rewritten model gives the same results."""
 
 from __future__ import annotations
 
-import importlib.util
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from . import _core
 from ._errors import InputError
 from ._recipe import FeedMaker, Recipe, Trial
 from ._results import ModelResult
+from ._sessions import require_runtime
 from ._settings import ModelSource, Settings, load, read_settings
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ def verify(
     progress: Progress | None = None,
     **settings: Unpack[Settings],
 ) -> Verification:
-    """Runs an ONNX model at up to `samples` valid sizes, and compares every tensor with its facts.
+    """Runs an ONNX or LiteRT model at up to `samples` valid sizes, and compares every tensor with its facts.
 
     With `rewritten`, it compares the two models' outputs instead. Inputs are random, except those that `feeds` gives.
     """
@@ -81,9 +81,8 @@ def run_trials(
 ) -> Verification:
     if recipe.samples < 1 or recipe.seed < 0 or not (recipe.rtol >= 0 and recipe.atol >= 0):
         raise InputError("verify needs at least one sample, and a seed and tolerances that are not negative")
-    if importlib.util.find_spec("onnxruntime") is None:
-        raise InputError("verify needs ONNX Runtime: pip install onnxruntime")
-    from ._trials import FactTrials, RewriteTrials  # It imports ONNX Runtime, which nothing else needs.
+    require_runtime(model)
+    from ._trials import FactTrials, RewriteTrials  # It imports NumPy, which nothing else needs.
 
     trials = (
         FactTrials(model, options, recipe) if rewritten is None else RewriteTrials(model, options, recipe, rewritten)

@@ -30,7 +30,7 @@ _EXAMPLES = """examples:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "shapewright verify",
-        description="Run a model in ONNX Runtime at valid sizes, and confirm its facts or a rewrite of it.",
+        description="Run a model in ONNX Runtime or LiteRT at valid sizes, and confirm its facts or a rewrite of it.",
         epilog=_EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,

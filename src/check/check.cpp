@@ -117,9 +117,11 @@ class Checker {
   }
 
   void list_doubts() {
-    for (const Diagnostic& each : verdict_.diagnostics)
-      if (each.code == Code::ProfileConflict || each.code == Code::SilentMistake)
-        doubts_of_file_.push_back({each.node, each.message});
+    for (const Diagnostic& each : verdict_.diagnostics) {
+      if (each.code == Code::ProfileConflict) doubts_of_file_.push_back({each.node, each.message});
+      if (each.code == Code::SilentMistake)
+        doubts_of_file_.push_back({each.node, "it runs, but not as it is meant to, at some allowed size"});
+    }
     list_false_types();
     verdict_.doubts = validity_.doubts();
     verdict_.doubts.insert(verdict_.doubts.end(), doubts_of_file_.begin(), doubts_of_file_.end());

@@ -62,14 +62,13 @@ class MistakeFinder {
     return to_string(shape);
   }
 
-  Finding finding(NodeId node, Cond mistake, const Point& point, std::string_view what) const {
+  Finding finding(NodeId node, Cond mistake, Cond sound, const Point& point, std::string_view what) const {
     if (facts_.scope.provably(mistake))
       return {.code = Code::SilentMistake, .node = node, .message = format("the model runs, but {}", what)};
-    const Cond sound = facts_.scope.solve(!mistake);
     return {.code = Code::SilentMistake,
             .node = node,
             .message = format("at {} the model runs, but {}; to avoid that it needs {}",
-                              in_words(facts_, point, mistake.symbols()), what, sound)};
+                              in_words(facts_, point, mistake.symbols()), what, facts_.scope.solve(sound))};
   }
 
   std::optional<Finding> emptied(ValueId output) const {
@@ -93,7 +92,9 @@ class MistakeFinder {
       if (earlier == inputs.end()) break;
       first = *earlier;
     }
-    return finding(model_[first].producer, mistake, *point,
+    Cond filled(true);
+    for (const Expr size : facts_[first].sizes()) filled = filled && facts_.scope.simplify(ge(size, 1));
+    return finding(model_[first].producer, mistake, filled, *point,
                    format("this node gives {}, and the output {} is empty: {}", shape_at(first, *point),
                           quote(model_[output].name), shape_at(output, *point)));
   }
@@ -114,7 +115,7 @@ class MistakeFinder {
     const auto cause = std::ranges::find_if(nodes, [&](NodeId node) { return regroups_batch(node, *point); });
     if (cause == nodes.end()) return std::nullopt;
     const Node& node = model_[*cause];
-    return finding(*cause, mistake, *point,
+    return finding(*cause, mistake, eq(facts_[node.inputs[0]].size(0), facts_[node.outputs[0]].size(0)), *point,
                    format("this node mixes the batch with other axes, from {} to {}, and the output {} is {}",
                           shape_at(node.inputs[0], *point), shape_at(node.outputs[0], *point),
                           quote(model_[output].name), shape_at(output, *point)));

@@ -1,8 +1,6 @@
 #include "check/trials.h"
 
 #include "check/validity.h"
-#include "ops/frontend.h"
-#include "support/error.h"
 #include "support/hash_map.h"
 
 namespace sw {
@@ -59,7 +57,6 @@ std::vector<shapewright::Sizes> valid_sizes_near(const Analysis& analysis,
 
 Model with_every_output(const Analysis& analysis) {
   Model model = *analysis.model;
-  if (!frontend_of(model).can_verify) throw InputError("verify runs ONNX models only");
   Graph& graph = model[model.main];
   HashSet<ValueId> listed(graph.outputs.begin(), graph.outputs.end());
   for (const NodeId node : graph.nodes)

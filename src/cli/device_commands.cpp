@@ -41,7 +41,8 @@ class PlanCommand : public Command {
     return {"plan", "The most memory that any allowed size needs, and each tensor's place in it",
             "  shapewright plan model.onnx --dim batch=1..8 --dim seq=1..512\n"
             "  shapewright plan model.onnx --dim seq=1..512 --budget 2GiB --maximize batch\n"
-            "  shapewright plan model.onnx --dim batch=1..8 --target ascend --precision fp16"};
+            "  shapewright plan model.onnx --dim batch=1..8 --target ascend --precision fp16\n"
+            "  shapewright plan model.tflite -o planned.tflite"};
   }
 
   void declare(Flags& flags) override {
@@ -50,15 +51,20 @@ class PlanCommand : public Command {
               plan_.budget);
     flags.add({"--maximize", "SYMBOL", "Find this symbol's largest size within the budget"}, plan_.maximize);
     flags.add({"--limit", "SYMBOL=HIGH", "Assume a bound on a size that depends on data"}, plan_.limits);
+    flags.add(model_output("MODEL", "Write a .tflite file with the plan, for TensorFlow Lite Micro"), output_);
   }
 
   Report run(const Model& model, const Options& options) const override {
-    return shapewright::plan(model, options, device_.options(), plan_);
+    if (output_.empty()) return shapewright::plan(model, options, device_.options(), plan_);
+    if (device_.is_given() || !plan_.budget.empty() || !plan_.maximize.empty() || !plan_.limits.empty())
+      throw shapewright::InputError("plan -o plans for TensorFlow Lite Micro, and takes no target, budget or limit");
+    return shapewright::save_plan(model, options, output_);
   }
 
  private:
   DeviceFlags device_;
   shapewright::PlanOptions plan_;
+  std::string output_;
 };
 
 class DeviceExtension : public Extension {

@@ -32,7 +32,7 @@ constexpr std::array kFrontends{
              .can_switch_gears = true,
              .can_change_inputs = true,
              .can_write_layouts = true,
-             .can_verify = true},
+             .python_runtime = "onnxruntime"},
     Frontend{.dialect = &tensorflow::kDialect,
              .codec = &tensorflow::kCodec,
              .add_operators = add_tensorflow_ops,
@@ -44,7 +44,9 @@ constexpr std::array kFrontends{
              .add_operators = litert::add_ops,
              .make_matcher = litert::make_matcher,
              .make_builder = litert::make_builder,
-             .can_generalize = true},
+             .can_generalize = true,
+             .offline_planning = &litert::kMicroPlanning,
+             .python_runtime = "ai_edge_litert"},
 };
 
 const Frontend& frontend_with(const Dialect* dialect) {

@@ -15,6 +15,7 @@ class CurrentFacts;
 class Matcher;
 class Rewriter;
 struct LoadTimeInference;
+struct OfflinePlanning;
 struct SessionMemory;
 struct Upgrader;
 
@@ -41,7 +42,8 @@ struct Frontend {
   bool can_switch_gears = false;   ///< `specialize --single-file`
   bool can_change_inputs = false;  ///< `pad` and `split`
   bool can_write_layouts = false;  ///< `layout -o`
-  bool can_verify = false;
+  const OfflinePlanning* offline_planning = nullptr;  ///< `plan -o`
+  std::string_view python_runtime;                    ///< The module in which `verify` runs a model.
 };
 
 std::span<const Frontend> frontends();

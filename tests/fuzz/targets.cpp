@@ -38,7 +38,10 @@ std::vector<std::string> lines_of(std::string_view text) {
 /// A file that lasts as long as this object.
 class ScratchFile {
  public:
-  explicit ScratchFile(std::string_view bytes) { std::ofstream(path_, std::ios::binary) << bytes; }
+  explicit ScratchFile(std::string_view bytes, std::string_view extension = ".json")
+      : path_(std::filesystem::temp_directory_path() / format("shapewright-fuzz-{}{}", ::getpid(), extension)) {
+    std::ofstream(path_, std::ios::binary) << bytes;
+  }
   ScratchFile(const ScratchFile&) = delete;
   ScratchFile& operator=(const ScratchFile&) = delete;
   ~ScratchFile() { std::filesystem::remove(path_); }
@@ -46,7 +49,7 @@ class ScratchFile {
   const std::string& path() const { return path_; }
 
  private:
-  std::string path_ = std::filesystem::temp_directory_path() / format("shapewright-fuzz-{}.json", ::getpid());
+  std::string path_;
 };
 
 void show(const shapewright::Report& report) {
@@ -106,7 +109,7 @@ void run_commands(const shapewright::Model& model, size_t choice) {
 void round_trip(std::string_view bytes, std::string_view format) {
   const std::string written = encode_model(decode_model(std::string(bytes), parse_file_format(format)));
   try {
-    decode_model(written, parse_file_format(format == "onnx" ? format : "graphdef"));
+    decode_model(written, parse_file_format(format == "graphdef-text" ? "graphdef" : format));
   } catch (const InputError& error) {
     throw std::logic_error(error.what());
   }
@@ -178,6 +181,7 @@ void target(std::string_view text) {
 void onnx(std::string_view bytes) { round_trip(bytes, "onnx"); }
 void graphdef(std::string_view bytes) { round_trip(bytes, "graphdef"); }
 void graphdef_text(std::string_view text) { round_trip(text, "graphdef-text"); }
+void litert(std::string_view bytes) { round_trip(bytes, "tflite"); }
 
 void analysis(std::string_view bytes) {
   run_commands(shapewright::Model::from_bytes(std::string(bytes)), bytes.size());
@@ -187,7 +191,14 @@ void graphdef_analysis(std::string_view bytes) {
   run_commands(shapewright::Model::from_bytes(std::string(bytes), "pb"), bytes.size());
 }
 
-constexpr std::array<Target, 10> kTargets{{{"onnx", onnx, 50},
+void litert_analysis(std::string_view bytes) {
+  const shapewright::Model model = shapewright::Model::from_bytes(std::string(bytes), "tflite");
+  // A mutation that leaves a FlatBuffer whole keeps its size, so the size cannot pick the command.
+  run_commands(model, std::hash<std::string_view>()(bytes));
+  show(shapewright::save_plan(model, {}, ScratchFile("", ".tflite").path()));
+}
+
+constexpr std::array<Target, 12> kTargets{{{"onnx", onnx, 50},
                                            {"graphdef", graphdef, 50},
                                            {"graphdef-text", graphdef_text},
                                            {"expressions", expressions},
@@ -196,7 +207,9 @@ constexpr std::array<Target, 10> kTargets{{{"onnx", onnx, 50},
                                            {"rules", rules},
                                            {"target", target},
                                            {"analysis", analysis, 90},
-                                           {"graphdef-analysis", graphdef_analysis, 90}}};
+                                           {"graphdef-analysis", graphdef_analysis, 90},
+                                           {"litert", litert},
+                                           {"litert-analysis", litert_analysis}}};
 
 }  // namespace
 

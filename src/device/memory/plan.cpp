@@ -4,6 +4,7 @@
 
 #include "device/memory/footprint.h"
 #include "device/memory/offsets.h"
+#include "device/memory/orders.h"
 #include "device/memory/session.h"
 #include "graph/frames.h"
 
@@ -72,13 +73,20 @@ class Planner {
   }
 
   Lifetimes best_lifetimes() {
-    const std::vector<NodeId>& in_file = model_[model_.main].nodes;
-    std::vector<NodeId> on_demand = order_on_demand(work_);
-    Buffers buffers = sized_buffers();
-    if (on_demand == in_file) return trace_lifetimes(work_, assignment_, in_file, std::move(buffers));
-    Lifetimes first = trace_lifetimes(work_, assignment_, in_file, buffers);
-    Lifetimes second = trace_lifetimes(work_, assignment_, std::move(on_demand), std::move(buffers));
-    return second.live[second.peak()] < first.live[first.peak()] ? std::move(second) : std::move(first);
+    const Buffers buffers = sized_buffers();
+    Lifetimes best = trace_lifetimes(work_, assignment_, model_[model_.main].nodes, buffers);
+    const auto try_order = [&](std::vector<NodeId> order) {
+      if (order == best.order) return;
+      Lifetimes other = trace_lifetimes(work_, assignment_, std::move(order), buffers);
+      if (other.live[other.peak()] < best.live[best.peak()]) best = std::move(other);
+    };
+    try_order(order_on_demand(work_));
+    // The search knows nothing of conversions or of work in place, so its order is only one more to try.
+    const auto bytes_of = [&](ValueId value) { return buffers[BufferId(value.index())].bytes; };
+    const auto demand_of = [&](NodeId id) { return NodeDemand{.is_view = work_.has(id, Trait::View)}; };
+    if (std::optional<std::vector<NodeId>> searched = search_order(work_, bytes_of, demand_of))
+      try_order(std::move(*searched));
+    return best;
   }
 
   Buffers sized_buffers() {

@@ -10,9 +10,12 @@ class Builder;
 class CurrentFacts;
 class Matcher;
 class Rewriter;
+struct OfflinePlanning;
 }  // namespace sw
 
 namespace sw::litert {
+
+extern const OfflinePlanning kMicroPlanning;
 
 void add_ops(OpTable& table);
 std::unique_ptr<Matcher> make_matcher(const Model& model, const CurrentFacts& facts);

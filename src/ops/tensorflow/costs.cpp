@@ -2,7 +2,7 @@
 #include "ops/rules/costs.h"
 
 #include "analysis/control/switch_merge.h"
-#include "formats/tensorflow/words.h"
+#include "support/words.h"
 #include "ops/tensorflow/decode.h"
 
 namespace sw::tensorflow {
