@@ -40,7 +40,8 @@ class ArgumentParser final : public Flags {
   explicit ArgumentParser(const Help& help) : app_(std::string(help.summary), format("shapewright {}", help.name)) {
     app_.footer(format("Examples:\n{}\n{}", help.examples, kStatuses));
     app_.get_formatter()->column_width(34);
-    app_.add_option("MODEL", operands_, "An ONNX or .tflite model, a TensorFlow GraphDef or SavedModel, or a folder of models")
+    app_.add_option("MODEL", operands_,
+                    "An ONNX or .tflite model, a TensorFlow GraphDef or SavedModel, or a folder of models")
         ->type_name("");
   }
 

@@ -39,9 +39,9 @@ struct Frontend {
   // The commands that need more of a framework than the above.
 
   bool can_generalize = false;
-  bool can_switch_gears = false;   ///< `specialize --single-file`
-  bool can_change_inputs = false;  ///< `pad` and `split`
-  bool can_write_layouts = false;  ///< `layout -o`
+  bool can_switch_gears = false;                      ///< `specialize --single-file`
+  bool can_change_inputs = false;                     ///< `pad` and `split`
+  bool can_write_layouts = false;                     ///< `layout -o`
   const OfflinePlanning* offline_planning = nullptr;  ///< `plan -o`
   std::string_view python_runtime;                    ///< The module in which `verify` runs a model.
 };

@@ -2,8 +2,8 @@
 #include "ops/rules/costs.h"
 
 #include "analysis/control/switch_merge.h"
-#include "support/words.h"
 #include "ops/tensorflow/decode.h"
+#include "support/words.h"
 
 namespace sw::tensorflow {
 namespace {
