@@ -292,7 +292,12 @@ void bind_rewrites(nb::module_& module) {
       },
       nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg(),
       nb::arg(), nb::arg(), Unlocked());
-  module.def("generalize", generalize, nb::arg(), nb::arg(), nb::arg().none(), Unlocked());
+  module.def(
+      "generalize",
+      [](const Model& model, const Options& options, Texts readings, std::optional<int64_t> opset) {
+        return generalize(model, options, {std::move(readings), opset});
+      },
+      nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), Unlocked());
   module.def("generalize_unknown_rank", generalize_unknown_rank, Unlocked());
   module.def("layout_model", layout_model, Unlocked());
 }

@@ -54,7 +54,13 @@ Specialized specialize(const Model& model, const Options& options, const Special
 /// The higher-numbered gears of an earlier run are removed. Several gears share their weights in a data file.
 std::vector<std::string> save_gears(const Specialized& specialized, const std::string& folder);
 
+struct GeneralizeOptions {
+  /// What was meant where the report gives several readings: `NODE=2`, or `2` for every node that is not named.
+  std::vector<std::string> readings;
+  std::optional<int64_t> opset;  ///< The version to raise the default domain to first.
+};
+
 /// A model that was exported at fixed sizes, repaired to take the shapes in `options.inputs`.
-Report generalize(const Model& model, const Options& options, std::optional<int64_t> opset = std::nullopt);
+Report generalize(const Model& model, const Options& options, const GeneralizeOptions& generalize = {});
 
 }  // namespace shapewright

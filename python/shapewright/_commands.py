@@ -128,9 +128,19 @@ def specialize(
     return _done(Specialized(specialized, single_file))
 
 
-def generalize(model: ModelSource, *, opset: int | None = None, **settings: Unpack[Settings]) -> ModelResult:
-    """A model that was exported at fixed sizes, repaired to take the shapes in `inputs`."""
-    return _done(ModelResult(_core.generalize(*read_settings(model, settings), opset)))
+def generalize(
+    model: ModelSource,
+    *,
+    readings: int | Mapping[str, int] | None = None,
+    opset: int | None = None,
+    **settings: Unpack[Settings],
+) -> ModelResult:
+    """A model that was exported at fixed sizes, repaired to take the shapes in `inputs`.
+
+    `readings` says what was meant where the report lists several: a number for each node, or one for all.
+    """
+    picks = [str(readings)] if isinstance(readings, int) else [f"{node}={n}" for node, n in (readings or {}).items()]
+    return _done(ModelResult(_core.generalize(*read_settings(model, settings), picks, opset)))
 
 
 def generalize_unknown_rank(

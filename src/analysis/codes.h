@@ -46,6 +46,7 @@ enum class Code : uint8_t {
   CacheNotFixed,
   IgnoredColumn,
   InferredRepair,
+  LimitedSizes,
   NotGeneralized,
   PaddedResults,
   NotCropped,

@@ -54,11 +54,11 @@ std::vector<std::string> save_gears(const Specialized& specialized, const std::s
   return sw::write_series(gears, folder, "gear", sw::Weights::Shared);
 }
 
-Report generalize(const Model& model, const Options& options, std::optional<int64_t> opset) {
+Report generalize(const Model& model, const Options& options, const GeneralizeOptions& generalize) {
   sw::Analyses analyses;
   const sw::Problem problem =
-      sw::at_opset(sw::make_problem(model, options, analyses), opset, analyses, sw::Lasting::Ranks);
-  sw::Generalization result = sw::generalize(problem, analyses);
+      sw::at_opset(sw::make_problem(model, options, analyses), generalize.opset, analyses, sw::Lasting::Ranks);
+  sw::Generalization result = sw::generalize(problem, generalize.readings, analyses);
   sw::Report report = report_on(result);
   if (result.failed()) return Report(std::move(report));
   report.has_summary = true;

@@ -6,6 +6,7 @@
 #include "check/causes.h"
 #include "check/diagnose.h"
 #include "check/enumeration.h"
+#include "check/frozen_axes.h"
 #include "check/mends.h"
 #include "check/shown_facts.h"
 #include "check/size_origins.h"
@@ -156,26 +157,9 @@ class Checker {
   }
 
   void warn_of_frozen_axes() {
-    for (const InputSymbol& input : facts_.inputs) {
-      const SymbolAnswer& entry = verdict_.answer.symbols[input.symbol];
-      const std::optional<int64_t> only = entry.values.hull().constant();
-      if (!only || entry.reasons.empty() || validity_.allowed().values(input.symbol).hull().constant()) continue;
-      if (!is_frozen(input.symbol)) continue;
-      const Requirement& source = *entry.reasons.front().source;
-      std::vector<std::string> notes;
-      if (const ValueId constant =
-              source.node ? SizeOrigins(model_, *analysis_->table, facts_).constant_behind(source.node, *only)
-                          : ValueId()) {
-        ShownFacts show(model_, facts_);
-        notes.push_back(format("the constant {} holds it there: {} {}", quote(model_[constant].name),
-                               show.type(facts_[constant]), show.details(facts_[constant])));
-        notes.back().erase(notes.back().find_last_not_of(' ') + 1);
-      }
-      warn(Code::FrozenAxis, source.node,
-           format("{} is dynamic, but the model accepts only {} == {}", in_words(model_, facts_, input),
-                  facts_.scope.expr(input.symbol), *only),
-           std::move(notes));
-    }
+    const auto is_frozen = [&](SymbolId symbol) { return stays_frozen(symbol); };
+    for (Diagnostic& warning : frozen_axis_warnings(model_, *analysis_->table, facts_, is_frozen))
+      verdict_.diagnostics.push_back(std::move(warning));
   }
 
   std::optional<Point> profiled_size_where(Cond condition) const {
@@ -209,10 +193,11 @@ class Checker {
   }
 
   /// Whether the model fixes a size, and not merely meets the user's range at one end.
-  bool is_frozen(SymbolId symbol) {
-    Scope& open = relaxation().facts().scope;
-    const std::optional<SymbolId> same = open.find(facts_.scope.symbol(symbol).name);
-    return !same || open.bounds(open.expr(*same)).constant();
+  bool stays_frozen(SymbolId symbol) {
+    const Facts& open = relaxation().facts();
+    const std::optional<SymbolId> same = open.scope.find(facts_.scope.symbol(symbol).name);
+    const std::vector<TracedSizes> traced = traced_sizes(open);
+    return !same || (!traced.empty() && traced[0].contains(*same));
   }
 
   Cond region_of(const NamedSizes& listed) const {

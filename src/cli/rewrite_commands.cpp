@@ -128,11 +128,13 @@ class Generalize final : public Command {
   Help help() const override {
     return {"generalize", "Make a model that was exported at fixed sizes take the sizes of --input",
             "  shapewright generalize fixed.onnx --input image:batch,3,224,224 -o dynamic.onnx\n"
-            "  shapewright generalize fixed.onnx --input ids:batch,128 --input mask:batch,128 -o dynamic.onnx\n"};
+            "  shapewright generalize fixed.onnx --input ids:batch,seq --input mask:batch,seq -o dynamic.onnx\n"
+            "  shapewright generalize fixed.onnx --input image:1,3,448,448 -o larger.onnx\n"};
   }
 
   void declare(Flags& flags) override {
     flags.add(model_output("MODEL", "Where to write the result; without it, only the repairs are listed"), path_);
+    flags.add({"--reading", "[NODE=]N", "Take reading N of those listed for a node, or for all others"}, readings_);
     flags.add({"--unknown-rank", "", "Make one build for all shapes on --target, and repair nothing"}, unknown_rank_);
     device_.declare(flags);
     opset_.declare(flags);
@@ -144,13 +146,14 @@ class Generalize final : public Command {
     if (unknown_rank_)
       return save_build(shapewright::generalize_unknown_rank(model, options, device_.options()), path_);
     if (device_.is_given()) throw InputError("generalize takes a target only with --unknown-rank");
-    Report report = shapewright::generalize(model, options, opset_.value());
+    Report report = shapewright::generalize(model, options, {readings_, opset_.value()});
     if (is_done(report) && !path_.empty()) save_annotated(report, path_);
     return report;
   }
 
  private:
   std::string path_;
+  std::vector<std::string> readings_;
   bool unknown_rank_ = false;
   DeviceFlags device_;
   OpsetFlag opset_;

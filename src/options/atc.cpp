@@ -7,6 +7,7 @@
 #include "options/axis_names.h"
 #include "options/own_flags.h"
 #include "support/error.h"
+#include "support/shell.h"
 #include "support/spelling.h"
 
 namespace sw {

@@ -54,17 +54,6 @@ std::vector<Point> valid_corners(const Problem& problem, const Validity& validit
   return {least, found_near(space, usual.value_or(middle), validity.budget()), greatest};
 }
 
-std::string shell_word(const std::string& text) {
-  const auto is_safe = [](unsigned char c) {
-    return std::isalnum(c) || std::string_view("_-.,:/=").find(c) != std::string_view::npos;
-  };
-  if (std::ranges::all_of(text, is_safe)) return text;
-  if (text.find_first_of("\"$`\\!") == std::string::npos) return '"' + text + '"';
-  std::string word = "'";
-  for (const char c : text) word += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return word + "'";
-}
-
 std::string name_in_flag(const Model& model, ValueId input, std::string_view separators) {
   const std::string_view name = model[input].name;
   const bool has_control = std::ranges::any_of(name, [](unsigned char c) { return std::iscntrl(c) != 0; });

@@ -1,4 +1,4 @@
-// What writing any other tool's flags takes: sizes that are valid and agree across inputs, and safe words for a shell.
+// What writing any other tool's flags takes: sizes that are valid and agree across inputs.
 #pragma once
 
 #include <optional>
@@ -30,8 +30,6 @@ std::vector<Point> valid_corners(const Problem& problem, const Validity& validit
 const Shape& shape_of(const Model& model, ValueId input, const Tensor& tensor);
 std::vector<int64_t> numbers_at(std::span<const Expr> expressions, const Point& point);
 
-/// One word of a POSIX shell.
-std::string shell_word(const std::string& text);
 /// Throws a JobError if the input's name has a control character or one of the `separators`.
 std::string name_in_flag(const Model& model, ValueId input, std::string_view separators);
 

@@ -10,6 +10,7 @@
 #include "options/axis_names.h"
 #include "options/own_flags.h"
 #include "support/error.h"
+#include "support/shell.h"
 #include "support/spelling.h"
 #include "symbolic/parse.h"
 

@@ -7,6 +7,7 @@
 #include "graph/value_names.h"
 #include "options/trtexec.h"
 #include "support/error.h"
+#include "support/shell.h"
 
 namespace sw {
 namespace {

@@ -13,8 +13,8 @@ class RepairList final : public Section {
     std::vector<Row> rows;
     rows.reserve(repairs_.size());
     for (const RepairedConstant& repair : repairs_)
-      rows.push_back({format("{} {}", printable(repair.op), quote(repair.node)), quote(repair.constant), repair.before,
-                      "-> " + repair.after});
+      rows.push_back({format("{} {}", printable(repair.op), quote(repair.node)),
+                      repair.constant.empty() ? "" : quote(repair.constant), repair.before, "-> " + repair.after});
     out.table(rows);
   }
 

@@ -1,186 +1,222 @@
 #include "rewrite/generalize/axis_follower.h"
 
 #include <algorithm>
-#include <array>
-#include <cstdlib>
+#include <iterator>
 #include <utility>
 
 #include "analysis/inputs/inputs.h"
 #include "analysis/sweep.h"
-#include "rewrite/generalize/frozen_operands.h"
+#include "rewrite/generalize/demands.h"
+#include "rewrite/generalize/parameters.h"
+#include "rewrite/generalize/regrouping.h"
+#include "rewrite/generalize/regrowth.h"
+#include "rewrite/generalize/reshapes.h"
+#include "rewrite/generalize/scalars.h"
 
 namespace sw {
 namespace {
 
-std::string describe(const AxisFactors& factors) {
-  return format("[{}]", join(factors, ", ", [](const Exprs& axis) { return join(axis, " x "); }));
-}
+/// A node is visited again for each axis that is freed behind it, so this is far more than any needs.
+constexpr size_t kMostVisitsPerNode = 64;
 
 class AxisFollower {
  public:
-  AxisFollower(const Model& model, const OpTable& table, const Premises& premises, const Choices& choices,
-               AxisTrace& trace)
-      : model_(model),
-        table_(table),
+  AxisFollower(const TraceSubject& subject, const Choices& choices, AxisTrace& trace)
+      : model_(subject.model),
         choices_(choices),
         trace_(trace),
         facts_(trace.facts),
-        sweep_(model, table, premises, facts_),
-        current_(facts_),
-        match_(make_matcher(model, current_)),
-        freed_(model, facts_),
-        operands_(model, table, current_, *match_, freed_) {}
+        sweep_(model_, subject.table, subject.premises, facts_),
+        t_(model_, subject.table, subject.freed, subject.picks, trace),
+        scalars_(t_) {}
 
   void run() {
-    const Graph& main = model_[model_.main];
-    for (const ValueId value : main.initializers)
-      if (facts_[value].dtype == DType::Unknown) facts_.tensors[value] = Tensor::of(*model_[value].initializer);
     NodeId at;
     try {
-      for (const NodeId node : main.nodes) visit(at = node);
-      for (const ValueId output : main.outputs) {
-        at = model_[output].producer;
-        deliver(output);
+      start();
+      for (size_t visits = 0; (at = t_.next()); ++visits) {
+        if (visits > kMostVisitsPerNode * model_.nodes.size()) throw Frozen{{at, "has sizes that do not settle"}};
+        visit(at);
       }
+      for (const ValueId output : model_[model_.main].outputs) deliver(output);
+      repair_regrowths(t_);
     } catch (Frozen& frozen) {
-      trace_.failure = Remark{frozen.node, std::move(frozen.why)};
+      trace_.failure = std::move(frozen);
     } catch (const Overflow&) {
-      trace_.failure = Remark{at, "has a size that does not fit in 64 bits"};
+      trace_.failure = Frozen{{at, "has a size that does not fit in 64 bits"}};
     } catch (const DivisionByZero&) {
-      trace_.failure = Remark{at, "has a size that divides by zero at the exported sizes"};
+      trace_.failure = Frozen{{at, "has a size that divides by zero at the exported sizes"}};
     }
+    for (auto& [place, fork] : forks_) trace_.forks.push_back(std::move(fork));
+    for (const NodeId node : model_[model_.main].nodes)
+      if (const auto found = t_.repairs.find(node); found != t_.repairs.end())
+        std::ranges::move(found->second, std::back_inserter(trace_.repairs));
   }
 
  private:
-  bool is(NodeId node, Trait trait) const {
-    const OpDef* def = table_.find(model_, node);
-    return def && def->is(trait);
+  void start() {
+    for (const ValueId value : model_[model_.main].initializers)
+      if (facts_[value].dtype == DType::Unknown) facts_.tensors[value] = Tensor::of(*model_[value].initializer);
+    for (const auto& [input, given] : facts_.given) learn_sizes(input);
   }
 
-  bool varies(ValueId value) const {
-    return value && facts_[value].ranked() &&
-           std::ranges::any_of(facts_[value].sizes(), [&](Expr size) { return freed_.varies(size); });
+  bool varies(ValueId value) const { return value && t_.freed.varies(facts_[value]); }
+
+  void learn_sizes(ValueId value) {
+    if (varies(value))
+      for (const Expr size : facts_[value].sizes().span()) t_.known.add(size);
   }
 
-  AxisFactors factors_of(ValueId value) const {
-    if (const auto found = merged_.find(value); found != merged_.end()) return found->second;
-    AxisFactors factors;
-    for (const Expr size : facts_[value].sizes()) factors.push_back({size});
-    return factors;
+  /// The factor of an axis that stands for items of which the export had one.
+  std::optional<Expr> single_item(const Exprs& axis) const {
+    const auto was_one = [&](SymbolId symbol) { return t_.freed.is_unseen(t_.scope.expr(symbol)); };
+    const auto found = std::ranges::find_if(
+        axis.span(), [&](Expr e) { return t_.freed.is_unseen(e) && std::ranges::any_of(e.symbols(), was_one); });
+    return found == axis.span().end() ? std::nullopt : std::optional(*found);
   }
 
-  void record(ValueId value, AxisFactors factors) {
-    if (std::ranges::any_of(factors, [](const Exprs& axis) { return axis.size() > 1; }))
-      merged_[value] = std::move(factors);
-  }
-
-  /// The factor of an axis that was exported at size 1, if it has one.
-  std::optional<Expr> unseen_factor(const Exprs& axis) const {
-    const auto found = std::ranges::find_if(axis, [&](Expr e) { return freed_.varies(e) && freed_.frozen(e) == 1; });
-    return found == axis.end() ? std::nullopt : std::optional(*found);
-  }
-
+  /// Visits a node, and then whatever reads a result that has changed.
   void visit(NodeId node) {
+    const bool is_first = t_.place(node) >= visited_;
+    visited_ = std::max(visited_, t_.place(node) + 1);
+    const std::span<const ValueId> outputs = model_[node].outputs;
+    std::vector<Tensor> before;
+    if (!is_first)
+      for (const ValueId output : outputs) before.push_back(t_.current[output]);
+    t_.with_regrowths(node, [&] { analyse(node); });
+    for (size_t port = 0; port < outputs.size(); ++port) {
+      if (!outputs[port]) continue;
+      learn_sizes(outputs[port]);
+      const Tensor& now = facts_[outputs[port]];
+      if (is_first || (now.shape == before[port].shape && now.values == before[port].values &&
+                       now.reals == before[port].reals && !now.contents))
+        continue;
+      for (const NodeId reader : t_.readers(outputs[port])) t_.revisit(reader);
+    }
+  }
+
+  void analyse(NodeId node) {
     const size_t requirements = facts_.requirements.size();
     const size_t findings = facts_.findings.size();
+    t_.repairs.erase(node);
     if (is_varying_reshape(node)) {
       visit_reshape(node);
-    } else {
-      with_repairs(node, operands_.repairs(node), [&] {
+    } else if (!meets_freed_axis(node)) {
+      if (t_.is(node, Trait::Elementwise) && !scalars_.read(node)) return;
+      if (const std::optional<Shape> shape = lists_sizes(node) ? read_listed_sizes(t_, node) : std::nullopt)
+        visit_as(node, *shape);
+      else
         sweep_.visit(node);
-        check_sizes(node, requirements, findings);
-        follow(node);
-      });
+    } else if (!reconcile_operands(t_, node) || !read_operands(node)) {
+      return;
+    } else if (const std::optional<Shape> shape = read_parameters(node)) {
+      visit_as(node, *shape);
+    } else {
+      sweep_.visit(node);
+      check_sizes(node, requirements, findings);
+      check_scales(t_, node);
+      follow(node);
     }
     check_sizes(node, requirements, findings);
+    scalars_.carry(node);
+  }
+
+  bool meets_freed_axis(NodeId node) const {
+    return std::ranges::any_of(model_[node].inputs.span(), [&](ValueId input) { return varies(input); }) ||
+           t_.wanted.contains(node) || !model_[node].subgraphs().empty();
   }
 
   bool is_varying_reshape(NodeId node) const {
-    return match_->form(node) == Form::Reshape && model_[node].inputs.size() == 2 && varies(model_[node].inputs[0]);
+    return varies(t_.input(node, 0)) && t_.match->form(node) == Form::Reshape && model_[node].inputs.size() == 2;
   }
 
-  /// Runs `body` while a node's inputs have the facts that the repairs would give them.
-  void with_repairs(NodeId node, const std::vector<InputRepair>& repairs, FunctionRef<void()> body) {
-    std::vector<std::pair<ValueId, Tensor>> saved;
-    for (const InputRepair& repair : repairs) {
-      const ValueId value = model_[node].inputs[repair.use.index];
-      Tensor& fact = facts_.tensors[value];
-      Tensor repaired = repair.kind == InputRepair::Kind::Stretch ? Tensor(fact.dtype, repair.sizes)
-                                                                  : Tensor::vector(fact.dtype, repair.sizes);
-      saved.emplace_back(value, std::exchange(fact, std::move(repaired)));
-      trace_.repairs.push_back(repair);
-    }
-    body();
-    for (auto entry = saved.rbegin(); entry != saved.rend(); ++entry)
-      facts_.tensors[entry->first] = std::move(entry->second);
+  bool lists_sizes(NodeId node) const {
+    const Form form = t_.match->form(node);
+    return form == Form::Expand || form == Form::Tile || t_.match->sizes_input(node);
   }
 
-  /// A Reshape's target, with each 0 that copies a size replaced by that size.
-  Exprs stated_target(NodeId node) const {
-    const Tensor& data = facts_[model_[node].inputs[0]];
-    const Tensor& target = facts_[model_[node].inputs[1]];
-    if (!target.has_values()) throw Frozen{node, "has a target that is not known before the model runs"};
-    Exprs entries(target.values.begin(), target.values.end());
-    for (int axis = 0; axis < std::min<int64_t>(data.rank(), std::ssize(entries)); ++axis)
-      if (entries[axis] == 0 && match_->zero(node) == Zero::CopiesSize) entries[axis] = data.size(axis);
-    return entries;
+  bool read_operands(NodeId node) {
+    const Form form = t_.match->form(node);
+    if (t_.is(node, Trait::Elementwise)) return scalars_.read(node);
+    if (t_.match->indices_input(node)) return read_indices(t_, node);
+    if (form == Form::Split) return read_split(t_, node);
+    const bool is_read_elsewhere =
+        form != Form::Other || lists_sizes(node) || t_.is(node, Trait::View | Trait::ShapeQuery);
+    return is_read_elsewhere || read_counts(t_, node);
   }
 
-  std::vector<AxisFactors> reshapings(NodeId node, const Exprs& target) const {
-    const ValueId data = model_[node].inputs[0];
-    Shape exported;
-    for (const Expr entry : target) exported.push_back(freed_.frozen(entry));
-    if (const auto inferred = std::ranges::find(exported, -1); inferred != exported.end() && product(exported) != 0)
-      *inferred = exact_quotient(freed_.frozen(facts_[data].count()), -product(exported)).value_or(0);
-    return placements(freed_, factors_of(data), exported, target);
+  std::optional<Shape> read_parameters(NodeId node) {
+    const Form form = t_.match->form(node);
+    if (form == Form::Slice) return read_slice(t_, node);
+    if (form == Form::Pad) return read_pad(t_, node);
+    if (lists_sizes(node)) return read_listed_sizes(t_, node);
+    return t_.match->windows(node) ? read_windows(t_, node) : std::nullopt;
   }
 
-  /// Whether a target is computed from every freed size of the tensor that it reshapes.
-  bool follows_sizes(NodeId node, const Exprs& target) const {
-    const Expr count = facts_[model_[node].inputs[0]].count();
-    return std::ranges::all_of(count.symbols(), [&](SymbolId symbol) {
-      return !freed_.exported().contains(symbol) ||
-             std::ranges::any_of(target, [&](Expr e) { return e.mentions(symbol); });
+  /// For a node whose result has the axes of input 0, counted from the end, at sizes that its repair will give.
+  void visit_as(NodeId node, const Shape& shape) {
+    sweep_.visit(node, [&](Op& op) {
+      Tensor result(op.input(0).dtype, shape);
+      result.from_data = op.input(0).from_data;
+      return Tensors{result};
     });
+    const ValueId output = model_[node].outputs[0];
+    const AxisFactors own = t_.factors_of(t_.input(node, 0));
+    AxisFactors factors;
+    for (int axis = 0; axis < std::ssize(shape); ++axis) {
+      const int64_t from = axis + std::ssize(own) - std::ssize(shape);
+      const Exprs* wanted = t_.wanted_of(node, axis);
+      const Exprs before = from >= 0 ? own[from] : Exprs{1};
+      const bool stays = t_.are_equal(product(before), shape[axis]);
+      if (!stays) check_items(node, before);
+      factors.push_back(stays ? before : wanted ? *wanted : part_of(product(before), shape[axis]));
+    }
+    t_.record(output, std::move(factors));
   }
 
-  static bool gives(const Exprs& target, const Shape& shape) {
-    return std::ranges::equal(target, shape, [](Expr entry, Expr size) { return entry == -1 || entry == size; });
+  /// The factors of a piece of an axis, which it has if it is one of the parts that the axis was joined from.
+  Exprs part_of(Expr whole, Expr piece) const {
+    for (const Exprs& part : t_.known.parts(whole))
+      if (t_.are_equal(product(part), piece)) return part;
+    return {piece};
   }
 
   void visit_reshape(NodeId node) {
-    const ValueId data = model_[node].inputs[0];
-    const Exprs target = stated_target(node);
-    const std::vector<AxisFactors> found = reshapings(node, target);
-    if (found.empty() && follows_sizes(node, target)) return sweep_.visit(node);
-    if (found.empty())
-      throw Frozen{node, format("cuts {} into {}, which leaves no one axis for what is to vary",
-                                describe(factors_of(data)), to_string(target))};
+    const Exprs target = stated_target(t_, node);
+    const std::vector<AxisFactors> found = reshapings(t_, node, target);
+    forks_.erase(t_.place(node));
+    if (found.empty()) return sweep_.visit(node);
     if (found.size() > 1) {
-      Fork& fork = trace_.forks.emplace_back(Fork{node, {}});
-      for (const AxisFactors& factors : found) fork.shapes.push_back(describe(factors));
+      ReshapeFork& fork = forks_[t_.place(node)] = ReshapeFork{node, {}};
+      for (const SymbolId symbol : t_.operand(node, 0).count().symbols())
+        if (t_.freed.is_unseen(t_.scope.expr(symbol))) fork.unseen += t_.scope.expr(symbol);
+      for (const AxisFactors& factors : found) fork.shapes.push_back(to_string(factors));
     }
     const auto choice = choices_.find(node);
     const AxisFactors& factors = found[choice == choices_.end() ? 0 : std::min(choice->second, found.size() - 1)];
     const Shape shape = shape_of(factors);
-    if (!gives(target, shape)) trace_.repairs.push_back({InputRepair::Kind::Target, {node, 1}, shape});
+    if (!gives_shape(t_, target, shape)) repair_target(t_, node, shape);
     sweep_.visit(node, [&](Op& op) { return Tensors{op.input(0).reshaped(shape)}; });
-    record(model_[node].outputs[0], factors);
+    t_.record(model_[node].outputs[0], factors);
   }
 
   /// Fails if the node's rule found that it cannot run, or that it holds a freed size down to the exported one.
   void check_sizes(NodeId node, size_t requirements, size_t findings) const {
     for (size_t i = findings; i < facts_.findings.size(); ++i)
-      if (facts_.findings[i].severity == Severity::Error) throw Frozen{node, "fails: " + facts_.findings[i].message};
+      if (facts_.findings[i].severity == Severity::Error) throw Frozen{{node, "fails: " + facts_.findings[i].message}};
     if (facts_.requirements.size() == requirements) return;
-    for (const auto& [symbol, exported] : freed_.exported()) {
-      const Bounds declared = facts_.scope.symbol(symbol).declared;
-      const Bounds left = facts_.scope.bounds(facts_.scope.expr(symbol));
+    const Requirement& last = facts_.requirements.back();
+    const std::string why =
+        format("needs {} ({}), and no constant that could be repaired is the cause", last.condition, last.reason);
+    for (const auto& [symbol, exported] : t_.freed.exported()) {
+      const Bounds declared = t_.scope.symbol(symbol).declared;
+      const Bounds left = t_.scope.bounds(t_.scope.expr(symbol));
       const bool is_capped = left.upper() <= exported && declared.upper() > exported;
-      const Requirement& last = facts_.requirements.back();
-      if (is_capped || (left.constant() && !declared.constant()))
-        throw Frozen{node, format("needs {} ({}), and no constant that could be repaired is the cause", last.condition,
-                                  last.reason)};
+      // A size that is divided on its way keeps a few values around the exported one.
+      const bool is_narrow =
+          left.upper() < declared.upper() && left.lower() > declared.lower() && left.upper() < 2 * left.lower();
+      if (is_capped || is_narrow || (left.constant() && !declared.constant()))
+        throw Frozen{{node, why}, t_.scope.expr(symbol)};
     }
   }
 
@@ -189,158 +225,181 @@ class AxisFollower {
     const Node& node = model_[id];
     for (const GraphId subgraph : node.subgraphs())
       for (const NodeId inner : model_[subgraph].nodes) follow_nested(inner);
-    if (is(id, Trait::ShapeQuery)) return;
+    const OpDef* def = t_.table.find(model_, id);
+    if (def && def->is(Trait::ShapeQuery)) return;
+    for (const ValueId output : node.outputs.span())
+      if (output) t_.record(output, {});
     const NodeView view(model_, id, facts_);
     for (int index = 0; index < view.input_count(); ++index) {
       if (!varies(node.inputs[index])) continue;
       const auto is_lost = [&](ValueId v) { return v && facts_[v].reached && !facts_[v].ranked(); };
-      if (std::ranges::any_of(node.outputs, is_lost)) throw Frozen{id, "gives a result whose axes cannot be followed"};
-      if (index == 0 && is(id, Trait::View) && node.outputs.size() == 1) return follow_view(id);
-      const AxisFactors factors = factors_of(node.inputs[index]);
+      if (std::ranges::any_of(node.outputs.span(), is_lost))
+        throw Frozen{{id, "gives a result whose axes cannot be followed"}, view.input(index).count()};
+      if (index == 0 && def && def->is(Trait::View) && node.outputs.size() == 1) return follow_view(id);
+      const AxisFactors factors = t_.factors_of(node.inputs[index]);
       for (int axis = 0; axis < std::ssize(factors); ++axis)
-        if (freed_.varies(product(factors[axis]))) follow_axis(id, view, {index, axis}, factors[axis]);
+        if (t_.freed.varies(view.input(index).size(axis))) follow_axis(id, def, view, {index, axis}, factors[axis]);
     }
+    if (t_.match->form(id) == Form::Concat) follow_parts(id);
   }
 
+  void follow_parts(NodeId node) {
+    const std::optional<Concatenation> joined = t_.match->concatenation(node);
+    if (!joined || joined->count < 2 || !t_.result(node).ranked()) return;
+    const Expr size = t_.result(node).size(static_cast<int>(joined->axis));
+    if (!t_.freed.varies(size)) return;
+    AxisFactors parts;
+    for (size_t index = 0; index < joined->count; ++index)
+      if (t_.operand(node, index).ranked()) parts.push_back(t_.factors_of(t_.input(node, index))[joined->axis]);
+    t_.known.add_parts(size, parts);
+  }
+
+  /// Nothing in a subgraph is repaired, so each of its nodes must be right as it is.
   void follow_nested(NodeId node) {
-    if (!is_varying_reshape(node)) return follow(node);
-    const Exprs target = stated_target(node);
-    const std::vector<AxisFactors> found = reshapings(node, target);
-    if (found.empty() ? !follows_sizes(node, target) : found.size() > 1 || !gives(target, shape_of(found[0])))
-      throw Frozen{node, "has a frozen target inside a subgraph, where none is repaired"};
-    if (!found.empty()) record(model_[node].outputs[0], found[0]);
+    const auto refuse = [&] {
+      Expr sizes;
+      for (const ValueId input : model_[node].inputs.span())
+        if (varies(input)) sizes += facts_[input].count();
+      return Frozen{{node, "has a frozen constant inside a subgraph, where none is repaired"}, sizes};
+    };
+    if (!t_.result(node).reached) return;
+    if (is_varying_reshape(node)) {
+      const Exprs target = stated_target(t_, node);
+      const std::vector<AxisFactors> found = reshapings(t_, node, target);
+      if (!found.empty() && (found.size() > 1 || !gives_shape(t_, target, shape_of(found[0])))) throw refuse();
+      if (!found.empty()) t_.record(model_[node].outputs[0], found[0]);
+      return;
+    }
+    if (meets_freed_axis(node) || t_.is(node, Trait::Elementwise))
+      if (!read_operands(node) || read_parameters(node)) throw refuse();
+    check_scales(t_, node);
+    follow(node);
+    scalars_.carry(node);
   }
 
   void follow_view(NodeId node) {
     const ValueId result = model_[node].outputs[0];
     if (!facts_[result].ranked()) return;
+    const AxisFactors from = t_.factors_of(model_[node].inputs[0]);
     const Shape& shape = facts_[result].sizes();
+    if (shape == facts_[model_[node].inputs[0]].sizes()) return t_.record(result, from);
     Shape exported;
-    for (const Expr size : shape) exported.push_back(freed_.frozen(size));
-    const std::vector<AxisFactors> found = placements(freed_, factors_of(model_[node].inputs[0]), exported, shape);
-    if (!found.empty()) record(result, found[0]);
+    for (const Expr size : shape) exported.push_back(t_.freed.frozen(size));
+    const std::vector<AxisFactors> found = placements(t_.freed, from, exported, shape);
+    if (!found.empty()) t_.record(result, found[0]);
   }
 
   /// How many axes of a value grow with a factor. Two would pair each item with every other.
   int64_t axes_with(ValueId value, Expr factor) const {
-    return std::ranges::count_if(facts_[value].sizes(),
-                                 [&](Expr size) { return exact_quotient(size, factor).has_value(); });
+    return std::ranges::count_if(facts_[value].sizes().span(),
+                                 [&](Expr size) { return !size.is_constant() && exact_quotient(size, factor); });
   }
 
-  void follow_axis(NodeId id, const NodeView& view, InputAxis at, const Exprs& factors) {
-    const OpDef* def = table_.find(model_, id);
-    const Expr size = product(factors);
-    const std::optional<Expr> unseen = unseen_factor(factors);
+  void check_items(NodeId node, const Exprs& factors) const {
+    if (const std::optional<Expr> items = single_item(factors))
+      throw Frozen{{node, format("would combine or drop elements along {}, which was 1 in the export", *items)},
+                   *items};
+  }
+
+  void follow_axis(NodeId id, const OpDef* def, const NodeView& view, InputAxis at, const Exprs& factors) {
+    const Expr size = view.input(at.input).size(at.axis);
+    const std::optional<Expr> items = single_item(factors);
     for (int port = 0; port < view.output_count(); ++port) {
       if (!view.has_output(port) || !view.output(port).reached) continue;
       const ValueId output = model_[id].outputs[port];
       const AxisUse use = axis_use(def, view, at, port);
       if (use.how == Along::Ignores) continue;
       if (use.how == Along::Unknown) {
-        follow_into_subgraphs(id, factors);
+        // The nodes of a subgraph have answered for themselves, but know nothing of merged axes.
+        if (model_[id].subgraphs().empty() || factors.size() > 1)
+          throw Frozen{{id, format("works along {} in a way that cannot be followed", join(factors, " x "))}, size};
         continue;
       }
       const bool has_place = use.to >= 0 && *use.to < view.output(port).rank();
-      const bool keeps_size = has_place && facts_.scope.provably_equal(view.output(port).size(*use.to), size);
-      if (unseen && !(use.is_kept() && keeps_size && axes_with(output, *unseen) == 1))
-        throw Frozen{id, format("would combine or drop elements along {}, which was 1 in the export", *unseen)};
-      if (!use.is_kept()) check_positions(id, at, size);
-      if (keeps_size && factors.size() > 1) inherit(id, output, *use.to, factors);
+      const bool keeps_size = has_place && t_.are_equal(view.output(port).size(*use.to), size);
+      if (items && !(use.is_kept() && keeps_size && axes_with(output, *items) == 1)) check_items(id, factors);
+      if (!has_place) continue;
+      const Exprs kept = keeps_size ? factors : part_of(size, view.output(port).size(*use.to));
+      if (kept.size() > 1) inherit(id, output, *use.to, kept);
     }
-  }
-
-  /// The nodes of a subgraph have answered for themselves, but know nothing of merged axes.
-  void follow_into_subgraphs(NodeId node, const Exprs& factors) const {
-    if (model_[node].subgraphs().empty() || factors.size() > 1)
-      throw Frozen{node, format("works along {} in a way that cannot be followed", join(factors, " x "))};
-  }
-
-  /// Whether a position, counted from the start or if negative from the end, could have been computed from the size:
-  /// it lies in the far half of the axis, or a whole number of items in. Position 19 of 20 is the last as much as
-  /// it is the twentieth.
-  bool may_follow_size(Expr position, Expr size) const {
-    const std::optional<int64_t> exported = freed_.frozen(size).constant();
-    if (!position.is_constant() || position == 0 || position == -1 || AxisSlice::is_open(position)) return false;
-    const int64_t distance = std::abs(position.offset());
-    if (exported && distance > *exported) return false;
-    const auto counts_items = [&](SymbolId symbol) {
-      const auto found = freed_.exported().find(symbol);
-      return found != freed_.exported().end() && found->second > 0 && distance % found->second == 0;
-    };
-    return (exported && 2 * distance >= *exported) || std::ranges::any_of(size.symbols(), counts_items);
-  }
-
-  /// Fails where a node that does not keep a freed axis was given positions or a size for the exported one.
-  void check_positions(NodeId node, InputAxis at, Expr size) const {
-    const auto check = [&](Expr position) {
-      if (may_follow_size(position, size))
-        throw Frozen{node, format("has the position {} on an axis of {}, which was {} in the export, and nothing tells "
-                                  "whether it is to move with the size",
-                                  position, size, freed_.frozen(size))};
-    };
-    if (at.input != 0) return;
-    if (match_->form(node) == Form::Slice) {
-      const std::optional<std::vector<AxisSlice>> slices = match_->slices(node);
-      if (!slices) throw Frozen{node, format("cuts {} at positions that are not known", size)};
-      for (const AxisSlice& slice : *slices)
-        if (slice.axis == at.axis) std::ranges::for_each(std::array{slice.start, slice.end}, check);
-    }
-    if (const std::optional<size_t> index = match_->indices_input(node)) {
-      const ValueId indices = model_[node].inputs[*index];
-      const Tensor& fact = facts_[indices];
-      if (fact.has_values())
-        std::ranges::for_each(fact.values, check);
-      else if (!fact.from_data && !varies(indices))
-        throw Frozen{node, format("indexes {} by {}, which has entries for the exported size only", size,
-                                  quote(model_[indices].name))};
-    }
-    if (match_->sizes_input(node) && !freed_.varies(facts_[model_[node].outputs[0]].size(at.axis)))
-      throw Frozen{node, format("resizes {} to a fixed size, and nothing tells whether that is to follow it", size)};
   }
 
   void inherit(NodeId node, ValueId output, int axis, const Exprs& factors) {
-    AxisFactors all = factors_of(output);
-    if (all[axis].size() > 1 && all[axis] != factors)
-      throw Frozen{node,
-                   format("would pair an axis of {} with one of {}", join(all[axis], " x "), join(factors, " x "))};
-    all[axis] = factors;
-    record(output, std::move(all));
+    AxisFactors all = t_.factors_of(output);
+    if (all[axis].size() > 1 && !have_one_order(all[axis], factors))
+      throw Frozen{
+          {node, format("would pair an axis of {} with one of {}", join(all[axis], " x "), join(factors, " x "))},
+          product(factors)};
+    if (all[axis].size() < factors.size()) all[axis] = factors;
+    t_.record(output, std::move(all));
+  }
+
+  /// Whether two ways to write one size put each freed symbol after as many elements.
+  bool have_one_order(const Exprs& a, const Exprs& b) const {
+    const auto starts = [&](const Exprs& factors) {
+      std::vector<std::pair<SymbolId, Expr>> found;
+      Expr before = 1;
+      for (const Expr factor : factors) {
+        if (t_.freed.varies(factor)) found.emplace_back(factor.symbols()[0], t_.freed.frozen(before));
+        before *= factor;
+      }
+      return found;
+    };
+    return a == b || starts(a) == starts(b);
   }
 
   void deliver(ValueId output) {
-    if (!facts_[output].ranked()) return;
-    const AxisFactors factors = factors_of(output);
+    const Tensor& fact = facts_[output];
+    const NodeId producer = model_[output].producer;
+    if (!fact.ranked()) return;
+    if (!fact.from_data && !varies(output)) check_fixed_output(output);
+    const AxisFactors factors = t_.factors_of(output);
     Expr before = 1;
     for (const Exprs& axis : factors) {
       // Merged into the outermost place, the items still follow one another whole.
-      if (const std::optional<Expr> unseen = unseen_factor(axis);
-          unseen && axis.size() > 1 && (*unseen != axis[0] || before != 1))
-        throw Frozen{model_[output].producer, format("gives the output {}, in which the items along {} are interleaved",
-                                                     describe(factors), *unseen)};
+      if (const std::optional<Expr> items = single_item(axis);
+          items && axis.size() > 1 && (*items != axis[0] || before != 1))
+        throw Frozen{{producer, format("gives the output {}, in which the items along {} are interleaved",
+                                       to_string(factors), *items)},
+                     *items};
       before *= product(axis);
     }
-    trace_.outputs += describe(factors);
+    trace_.outputs += to_string(factors);
+  }
+
+  /// An output that owes nothing to the inputs meets no freed axis that could ask it to change.
+  void check_fixed_output(ValueId output) const {
+    Exprs numbers = facts_[output].sizes();
+    if (facts_[output].values.size() <= kLeastTelling) numbers.append(facts_[output].values);
+    for (const Expr number : numbers)
+      for (const Expr size : number.constant() >= kLeastTelling ? t_.known.that_were(number.offset()) : Exprs())
+        t_.insist({model_[output].producer,
+                   format("gives the constant output {}, which has the {} that {} was in the export",
+                          quote(model_[output].name), number, size),
+                   {"a constant"}},
+                  size);
   }
 
   const Model& model_;
-  const OpTable& table_;
   const Choices& choices_;
   AxisTrace& trace_;
   Facts& facts_;
   Sweep sweep_;
-  CurrentFacts current_;
-  std::unique_ptr<Matcher> match_;
-  FreedSizes freed_;
-  FrozenOperands operands_;
-  HashMap<ValueId, AxisFactors> merged_;  ///< For the values that have an axis of several factors.
+  Tracing t_;
+  FrozenScalars scalars_;
+  std::map<size_t, ReshapeFork> forks_;  ///< By the place of their node.
+  size_t visited_ = 0;                   ///< The nodes before this place have been visited.
 };
 
 }  // namespace
 
-AxisTrace trace_axes(const Model& model, const OpTable& table, const Premises& premises, const Choices& choices) {
+AxisTrace trace_axes(const TraceSubject& subject, const Choices& choices) {
   AxisTrace trace;
-  bind_inputs(model, premises, trace.facts);
-  AxisFollower(model, table, premises, choices, trace).run();
+  bind_inputs(subject.model, subject.premises, trace.facts);
+  const FreedSizes held(trace.facts, subject.held);
+  for (const auto& [input, given] : trace.facts.given)
+    for_each_expr(trace.facts.tensors[input], [&](Expr& e) { e = held.frozen(e); });
+  AxisFollower(subject, choices, trace).run();
   return trace;
 }
 

@@ -5,49 +5,22 @@
 // fails at a node that would combine or drop the elements of such an axis.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <map>
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "analysis/facts.h"
 #include "analysis/inputs/premises.h"
 #include "analysis/op_table.h"
-#include "graph/rewriter.h"
+#include "rewrite/generalize/freed_sizes.h"
+#include "rewrite/generalize/trace.h"
 
 namespace sw {
 
-/// A change to one input of a node.
-struct InputRepair {
-  enum class Kind : uint8_t {
-    Target,   ///< The input is the target of a Reshape, which is to give the shape `sizes`.
-    Sizes,    ///< The input's elements become `sizes`.
-    Stretch,  ///< The input only repeats itself on the axes where its shape becomes `sizes`.
-  };
-  Kind kind = Kind::Target;
-  Use use;
-  Exprs sizes;
+struct TraceSubject {
+  const Model& model;
+  const OpTable& table;
+  const Premises& premises;
+  const Picks& picks;
+  ExportedSizes freed;
+  ExportedSizes held;  ///< The symbols that stay at what they were.
 };
 
-/// A Reshape with several possible repairs.
-struct Fork {
-  NodeId node;
-  std::vector<std::string> shapes;
-};
-
-/// Which of its shapes each fork takes, if not the first.
-using Choices = std::map<NodeId, size_t>;
-
-struct AxisTrace {
-  Facts facts;
-  std::vector<InputRepair> repairs;
-  std::vector<Fork> forks;
-  std::optional<Remark> failure;  ///< Why a node cannot take the new sizes, to follow its name.
-  std::string outputs;            ///< Equal for two traces whose outputs hold their elements in the same places.
-};
-
-AxisTrace trace_axes(const Model& model, const OpTable& table, const Premises& premises, const Choices& choices);
+AxisTrace trace_axes(const TraceSubject& subject, const Choices& choices);
 
 }  // namespace sw

@@ -1,6 +1,7 @@
 // `generalize` from end to end: the repair, its analysis and the conditions that it stores.
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "rewrite/generalize/generalize.h"
@@ -12,6 +13,7 @@ struct Generalization : Outcome {
   std::vector<RepairedConstant> repairs;
 };
 
-Generalization generalize(Problem problem, Analyses& analyses);
+/// `readings` are as the user spells them: `NODE=2`, or `2` for every node that is not named.
+Generalization generalize(Problem problem, const std::vector<std::string>& readings, Analyses& analyses);
 
 }  // namespace sw

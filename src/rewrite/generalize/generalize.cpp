@@ -1,156 +1,26 @@
 #include "rewrite/generalize/generalize.h"
 
 #include <algorithm>
-#include <map>
+#include <utility>
 
 #include "analysis/analyse.h"
-#include "analysis/codes.h"
+#include "analysis/inputs/inputs.h"
 #include "analysis/inputs/stored_conditions.h"
+#include "check/frozen_axes.h"
 #include "ops/frontend.h"
-#include "rewrite/generalize/axis_follower.h"
+#include "rewrite/generalize/emitter.h"
+#include "rewrite/generalize/search.h"
 #include "rewrite/simplify/interface.h"
 #include "rewrite/simplify/passes.h"
-#include "rewrite/simplify/targets.h"
-#include "rewrite/size_builder.h"
 #include "support/error.h"
+#include "support/spelling.h"
 
 namespace sw {
 namespace {
 
-/// The nodes that all traces together may visit: a few seconds' worth.
-constexpr int64_t kMaxVisits = 4'000'000;
-/// The traces of one search, beyond one for each fork. A wrong choice shows within a few forks.
-constexpr size_t kSpareTraces = 32;
-
-std::vector<bool> ancestors(const Model& model, NodeId node) {
-  std::vector<bool> found(model.nodes.size());
-  while (model[model[node].graph].owner) node = model[model[node].graph].owner;
-  found[node.index()] = true;
-  const std::vector<NodeId>& order = model[model.main].nodes;
-  for (auto id = order.rbegin(); id != order.rend(); ++id) {
-    if (!found[id->index()]) continue;
-    std::vector<ValueId> read = model.captures(*id);
-    read.insert(read.end(), model[*id].inputs.begin(), model[*id].inputs.end());
-    for (const ValueId value : read)
-      if (value && model[value].producer) found[model[value].producer.index()] = true;
-  }
-  return found;
-}
-
-/// Looks for choices under which the trace reaches the outputs.
-class ChoiceSearch {
- public:
-  ChoiceSearch(const Model& model, const OpTable& table, const Premises& premises)
-      : model_(model), table_(table), premises_(premises) {}
-
-  /// Keeps the choices of the first `settled` forks. If none works, gives the trace that got furthest.
-  AxisTrace solve(Choices& choices, size_t settled) {
-    AxisTrace best = trace(choices);
-    bool has_next = best.failure && advance(best, choices, settled);
-    for (size_t tries = 0; has_next && tries < kSpareTraces + best.forks.size() && visits_ < kMaxVisits; ++tries) {
-      AxisTrace next = trace(choices);
-      has_next = next.failure && advance(next, choices, settled);
-      if (!next.failure || next.failure->node > best.failure->node) best = std::move(next);
-    }
-    return best;
-  }
-
-  /// A fork at which another choice also works, and puts the outputs' elements in other places.
-  std::optional<Remark> ambiguity(const AxisTrace& solution, const Choices& taken) {
-    Choices before;
-    for (size_t i = 0; i < solution.forks.size(); ++i) {
-      const Fork& fork = solution.forks[i];
-      const size_t chosen = taken.contains(fork.node) ? taken.at(fork.node) : 0;
-      for (size_t other = chosen + 1; other < fork.shapes.size() && visits_ < kMaxVisits; ++other) {
-        Choices choices = before;
-        choices[fork.node] = other;
-        if (const AxisTrace rival = solve(choices, i + 1); !rival.failure && rival.outputs != solution.outputs)
-          return Remark{fork.node, format("could give {} or {}, and nothing in the model tells which is meant",
-                                          fork.shapes[chosen], fork.shapes[other])};
-      }
-      before[fork.node] = chosen;
-    }
-    return std::nullopt;
-  }
-
- private:
-  AxisTrace trace(const Choices& choices) {
-    visits_ += std::ssize(model_.nodes);
-    return trace_axes(model_, table_, premises_, choices);
-  }
-
-  /// Takes the next choice at the last fork that leads to the failure and has one left.
-  bool advance(const AxisTrace& failed, Choices& choices, size_t settled) const {
-    const std::vector<bool> leads_there = ancestors(model_, failed.failure->node);
-    for (size_t i = failed.forks.size(); i-- > settled;) {
-      const Fork& fork = failed.forks[i];
-      if (!leads_there[fork.node.index()]) continue;
-      if (++choices[fork.node] < fork.shapes.size()) return true;
-      choices.erase(fork.node);
-    }
-    return false;
-  }
-
-  const Model& model_;
-  const OpTable& table_;
-  const Premises& premises_;
-  int64_t visits_ = 0;
-};
-
-class Repairer {
- public:
-  Repairer(Model& model, const OpTable& table, const Facts& facts)
-      : w_(model, table, facts), sizes_(*w_.build, w_.facts) {
-    for (const auto& [input, given] : facts.given) sizes_.offer(input, given);
-  }
-
-  /// Absent if the model's opset has no nodes for it.
-  std::optional<RepairedConstant> apply(const InputRepair& repair) {
-    const auto [node, index] = repair.use;
-    const ValueId old = w_.input(node, index);
-    const Tensor& fact = w_.facts[old];
-    w_.focus(node);
-    Exprs after = repair.sizes;
-    if (repair.kind == InputRepair::Kind::Target)
-      after = plainest_target(w_.facts.scope(), w_.facts[w_.input(node)].shape, after, w_.match->zero(node))
-                  .value_or(after);
-    for (size_t i = 0; i < w_.model[node].inputs.size(); ++i)
-      if (i != index) sizes_.offer(w_.input(node, i));
-
-    const bool stretches = repair.kind == InputRepair::Kind::Stretch;
-    const ValueId repaired = stretches ? stretch(old, after) : sizes_.vector(after);
-    if (!repaired) return std::nullopt;
-    w_.rewriter.set_input(node, index, repaired);
-    const std::string prefix = stretches ? "shape " : "";
-    return RepairedConstant{
-        std::string(w_.model[node].op), std::string(w_.model.label(node)), std::string(w_.model[old].name),
-        prefix + to_string(stretches ? fact.sizes() : Exprs(fact.values.begin(), fact.values.end())),
-        prefix + to_string(after)};
-  }
-
-  void commit() {
-    w_.rewriter.erase_orphans();
-    w_.rewriter.commit();
-  }
-
- private:
-  /// Keeps one slice on each axis that changes, and repeats that.
-  ValueId stretch(ValueId value, const Shape& shape) {
-    const Tensor& fact = w_.facts[value];
-    std::vector<AxisSlice> slices;
-    Exprs repeats(shape.size(), 1);
-    for (int axis = 0; axis < fact.rank(); ++axis) {
-      if (fact.size(axis) == shape[axis]) continue;
-      if (fact.size(axis) != 1) slices.push_back({axis, 0, 1});
-      repeats[axis] = shape[axis];
-    }
-    if (!slices.empty()) value = w_.build->slice(value, slices);
-    return as_numbers(repeats) ? value : w_.build->expand(value, sizes_.vector(repeats));
-  }
-
-  Workspace w_;
-  SizeBuilder sizes_;
-};
+/// Each costs a search of its own.
+constexpr size_t kMostExportsTried = 8;
+constexpr std::string_view kOldOpset = "needs nodes that this opset does not have; --opset 13 brings them";
 
 void inline_functions(Model& model, const OpTable& table) {
   if (model.functions.empty()) return;
@@ -160,39 +30,114 @@ void inline_functions(Model& model, const OpTable& table) {
   w.rewriter.commit();
 }
 
+Picks picks_of(const Model& model, const std::vector<ChosenReading>& readings) {
+  Picks picks;
+  for (const ChosenReading& reading : readings) {
+    bool is_found = !reading.node;
+    if (!reading.node) picks.others = reading.index;
+    for (const NodeId node : reading.node ? nested_nodes(model, model.main) : std::vector<NodeId>())
+      if (model.label(node) == *reading.node) {
+        picks.by_node[node] = reading.index;
+        is_found = true;
+      }
+    if (!is_found) throw InputError(format("--reading: the model has no node {}", quote(*reading.node)));
+  }
+  return picks;
+}
+
+/// What the symbols may have been in the export: the file's numbers, and for axes that it names, what it requires.
+std::vector<ExportedSizes> possible_exports(const Model& model, const OpTable& table, const Premises& premises) {
+  Facts inputs;
+  bind_inputs(model, premises, inputs);
+  const ExportedSizes declared = declared_sizes(model, inputs);
+  std::vector<ExportedSizes> found;
+  if (declared.size() < inputs.inputs.size()) {
+    Premises as_exported = premises;
+    as_exported.ranges.clear();
+    as_exported.conditions.clear();
+    for (const InputSymbol& input : inputs.inputs) {
+      const std::string& name = inputs.scope.symbol(input.symbol).name;
+      if (const auto number = declared.find(input.symbol); number != declared.end())
+        as_exported.ranges.push_back({name, number->second, number->second});
+      else if (!input.is_value)
+        as_exported.ranges.push_back({name, 1});
+    }
+    found = traced_sizes(analyse(model, table, as_exported));
+  }
+  found.resize(std::clamp<size_t>(found.size(), 1, kMostExportsTried));
+  for (ExportedSizes& sizes : found)
+    for (const auto& [symbol, number] : declared) sizes[symbol] = number;
+  if (found[0].empty())
+    throw InputError("no fixed axis is made dynamic: put a symbol in its place, as in --input image:batch,3,224,224");
+  return found;
+}
+
+/// Of the exports that the file may be, the one whose repair takes the most sizes.
+Solution best_solution(const Model& model, const OpTable& table, const Premises& premises, const Picks& picks) {
+  const auto shortfall = [](const Solution& s) {
+    return std::tuple(!!s.trace.failure, s.held.size(), s.trace.limits.size());
+  };
+  std::optional<Solution> best;
+  for (const ExportedSizes& exported : possible_exports(model, table, premises)) {
+    Solution solution = find_repairs({model, table, premises, picks, exported});
+    if (!best || shortfall(solution) < shortfall(*best)) best = std::move(solution);
+    if (shortfall(*best) == std::tuple(false, 0U, 0U)) break;
+  }
+  return std::move(best.value());
+}
+
+/// The limits of one obstacle come together. Gives the first that no allowed size meets along with the others.
+std::optional<Hindrance> state_limits(const Solution& solution, std::vector<StatedLimit>& stated) {
+  Scope& scope = solution.trace.facts.scope;
+  const Scope::Trial trial(scope);
+  Cond last;
+  for (const auto* limits : {&solution.held, &solution.trace.limits}) {
+    for (const SizeLimit& limit : *limits) {
+      if (!scope.assume(limit.condition))
+        return Hindrance{limit.node, format("{}, so it needs {}", limit.why, limit.condition), limit.readings};
+      const bool is_same = !stated.empty() && stated.back().node == limit.node && stated.back().why == limit.why;
+      if (is_same) stated.pop_back();
+      last = is_same ? last && limit.condition : limit.condition;
+      stated.push_back({limit, Formula::parse(to_string(last))});
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
-Generalized generalize(const Model& original, const OpTable& table, const Premises& premises) {
-  if (!frontend_of(original).can_generalize) throw JobError("only ONNX models can be generalized");
+Generalized generalize(const Model& original, const OpTable& table, const Premises& premises,
+                       const std::vector<ChosenReading>& readings) {
+  if (!frontend_of(original).can_generalize) throw JobError("only ONNX and LiteRT models can be generalized");
   Generalized result{.model = std::make_shared<Model>(original)};
   Model& model = *result.model;
   erase_stored_conditions(model);
   forget_declared_sizes(model);
   inline_functions(model, table);
-  const auto refuse = [&](const Remark& why) {
-    result.repairs.clear();
-    result.refusal = {Severity::Error, Code::NotGeneralized, why.node, "it " + why.text};
-    return result;
+  result.exported = result.model;
+  const auto refuse = [&](const Hindrance& obstacle) {
+    return Generalized{.model = result.exported, .exported = result.exported, .refusal = obstacle};
   };
 
-  ChoiceSearch search(model, table, premises);
-  Choices choices;
-  const AxisTrace trace = search.solve(choices, 0);
-  if (const std::optional<Remark> why = trace.failure ? trace.failure : search.ambiguity(trace, choices))
-    return refuse(*why);
+  const Solution solution = best_solution(model, table, premises, picks_of(model, readings));
+  const AxisTrace& trace = solution.trace;
+  if (trace.failure) return refuse(*trace.failure);
+  if (const std::optional<Hindrance> unmet = state_limits(solution, result.limits)) return refuse(*unmet);
 
-  const auto repaired = std::make_shared<Model>(model);
-  Repairer repairer(*repaired, table, trace.facts);
-  for (const InputRepair& repair : trace.repairs) {
-    std::optional<RepairedConstant> done = repairer.apply(repair);
-    if (!done)
-      return refuse(
-          {repair.use.node, format("needs the sizes {}, which this opset cannot compute", to_string(repair.sizes))});
-    result.repairs.push_back(std::move(*done));
+  result.model = std::make_shared<Model>(model);
+  Emitter emit(*result.model, table, trace.facts);
+  for (const NodeRepair& repair : trace.repairs) {
+    emit.focus(repair.node);
+    if (!repair.apply(emit)) return refuse({repair.node, format("is to have {}, and {}", repair.after, kOldOpset)});
+    result.repairs.push_back({std::string(model[repair.node].op), std::string(model.label(repair.node)),
+                              repair.constant ? std::string(model[repair.constant].name) : "", repair.before,
+                              repair.after});
   }
-  repairer.commit();
-  release_declared_inputs(*repaired, trace.facts);
-  result.model = repaired;
+  emit.commit();
+  release_declared_inputs(*result.model, trace.facts);
+  if (const StatedLimit* unguarded = add_guards(*result.model, table, premises, result.limits))
+    return refuse(
+        {unguarded->node, format("takes only {}, and to check that {}", unguarded->condition.text(), kOldOpset)});
   return result;
 }
 

@@ -2,6 +2,7 @@
 // them.
 #pragma once
 
+#include <cstddef>
 #include <memory>
 #include <optional>
 #include <string>
@@ -10,6 +11,7 @@
 #include "analysis/facts.h"
 #include "analysis/inputs/premises.h"
 #include "analysis/op_table.h"
+#include "rewrite/generalize/guards.h"
 
 namespace sw {
 
@@ -21,13 +23,22 @@ struct RepairedConstant {
   std::string after;
 };
 
+/// The user's word on a node that has several readings.
+struct ChosenReading {
+  std::optional<std::string> node;  ///< Absent for all that are not named.
+  size_t index = 0;
+};
+
 struct Generalized {
   /// Without the repairs, if they are refused. Calls are inlined either way.
   std::shared_ptr<Model> model;
+  std::shared_ptr<Model> exported;  ///< Without the repairs. It has every node that an obstacle names.
   std::vector<RepairedConstant> repairs;
-  std::optional<Finding> refusal;
+  std::vector<StatedLimit> limits;
+  std::optional<Hindrance> refusal;
 };
 
-Generalized generalize(const Model& original, const OpTable& table, const Premises& premises);
+Generalized generalize(const Model& original, const OpTable& table, const Premises& premises,
+                       const std::vector<ChosenReading>& readings);
 
 }  // namespace sw

@@ -3,34 +3,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "support/error.h"
-
 namespace sw {
 namespace {
 
 /// Only a tensor with very many axes of size 1 has more.
 constexpr size_t kMaxPlacements = 64;
-
-struct Equation {
-  ValueId input;
-  Expr size;
-  int64_t number;
-};
-
-std::vector<Equation> equations(const Model& model, const Facts& facts) {
-  std::vector<Equation> found;
-  for (const auto& [input, given] : facts.given) {
-    const Annotation* declared = model[input].declared;
-    if (!declared || !declared->shape || !given.ranked()) continue;
-    if (declared->shape->size() != given.sizes().size())
-      throw InputError(format("{} was exported with {} axes, and is given {}", quote(model[input].name),
-                              declared->shape->size(), given.rank()));
-    for (int axis = 0; axis < given.rank(); ++axis)
-      if (const std::optional<int64_t> number = (*declared->shape)[axis].value)
-        found.push_back({input, given.size(axis), *number});
-  }
-  return found;
-}
 
 /// A placement in the making.
 struct Partial {
@@ -92,44 +69,6 @@ class Placer {
 
 }  // namespace
 
-FreedSizes::FreedSizes(const Model& model, const Facts& facts) {
-  const std::vector<Equation> all = equations(model, facts);
-  // Each symbol that is settled may settle another, in a sum such as `past + seq`.
-  for (std::optional<size_t> known; known != exported_.size();) {
-    known = exported_.size();
-    for (const auto& [input, size, number] : all) {
-      const Expr rest = frozen(size);
-      if (const std::optional<SymbolId> symbol = (rest - rest.offset()).symbol())
-        exported_.emplace(*symbol, number - rest.offset());
-    }
-  }
-  for (const auto& [input, size, number] : all)
-    if (frozen(size) != number)
-      throw InputError(
-          format("{} was exported with a size of {}, which cannot be read as {}: give each axis that is to "
-                 "vary a symbol of its own",
-                 quote(model[input].name), number, size));
-  if (exported_.empty())
-    throw InputError("no fixed axis is made dynamic: put a symbol in its place, as in --input image:batch,3,224,224");
-}
-
-bool FreedSizes::varies(Expr size) const {
-  return std::ranges::any_of(size.symbols(), [&](SymbolId symbol) { return exported_.contains(symbol); });
-}
-
-Expr FreedSizes::frozen(Expr size) const {
-  return substitute(size, [&](SymbolId symbol) -> std::optional<Expr> {
-    const auto found = exported_.find(symbol);
-    return found == exported_.end() ? std::nullopt : std::optional<Expr>(found->second);
-  });
-}
-
-Shape shape_of(const AxisFactors& factors) {
-  Shape shape;
-  for (const Exprs& axis : factors) shape.push_back(product(axis));
-  return shape;
-}
-
 std::vector<AxisFactors> placements(const FreedSizes& freed, const AxisFactors& from, const Shape& exported,
                                     const Exprs& target) {
   if (product(exported) == 0 || product(exported) != freed.frozen(product(shape_of(from)))) return {};
@@ -156,6 +95,42 @@ std::vector<AxisFactors> placements(const FreedSizes& freed, const AxisFactors& 
   if (fewest == 0 && placer.needs_no_repair(found.front())) found.resize(1);
   if (fewest > 0) std::ranges::stable_partition(found, [&](const AxisFactors& f) { return placer.needs_no_repair(f); });
   return found;
+}
+
+std::optional<AxisFactors> exchanged(const FreedSizes& freed, const AxisFactors& from, const Shape& exported) {
+  if (from.size() != exported.size()) return std::nullopt;
+  const auto was = [&](size_t axis) { return freed.frozen(product(from[axis])); };
+  std::vector<size_t> changed;
+  for (size_t axis = 0; axis < from.size(); ++axis)
+    if (was(axis) != exported[axis]) changed.push_back(axis);
+  if (changed.size() != 2 || changed[1] != changed[0] + 1 || was(changed[0]) != exported[changed[1]])
+    return std::nullopt;
+  AxisFactors result = from;
+  for (const size_t axis : changed)
+    if (from[axis].size() > 1 || !freed.varies(from[axis][0])) return std::nullopt;
+  std::swap(result[changed[0]], result[changed[1]]);
+  return result;
+}
+
+AxisFactors with_cuts(const FreedSizes& freed, const AxisFactors& from, const Shape& exported,
+                      FunctionRef<Exprs(const Cut&)> divide) {
+  AxisFactors result;
+  Expr before = 1;
+  for (const Exprs& axis : from) {
+    Exprs& pieces = result.emplace_back();
+    for (const Expr factor : axis) {
+      const int64_t number = freed.varies(factor) ? freed.number(factor).value_or(0) : 0;
+      std::optional<Cut> cut;
+      for (size_t end = 1; end < exported.size() && !cut; ++end) {
+        const int64_t outer =
+            exact_quotient(product(exported.span().first(end)), before).value_or(0).constant().value_or(0);
+        if (outer > 1 && outer < number && number % outer == 0) cut = Cut{factor, outer, number / outer};
+      }
+      pieces.append(cut ? divide(*cut) : Exprs{factor});
+      before *= freed.frozen(factor);
+    }
+  }
+  return result;
 }
 
 }  // namespace sw

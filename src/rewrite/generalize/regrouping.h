@@ -6,31 +6,12 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
-#include <span>
+#include <optional>
 #include <vector>
 
-#include "analysis/facts.h"
+#include "rewrite/generalize/freed_sizes.h"
 
 namespace sw {
-
-/// The symbols that `--input` puts where the file has numbers, and those numbers.
-class FreedSizes {
- public:
-  /// Throws an InputError if there is none, or if the given shapes are not the file's at any size.
-  FreedSizes(const Model& model, const Facts& facts);
-
-  const std::map<SymbolId, int64_t>& exported() const { return exported_; }
-  bool varies(Expr size) const;
-  /// What a size was in the exported model.
-  Expr frozen(Expr size) const;
-
- private:
-  std::map<SymbolId, int64_t> exported_;
-};
-
-/// For each axis, the factors that make it up, outermost first.
-using AxisFactors = std::vector<Exprs>;
 
 /// The ways to regroup `from` into a shape that was `exported`, likeliest first. Those that leave a factor
 /// an axis of its own exclude those that do not. `target` has what the model itself says of each axis:
@@ -38,6 +19,18 @@ using AxisFactors = std::vector<Exprs>;
 std::vector<AxisFactors> placements(const FreedSizes& freed, const AxisFactors& from, const Shape& exported,
                                     const Exprs& target);
 
-Shape shape_of(const AxisFactors& factors);
+/// For a Reshape that only exchanges some sizes, as the shift of relative positions does: `[n, 2*n]` to `[2*n, n]`.
+std::optional<AxisFactors> exchanged(const FreedSizes& freed, const AxisFactors& from, const Shape& exported);
+
+/// A factor that a Reshape spreads over several axes.
+struct Cut {
+  Expr factor;
+  int64_t outer = 1;  ///< What it was on the first of them,
+  int64_t inner = 1;  ///< and on all the others.
+};
+
+/// `from` with each such factor in the pieces that `divide` gives.
+AxisFactors with_cuts(const FreedSizes& freed, const AxisFactors& from, const Shape& exported,
+                      FunctionRef<Exprs(const Cut&)> divide);
 
 }  // namespace sw
