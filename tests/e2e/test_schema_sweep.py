@@ -1,7 +1,9 @@
 """Every analysed node is held to its schema, and a rule speaks only for what it has read."""
 
+import numpy as np
 import pytest
 from differential.command import report_of
+from differential.oracle import make_feeds
 from differential.runtime import Failure
 from differential.text_graph import build_model
 from schema_sweep import sweep
@@ -68,3 +70,30 @@ def test_a_file_that_the_runtime_does_not_load_is_not_valid(text, ir_version, re
     model.ir_version = ir_version
     assert isinstance(runtime.load(model), Failure)
     assert reason in str(report_of("check", save(model), status=3)["undecided"])
+
+
+REFUSED_BY_A_KERNEL = {
+    "a mask of rank 1": "opset 23\nq: f32[2, 2, 3, 8]   k: f32[2, 2, 5, 8]\ny = Attention(q, k, k, f32[5])",
+    "a flat scale": "x: f32[2, 3, 4]\ny = LayerNormalization<axis = 1>(x, f32[12])",
+    "dilated SAME padding": 'x: f32[1, 1, 5]\ny = Conv<dilations = [2], auto_pad = "SAME_UPPER">(x, f32[1, 1, 2])',
+    "pads beside auto_pad": 'x: f32[1, 1, 5]\ny = Conv<pads = [1, 1], auto_pad = "VALID">(x, f32[1, 1, 2])',
+    "a long bias": "x: f32[1, 1, 5]\ny = Conv(x, f32[2, 1, 3], f32[3])",
+    "padding of a stride": "x: f32[1, 1, 4]\ny = ConvTranspose<output_padding = [1], dilations = [2]>(x, f32[1, 1, 2])",
+    "the batch first": "x: f32[1, 8, 2]\ny = LSTM<hidden_size = 2, layout = 1>(x, f32[1, 8, 2], f32[1, 8, 2])",
+    "LRN of rank 3": "x: f32[1, 4, 5]\ny = LRN<size = 3>(x)",
+    "a pool of 4 axes": "x: f32[1, 1, 2, 2, 2, 2]\ny = MaxPool<kernel_shape = [1, 1, 1, 1]>(x)",
+    "a pad of a kernel": "x: f32[1, 1, 4]\ny = MaxPool<kernel_shape = [2], pads = [2, 2]>(x)",
+    "a cubic volume": 'x: f32[1, 1, 2, 2, 2]\ny = Resize<mode = "cubic">(x, _, [1.0, 1.0, 2.0, 2.0, 2.0])',
+    "a shrinking Upsample": "opset 9\nx: f32[1, 1, 4]\ny = Upsample(x, [1.0, 1.0, 0.5])",
+    "negative repeats": "x: f32[0, 3]\ny = Tile(x, [-1, 1])",
+    "a circular write at -1": 'opset 24\nx: f32[1, 2, 8, 4]\ny = TensorScatter<mode = "circular">(x, x, [-1])',
+    "a zero point for each row": "x: u8[2, 2]\ny = MatMulInteger(x, x, u8([0, 0]))",
+    "an open bracket": 'x: str[2]\ny = RegexFullMatch<pattern = "a(b">(x)',
+}
+
+
+@pytest.mark.parametrize("text", REFUSED_BY_A_KERNEL.values(), ids=REFUSED_BY_A_KERNEL)
+def test_a_form_that_fits_its_schema_and_that_a_kernel_refuses_is_not_valid(text, save, runtime):
+    model = build_model(text)
+    assert isinstance(runtime.load(model) or runtime.run(make_feeds(model, {}, np.random.default_rng(0))), Failure)
+    assert report_of("check", save(model), status=None)["verdict"] in ("invalid", "undecided")
