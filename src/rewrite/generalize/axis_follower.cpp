@@ -39,6 +39,7 @@ class AxisFollower {
         visit(at);
       }
       for (const ValueId output : model_[model_.main].outputs) deliver(output);
+      limit_hidden_padding(t_);
       repair_regrowths(t_);
     } catch (Frozen& frozen) {
       trace_.failure = std::move(frozen);
@@ -67,12 +68,16 @@ class AxisFollower {
       for (const Expr size : facts_[value].sizes().span()) t_.known.add(size);
   }
 
-  /// The factor of an axis that stands for items of which the export had one.
+  /// The factor of an axis that was exported at size 1, if it has one.
   std::optional<Expr> single_item(const Exprs& axis) const {
-    const auto was_one = [&](SymbolId symbol) { return t_.freed.is_unseen(t_.scope.expr(symbol)); };
-    const auto found = std::ranges::find_if(
-        axis.span(), [&](Expr e) { return t_.freed.is_unseen(e) && std::ranges::any_of(e.symbols(), was_one); });
+    const auto found = std::ranges::find_if(axis.span(), [&](Expr e) { return t_.freed.is_unseen(e); });
     return found == axis.span().end() ? std::nullopt : std::optional(*found);
+  }
+
+  /// Whether strides have shrunk a side of an image to 1. It is still a side to a convolution or a global pool.
+  bool is_shrunken_side(const Exprs& axis) const {
+    const auto was_one = [&](SymbolId symbol) { return t_.freed.is_unseen(t_.scope.expr(symbol)); };
+    return axis.size() == 1 && std::ranges::none_of(axis[0].symbols(), was_one);
   }
 
   /// Visits a node, and then whatever reads a result that has changed.
@@ -196,7 +201,11 @@ class AxisFollower {
     const AxisFactors& factors = found[choice == choices_.end() ? 0 : std::min(choice->second, found.size() - 1)];
     const Shape shape = shape_of(factors);
     if (!gives_shape(t_, target, shape)) repair_target(t_, node, shape);
-    sweep_.visit(node, [&](Op& op) { return Tensors{op.input(0).reshaped(shape)}; });
+    sweep_.visit(node, [&](Op& op) {
+      Tensor result = op.input(0).reshaped(shape);
+      result.from_data = op.input(0).from_data;
+      return Tensors{result};
+    });
     t_.record(model_[node].outputs[0], factors);
   }
 
@@ -252,6 +261,24 @@ class AxisFollower {
     for (size_t index = 0; index < joined->count; ++index)
       if (t_.operand(node, index).ranked()) parts.push_back(t_.factors_of(t_.input(node, index))[joined->axis]);
     t_.known.add_parts(size, parts);
+    if (parts.size() == 2 && parts[0].size() == 1 && parts[0][0].symbol() && !t_.freed.varies(product(parts[1])) &&
+        t_.operand(node, 1).from_data)
+      check_positions_of_tokens(node, parts[0][0]);
+  }
+
+  /// A fixed number of tokens joins a cache. If no input gives their positions, the export has folded those into
+  /// constants that have no freed axis, and so meet none.
+  void check_positions_of_tokens(NodeId node, Expr cache) const {
+    std::vector<ValueId> integers;
+    for (const auto& [input, given] : facts_.given)
+      if (is_integer(given.dtype) && given.ranked() && !given.count().mentions(*cache.symbol()))
+        integers.push_back(input);
+    const auto looks_up = [&](NodeId reader) { return t_.match->indices_input(reader) || t_.is(reader, Trait::View); };
+    if (integers.size() == 1 && std::ranges::any_of(t_.readers(integers[0]), looks_up))
+      t_.insist({node,
+                 format("adds tokens to a cache of {}, and no input says at which positions", cache),
+                 {"no constant depends on their positions"}},
+                cache);
   }
 
   /// Nothing in a subgraph is repaired, so each of its nodes must be right as it is.
@@ -317,7 +344,10 @@ class AxisFollower {
       }
       const bool has_place = use.to >= 0 && *use.to < view.output(port).rank();
       const bool keeps_size = has_place && t_.are_equal(view.output(port).size(*use.to), size);
-      if (items && !(use.is_kept() && keeps_size && axes_with(output, *items) == 1)) check_items(id, factors);
+      const bool is_pooled = use.how == Along::Windows || (use.how == Along::Reduces && !t_.operand(id, 1).from_data &&
+                                                           !t_.match->linear(id) && t_.match->form(id) != Form::MatMul);
+      const bool stays_apart = items && use.is_kept() && keeps_size && axes_with(output, *items) == 1;
+      if (!stays_apart && !(is_pooled && is_shrunken_side(factors))) check_items(id, factors);
       if (!has_place) continue;
       const Exprs kept = keeps_size ? factors : part_of(size, view.output(port).size(*use.to));
       if (kept.size() > 1) inherit(id, output, *use.to, kept);

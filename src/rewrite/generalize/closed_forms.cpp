@@ -112,6 +112,12 @@ std::optional<ClosedForm> ClosedForms::of_table(const FrozenTable& table, bool m
   if (!form) form = as_waves(core, freed_, known_);
   if (!form && may_border) form = as_bordered(core);
   if (!form && may_slice) form = as_learned(core);
+  // Rows that follow a cache start at its length. That shows in a formula, unless the cache was all but empty.
+  for (const int axis : form ? core.growing_axes() : std::vector<int>())
+    if (const std::optional<Expr> cache = known_.cache_before(core.sizes[axis]);
+        cache && core.growing_axes().size() == 1)
+      if (!form->holds.is_true() || freed_.number(*cache) < kLeastTelling)
+        form->holds = form->holds && eq(*cache, freed_.frozen(*cache));
   if (!form || core.sizes == table.sizes) return form;
   return followed_by(*form, [sizes = table.sizes](Emitter& emit, ValueId x) { return emit.expand(x, sizes); });
 }

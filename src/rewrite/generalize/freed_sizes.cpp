@@ -134,4 +134,15 @@ AxisFactors KnownSizes::parts(Expr size) const {
   return {};
 }
 
+std::optional<Expr> KnownSizes::cache_before(Expr size) const {
+  for (const auto& [number, all] : joined_)
+    for (const AxisFactors& parts : all) {
+      const Shape sizes = shape_of(parts);
+      if (sizes.size() == 2 && sizes[0].symbol() && freed_.varies(sizes[0]) && sizes[0] != size &&
+          scope_.provably_equal(sizes[1], size))
+        return sizes[0];
+    }
+  return std::nullopt;
+}
+
 }  // namespace sw

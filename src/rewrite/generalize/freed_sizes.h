@@ -12,6 +12,9 @@
 
 namespace sw {
 
+/// A number below this is too common to be taken for a size that it equals.
+inline constexpr int64_t kLeastTelling = 3;
+
 /// For each axis, the factors that make it up, outermost first.
 using AxisFactors = std::vector<Exprs>;
 using ExportedSizes = std::map<SymbolId, int64_t>;
@@ -57,6 +60,8 @@ class KnownSizes {
   void add_parts(Expr size, const AxisFactors& parts);
   /// Empty for a size that nothing joined.
   AxisFactors parts(Expr size) const;
+  /// The length of a cache that an axis of this size is appended to.
+  std::optional<Expr> cache_before(Expr size) const;
 
  private:
   const FreedSizes& freed_;

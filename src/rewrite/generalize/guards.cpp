@@ -18,7 +18,8 @@ ValueId violation(Builder& build, SizeBuilder& sizes, Cond condition) {
   const CondNode& node = condition.node();
   const auto number = [&](Expr e) { return sizes.vector(Exprs{e}); };
   const auto compute = [&](SizeOp op, ValueId a, ValueId b) { return a && b ? build.compute(op, a, b) : ValueId(); };
-  if (node.kind == CondKind::NonNegative) return number(max(-node.expr, 0));
+  if (node.kind == CondKind::NonNegative)
+    return build.cast(compute(SizeOp::Less, number(node.expr), number(0)), DType::Int64);
   if (node.is_comparison()) {
     const ValueId is_zero = build.cast(compute(SizeOp::Equal, number(node.expr), number(0)), DType::Int64);
     return node.kind == CondKind::NonZero ? is_zero : compute(SizeOp::Sub, number(1), is_zero);

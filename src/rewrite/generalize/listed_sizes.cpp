@@ -90,6 +90,7 @@ class ListedSizes {
     const Exprs others = t_.known.that_were(stated, size);
     const auto input = std::ranges::find_if(others, [&](Expr other) { return is_size_of_input(other); });
     if (exported != stated && input != others.end()) return *input;
+    if (exported != stated && others.size() == 1 && meets_others()) return others[0];
     // Resizing the input to what it is already is how a model makes sure of that size.
     if (exported == stated && meets_others() && !is_size_of_input(size)) return size;
 

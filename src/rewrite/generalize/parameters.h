@@ -18,6 +18,9 @@ std::optional<Shape> read_listed_sizes(Tracing& t, NodeId node);
 std::optional<Shape> read_pad(Tracing& t, NodeId node);
 std::optional<Shape> read_windows(Tracing& t, NodeId node);
 
+/// At the end of a trace: see `Tracing::hidden_padding`.
+void limit_hidden_padding(Tracing& t);
+
 /// These may change what an input is to be, and then return false: the node is to be visited again.
 bool read_indices(Tracing& t, NodeId node);
 bool read_split(Tracing& t, NodeId node);

@@ -150,6 +150,10 @@ class SliceReader {
     else if (first != 0 && t_.freed.varies(size))
       t_.limit({node_, format("crops {} to {}, and nothing tells how the margins are to share a change", size, count)},
                eq(size - count, t_.freed.frozen(size - count)));
+    if (const std::optional<Expr> cache = t_.known.cache_before(count);
+        cache && start.is_constant() && !t_.freed.varies(size))
+      t_.limit({node_, format("takes rows of a table that may start after the {} of a cache", *cache)},
+               eq(*cache, t_.freed.frozen(*cache)));
     t_.limit({node_, format("takes {} of {} rows", count, size)}, ge(start, 0) && le(start + count, size));
     slice.start = start;
     slice.end = start + count;
@@ -211,7 +215,7 @@ std::optional<int64_t> common_number(const Tensor& tensor) {
 /// A fixed operand with an entry for each exported position, such as a grid to sample an image at.
 bool read_companion(Tracing& t, NodeId node, size_t index, Expr size) {
   const Tensor& operand = t.operand(node, index);
-  for (int axis = 0; axis < operand.rank(); ++axis) {
+  for (int axis = 0; operand.rank() > 1 && axis < operand.rank(); ++axis) {
     if (operand.size(axis) != t.freed.frozen(size) || !t.use(node, {static_cast<int>(index), axis}).is_kept()) continue;
     if (t.put_off(node)) return true;
     const Hindrance doubt{node,
@@ -261,7 +265,12 @@ bool read_indices(Tracing& t, NodeId node) {
 
     const auto stays = [&](Expr position) { return read_position(t, position, size) == position; };
     if (indices.has_values() && std::ranges::all_of(indices.values, stays)) continue;
-    if (!only && t.put_off(node)) return true;
+    if (!only && t.put_off(node)) {
+      // Meanwhile the rule must not see the indices, or it would require an axis that holds them.
+      const bool is_hidden = !t.regrowths.try_emplace({node, index}).second;
+      if (!is_hidden) t.revisit(node);
+      return is_hidden;
+    }
     const Hindrance doubt{node,
                           format("indexes {} by {}, which was made for the exported size of {}", size,
                                  quote(t.model[t.input(node, index)].name), t.freed.frozen(size)),
@@ -310,6 +319,12 @@ bool read_counts(Tracing& t, NodeId node) {
     for (const InputAxis at : has_body ? std::vector<InputAxis>() : axes) {
       const Expr size = t.operand(node, at.input).size(at.axis);
       if (is_count && t.freed.frozen(size) == *number) sizes.push_back(size);
+      if (is_count && t.freed.number(size) > number && t.freed.number(size) <= 2 * *number + 1)
+        t.insist({node,
+                  format("is given the number {}, which is half or more of the {} that {} was in the export", *number,
+                         t.freed.frozen(size), size),
+                  {format("always {}", *number)}},
+                 size);
       if (!t.freed.varies(t.operand(node, index)) && t.freed.number(size) > 1 && !read_companion(t, node, index, size))
         return false;
     }

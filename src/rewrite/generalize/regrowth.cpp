@@ -171,7 +171,8 @@ class Regrower {
 
 void repair_regrowths(Tracing& t) {
   Regrower regrower(t);
-  for (const auto& [use, regrowth] : t.regrowths) regrower.repair(use.first, use.second, regrowth);
+  for (const auto& [use, regrowth] : t.regrowths)
+    if (!regrowth.axes.empty() || !regrowth.elements.empty()) regrower.repair(use.first, use.second, regrowth);
 }
 
 }  // namespace sw

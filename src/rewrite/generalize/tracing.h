@@ -22,9 +22,6 @@
 
 namespace sw {
 
-/// A number below this is too common to be taken for a size that it equals.
-inline constexpr int64_t kLeastTelling = 3;
-
 /// The factors that some axes of a tensor are to have, by axis.
 using WantedAxes = std::map<int, Exprs>;
 
@@ -52,6 +49,10 @@ class Tracing {
   std::map<std::pair<NodeId, size_t>, Regrowth> regrowths;  ///< By node and input.
   std::map<NodeId, WantedAxes> wanted;                      ///< Of the result of a node that has a parameter for it.
   std::map<NodeId, std::vector<NodeRepair>> repairs;
+  /// At some sizes SAME padding is alike on both sides, and looks like any other. These limits are for such windows,
+  /// and apply if another one shows that the model pads that way.
+  std::vector<SizeLimit> hidden_padding;
+  bool shows_same_padding = false;
 
   bool is(NodeId node, Trait trait) const;
   ValueId input(NodeId node, size_t index) const;

@@ -31,8 +31,10 @@ Hindrance padding_doubt(NodeId node, Expr size, const AxisWindow& window) {
           {"SAME padding, which depends on the size", "these amounts"}};
 }
 
-Hindrance extra_padding(NodeId node, Expr size, const AxisWindow& window) {
-  return {node, padding_doubt(node, size, window).why + ", which may fill up the last window", {"these amounts"}};
+/// For amounts that cannot be computed anew, and can only be confirmed.
+Hindrance lopsided_doubt(NodeId node, Expr size, const AxisWindow& window, bool is_same) {
+  const char* const hint = is_same ? ", as SAME padding would" : ", which may fill up the last window";
+  return {node, padding_doubt(node, size, window).why + hint, {"these amounts"}};
 }
 
 std::string pads_text(const Exprs& before, const Exprs& after) {
@@ -92,10 +94,11 @@ class PadReader {
     const Cond agreement = keeps_phase(t_, size, window.stride);
     const bool is_all_here = window.before == padding_.before[axis] && window.after == padding_.after[axis];
     if (!is_all_here || !is_same_padding(t_, size, window)) {
-      if (window.before != window.after) t_.choose(extra_padding(node_, size, window), agreement);
+      if (window.before != window.after) t_.choose(lopsided_doubt(node_, size, window, false), agreement);
       return;
     }
     const bool is_computed = is_computed_from(t_.freed.frozen(size));
+    t_.shows_same_padding = t_.shows_same_padding || (!is_computed && window.before != window.after);
     // A reflection by as much on each side is a layer of its own.
     if (!is_computed && window.before == window.after && window.before > 0 && !padding_.with_zeros) return;
     if (!is_computed && t_.choose(padding_doubt(node_, size, window), agreement) == 1) return;
@@ -195,18 +198,30 @@ std::optional<Shape> read_windows(Tracing& t, NodeId node) {
   if (!data.ranked() || data.rank() != std::ssize(windows.axes) + 2 || windows.pads_itself) return std::nullopt;
   if (windows.pooling != Pooling::None)
     if (std::optional<Shape> shape = read_whole_pool(t, node, windows)) return shape;
+  const NodeId before = t.model[t.input(node, 0)].producer;
+  const bool is_padded = before && t.match->form(before) == Form::Pad;
   const auto slides = [](const AxisWindow& window) { return window.extent > 1 || window.stride > 1; };
   for (const AxisWindow& window : windows.axes) {
     const Expr size = data.size(window.axis);
     if (!t.freed.varies(size) || window.stride < 1) continue;
     if (windows.pooling == Pooling::Average && (slides(window) || std::ranges::none_of(windows.axes, slides)))
       check_bins(t, node, size, window);
-    if (window.stride == 1 || window.before == window.after) continue;
-    Hindrance doubt = extra_padding(node, size, window);
-    if (is_same_padding(t, size, window)) doubt.why = padding_doubt(node, size, window).why + ", as SAME padding would";
-    t.choose(std::move(doubt), keeps_phase(t, size, window.stride));
+    if (window.stride == 1) continue;
+    const bool is_same = is_same_padding(t, size, window);
+    if (window.before == window.after) {
+      if (is_same && window.extent > 1 && !is_padded)
+        t.hidden_padding.push_back({lopsided_doubt(node, size, window, true), keeps_phase(t, size, window.stride)});
+      continue;
+    }
+    t.shows_same_padding = t.shows_same_padding || is_same;
+    t.choose(lopsided_doubt(node, size, window, is_same), keeps_phase(t, size, window.stride));
   }
   return std::nullopt;
+}
+
+void limit_hidden_padding(Tracing& t) {
+  if (!t.shows_same_padding) return;
+  for (const SizeLimit& limit : t.hidden_padding) t.choose(limit, limit.condition);
 }
 
 }  // namespace sw
