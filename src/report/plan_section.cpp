@@ -116,7 +116,9 @@ class PlanSection : public Section {
     std::vector<Row> rows{
         {"arena", byte_size(plan_.arena_bytes), format("lower bound {}", byte_size(plan_.lower_bound_bytes))},
         {"weights", byte_size(plan_.weight_bytes)}};
-    if (is_session()) rows.front() = {"a run", byte_size(plan_.arena_bytes), "tensors and workspace, at the peak"};
+    if (is_session())
+      rows.front() = {"a run", byte_size(plan_.arena_bytes),
+                      format("a peak of {}, and a margin", byte_size(plan_.lower_bound_bytes))};
     if (plan_.variable_bytes > 0) rows.push_back({"variables", byte_size(plan_.variable_bytes)});
     rows.push_back({"inputs", byte_size(plan_.input_bytes)});
     rows.push_back({"total", byte_size(plan_.total_bytes)});

@@ -51,7 +51,9 @@ PEAKS = {
 
 @pytest.mark.parametrize(("graph", "peak"), PEAKS.values(), ids=PEAKS)
 def test_the_peak_counts_what_the_kernels_allocate(graph, peak, save):
-    assert peak <= session_plan(save(graph))["arena_bytes"] <= peak + BOOKKEEPING
+    plan = session_plan(save(graph))
+    assert peak <= plan["lower_bound_bytes"] <= peak + BOOKKEEPING
+    assert plan["arena_bytes"] == plan["lower_bound_bytes"] * 11 // 10
 
 
 def test_a_weight_counts_once_for_each_product_that_packs_it(save):
@@ -63,7 +65,7 @@ def test_the_answer_names_its_allocator(save):
     path = save("x: f32[n, 256]  y = Neg(Abs(x))")
     budget = ["--budget", "3MiB", "--maximize", "n"]
     text = run("plan", path, "--target", "onnxruntime", *budget).stdout
-    assert "n = 1023 is the largest" in text
+    assert "n = 959 is the largest" in text
     assert "enable_cpu_mem_arena = False" in text
     assert "n = 1536 is the largest" in (text := run("plan", path, *budget).stdout)
     assert "--target onnxruntime" in text

@@ -11,6 +11,10 @@
 namespace sw {
 namespace {
 
+/// A session gets a tenth more than its peak. Its runtime holds freed buffers for later tensors, and merges equal
+/// nodes, whose results then live longer. Neither is followed, and both only ever add.
+constexpr int64_t kSessionMarginDivisor = 10;
+
 /// Each node as late as possible: just before the first that needs it. Nodes with effects keep their order.
 std::vector<NodeId> order_on_demand(const DeviceGraph& work) {
   const Model& model = work.model();
@@ -57,7 +61,8 @@ class Planner {
     Buffers buffers = sized_buffers();
     session_ = session_memory(work_, buffers, footprints_);
     Plan plan{.lifetimes = session_lifetimes(work_, assignment_, std::move(buffers), *session_)};
-    plan.arena_bytes = plan.lower_bound_bytes = plan.lifetimes.live[plan.lifetimes.peak()];
+    plan.lower_bound_bytes = plan.lifetimes.live[plan.lifetimes.peak()];
+    plan.arena_bytes = checked_add(plan.lower_bound_bytes, plan.lower_bound_bytes / kSessionMarginDivisor);
     return plan;
   }
 

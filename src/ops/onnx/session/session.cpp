@@ -48,6 +48,9 @@ class SessionModel {
     for (const Graph& graph : model.graphs)
       for (const ValueId output : graph.outputs)
         if (output) is_returned_[output] = true;
+    // The optimizer leaves alone a weight that the caller may feed.
+    if (model.ir_version >= model.dialect->free_initializers_since)
+      for (const ValueId input : model[model.main].inputs) memory.is_constant[input] = false;
   }
 
   void run() {
@@ -65,6 +68,10 @@ class SessionModel {
     return port < model_[id].inputs.size() ? model_[id].inputs[port] : ValueId();
   }
   bool varies(ValueId value) const { return value && !memory_.is_constant[value]; }
+  bool has_fixed_parameters(NodeId id) const {
+    const auto& inputs = model_[id].inputs;
+    return std::none_of(inputs.begin() + 1, inputs.end(), [&](ValueId value) { return varies(value); });
+  }
   bool is_read_once(ValueId value) const { return readers_[value].size() == 1 && !is_returned_[value]; }
   bool is_made_by(ValueId value, std::initializer_list<std::string_view> ops) const {
     return value && model_[value].producer && is_one_of(model_[model_[value].producer], ops);
@@ -146,9 +153,7 @@ class SessionModel {
   }
 
   bool is_folded_into_filter(NodeId id) const {
-    const Node& node = model_[id];
-    return is_one_of(node, {"BatchNormalization"}) && is_conv_result(operand(id, 0)) &&
-           std::none_of(node.inputs.begin() + 1, node.inputs.end(), [&](ValueId value) { return varies(value); });
+    return is_one_of(model_[id], {"BatchNormalization"}) && is_conv_result(operand(id, 0)) && has_fixed_parameters(id);
   }
 
   /// Whether it stands between DequantizeLinear and QuantizeLinear, and the three become one kernel.
@@ -218,7 +223,7 @@ class SessionModel {
              std::ranges::all_of(node.inputs, fills_blocks);
     const bool keeps_blocks = is_one_of(node, {"Relu", "Sigmoid", "Tanh", "HardSigmoid", "BatchNormalization", "Resize",
                                                "Upsample", "GlobalAveragePool", "GlobalMaxPool"});
-    return keeps_blocks && is_blocked(operand(id, 0));
+    return keeps_blocks && is_blocked(operand(id, 0)) && has_fixed_parameters(id);
   }
 
   /// What a copy in the other layout adds to the bytes of a node's input and result. If nothing else reads the input,

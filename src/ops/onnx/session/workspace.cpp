@@ -88,10 +88,10 @@ int64_t softmax(const Call& c) {
   return is_last ? 0 : times({2, c.result_bytes()});
 }
 
-/// Operands are transposed for a product, whose result is transposed again.
+/// Operands are transposed to a common order and then for a product, whose result is transposed again.
 int64_t einsum(const Call& c) {
   int64_t bytes = c.result_bytes();
-  for (int input = 0; input < c.node.input_count(); ++input) bytes = checked_add(bytes, c.bytes(input));
+  for (int input = 0; input < c.node.input_count(); ++input) bytes = total({bytes, c.bytes(input), c.bytes(input)});
   return bytes;
 }
 
