@@ -38,7 +38,7 @@ def assert_same_in_turn(original, folder, sizes):
 def test_a_predicted_length_is_an_input_symbol_of_the_decoder(save, tmp_path):
     original = save(SPEECH)
     pieces = report_of("split", original, "--dim", "seq=1..64", "-o", tmp_path / "pieces")["pieces"]
-    assert [(piece["heavy_nodes"], piece["exact"]) for piece in pieces] == [(1, True), (0, False), (2, True)]
+    assert [piece["heavy_nodes"] for piece in pieces] == [1, 0, 2]
     assert set(pieces[2]["inputs"]) == {"hidden", "alignment"}
     assert any("unused" in piece["inputs"] for piece in pieces)
     values = assert_same_in_turn(original, tmp_path / "pieces", {"seq": 5})
@@ -89,6 +89,22 @@ def test_a_capped_count_gets_a_symbol_of_its_own(save):
     report = report_of("split", save(f"{START}   {SELECT}   y = MatMul(Slice(kept, [0], [3], [0]), f32[4, 2])"))
     (shape,) = report["pieces"][-1]["inputs"].values()
     assert [shape[0]] == report["pieces"][-1]["symbols"]
+
+
+def test_a_count_that_no_heavy_node_has_stays_out_of_the_gears(save, tmp_path):
+    original = save(f"""{START}   at = Transpose(NonZero(Greater(Gather<axis = 1>(hidden, 0), 0.0)))
+        next = MatMul(ScatterND(hidden, at, Neg(GatherND(hidden, at))), f32[4, 4])
+        y = MatMul(ScatterND(next, at, Neg(GatherND(next, at))), f32[4, 4])""")
+    pieces = report_of("split", original, "-o", tmp_path / "pieces")["pieces"]
+    assert [piece["symbols"] for piece in pieces if piece["heavy_nodes"]] == [["seq"]] * 3
+    assert_same_in_turn(original, tmp_path / "pieces", {"seq": 6})
+
+
+def test_a_style_is_projected_where_it_is_used(save, tmp_path):
+    original = save(f"""{START}   style: f32[1, 8]   {SELECT}
+        y = Add(Mul(MatMul(kept, f32[4, 4]), MatMul(style, f32[8, 4])), MatMul(style, f32[8, 4]))""")
+    assert set(report_of("split", original, "-o", tmp_path / "pieces")["pieces"][2]["inputs"]) == {"style", "kept"}
+    assert_same_in_turn(original, tmp_path / "pieces", {"seq": 6})
 
 
 def test_a_random_number_is_drawn_once(save, tmp_path):

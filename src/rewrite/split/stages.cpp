@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "analysis/work.h"
@@ -47,9 +48,13 @@ class Stager {
     stages_.of.resize(model_.nodes.size());
     stages_.can_repeat.resize(model_.nodes.size());
     stages_.source.resize(model_.values.size());
-    for (const NodeId node : nodes_)
+    for (const NodeId node : nodes_) {
       for (const ValueId output : model_[node].outputs)
         if (output) add_size_symbols(facts_[output], sizes_);
+      if (!is_heavy(analysis_, node)) continue;
+      heavy_.insert(node);
+      for (const ValueId operand : operands_of(model_, node)) add_size_symbols(facts_[operand], heavy_sizes_);
+    }
     for (const ValueId input : model_[model_.main].inputs) {
       stages_.source[input] = Source::Data;
       SymbolSet own;
@@ -66,6 +71,7 @@ class Stager {
 
   Stages run() {
     for (const NodeId node : nodes_) place(node);
+    if (cuts_.empty()) defer_static_work();
     std::vector<bool> starts_piece(stages_.count, true);
     if (cuts_.empty()) join_light_stages(starts_piece);
     join_around_unknown_types(starts_piece);
@@ -113,11 +119,15 @@ class Stager {
         stage = std::max(stage, first->second);
     }
 
-    const bool heavy = is_heavy(analysis_, node);
-    if (cuts_.empty() && (is_maker || heavy) && stage % 2 != (is_maker ? 1 : 0)) ++stage;
+    // A made size that no heavy node has would only be one more symbol for the gears of a heavy piece.
+    const auto is_passing = [&](SymbolId symbol) { return is_made(symbol) && !heavy_sizes_.contains(symbol); };
+    const bool heavy = heavy_.contains(node);
+    const bool is_odd =
+        is_maker || (!heavy && (std::ranges::any_of(in_sizes, is_passing) || std::ranges::any_of(results, is_passing)));
+    if (cuts_.empty() && (is_odd || heavy) && stage % 2 != (is_odd ? 1 : 0)) ++stage;
     stages_.of[node] = stage;
     stages_.count = std::max(stages_.count, stage + 1);
-    if (heavy && !is_maker) heavy_stages_.insert(stage);
+    if (heavy && !is_maker) ++heavy_stages_[stage];
     for (const SymbolId symbol : results) first_stage_.try_emplace(symbol, stage);
     trace_sources(node, operands, !is_maker && !heavy);
   }
@@ -143,6 +153,37 @@ class Stager {
     add_element_symbols(facts_[value], symbols);
     const auto is_size = [&](SymbolId symbol) { return !is_made(symbol) || sizes_.contains(symbol); };
     return !facts_[value].values.empty() && std::ranges::all_of(symbols, is_size);
+  }
+
+  /// Work on inputs of fixed size alone waits for the heavy stage that first needs it. A decoder then takes one style
+  /// vector, and not its projection for each layer.
+  void defer_static_work() {
+    HashSet<ValueId> varying;
+    HashSet<NodeId> movable;
+    const auto varies = [&](ValueId value) {
+      return value && (varying.contains(value) || !facts_[value].static_shape());
+    };
+    for (const NodeId node : nodes_) {
+      const auto& outputs = model_[node].outputs;
+      if (stages_.of[node] == 0 && std::ranges::none_of(operands_of(model_, node), varies) &&
+          std::ranges::none_of(outputs, varies))
+        movable.insert(node);
+      else
+        varying.insert(outputs.begin(), outputs.end());
+    }
+    HashMap<NodeId, int> first_needed;
+    for (const NodeId node : std::views::reverse(nodes_)) {
+      const auto needed = first_needed.find(node);
+      if (movable.contains(node) && needed != first_needed.end() && heavy_stages_.contains(needed->second)) {
+        stages_.of[node] = needed->second;
+        if (heavy_.contains(node) && needed->second > 0 && --heavy_stages_[0] == 0) heavy_stages_.erase(0);
+      }
+      for (const ValueId operand : operands_of(model_, node)) {
+        const NodeId producer = model_[operand].producer;
+        if (producer && (!first_needed.contains(producer) || stages_.of[node] < first_needed[producer]))
+          first_needed[producer] = stages_.of[node];
+      }
+    }
   }
 
   /// Only heavy work is worth a cut on either side.
@@ -175,7 +216,9 @@ class Stager {
   SymbolSet sizes_;
   HashSet<NodeId> replaced_makers_;
   std::map<SymbolId, int> first_stage_;  ///< In which a tensor has the symbol in its shape.
-  std::set<int> heavy_stages_;
+  HashSet<NodeId> heavy_;
+  SymbolSet heavy_sizes_;
+  std::map<int, int> heavy_stages_;  ///< Those that have heavy nodes, and how many.
   Stages stages_;
 };
 
