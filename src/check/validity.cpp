@@ -1,9 +1,9 @@
 #include "check/validity.h"
 
 #include <algorithm>
-#include <limits>
 
 #include "analysis/best_data.h"
+#include "check/least_element.h"
 #include "support/hash_map.h"
 #include "symbolic/identity.h"
 
@@ -23,8 +23,9 @@ Space declared_space(const Facts& facts) {
   // The input symbols are the oldest of their scope.
   IdVector<SymbolId, SizeSet> values(facts.inputs.size());
   for (const InputSymbol& input : facts.inputs) {
-    const Bounds int64s = Bounds::at_least(std::numeric_limits<int64_t>::min());
-    values[input.symbol] = SizeSet::of(meet(facts.scope.symbol(input.symbol).declared, int64s)).value_or(SizeSet());
+    const Bounds& declared = facts.scope.symbol(input.symbol).declared;
+    const Bounds kept = declared.upper() < kLeastElement ? declared : meet(declared, Bounds::at_least(kLeastElement));
+    values[input.symbol] = SizeSet::of(kept).value_or(SizeSet());
   }
   Space space(std::move(values));
   for (const Cond premise : facts.premises) space.narrow(premise);

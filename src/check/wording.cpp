@@ -4,6 +4,7 @@
 #include <array>
 #include <limits>
 
+#include "check/least_element.h"
 #include "graph/value_names.h"
 
 namespace sw {
@@ -27,6 +28,7 @@ std::optional<std::vector<int64_t>> few_members(const SizeSet& set) {
 }
 
 std::string ends_of(int64_t low, std::optional<int64_t> high) {
+  if (low == kLeastElement) return high ? format("up to {}", *high) : "any integer";
   return low == high ? std::to_string(low) : format("{}..{}", low, high ? std::to_string(*high) : "");
 }
 

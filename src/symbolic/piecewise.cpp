@@ -55,7 +55,7 @@ class Probe {
   bool pointwise = false;    ///< No cutting makes the expression linear.
 
  private:
-  void limit(int64_t last) { reach = std::min(reach, last); }
+  void limit(int64_t last) { reach = std::min({reach, last, kEndless - 1}); }
 
   Line at_this_point(int64_t value) {
     limit(0);

@@ -47,6 +47,14 @@ def test_a_flag_is_a_symbol_of_the_counter_example(save, runtime, text):
     run("check", save(text), "--dim", "n=1..6", "--dim", "flag=1")
 
 
+def test_a_flag_is_tried_at_every_value_of_its_type(save, runtime):
+    text = "x: f32[n]   flag: i64[]   y = ConstantOfShape(Unsqueeze(Add(Size(x), flag), [0]))"
+    for options in ([], ["--value", "flag=?"]):
+        report = report_of("check", save(text), "--dim", "n=4..6", *options, status=1)
+        assert not runs_at(runtime, text, **report["counterexample"])
+    assert "any integer" in run("check", save(FLAGS["integer"]), "--dim", "n=1..3").stdout
+
+
 def test_one_token_is_no_flag(save):
     report = report_of("check", save("id: i64[1, 1]   table = f32[8, 2]   y = Gather(table, id)"))
     assert report["symbols"] == {} and len(report["on_data"]) == 1
