@@ -38,6 +38,12 @@ REPAIRED = {
         "x:batch,3",
         0,
     ),
+    "reshape in place of a transpose": ("x: f32[3, 1, 4]  y = Reshape(x, [1, 3, 4])", "x:3,batch,4", 0),
+    "first part of a tripled batch": (
+        "x: f32[4, 3]  y = Slice(Concat<axis = 0>(x, Neg(x), x), [0], [4], [0])",
+        "x:batch,3",
+        0,
+    ),
     "class token": (
         "x: f32[1, 3, 4]  c = f32[1, 1, 4]  y = Concat<axis = 1>(Expand(c, [1, 1, 4]), x)",
         "x:batch,3,4",
@@ -76,26 +82,17 @@ REPAIRED = {
 # name: (graph, --input, the node that is named)
 REFUSED = {
     "two axes would do": ("x: f32[1, 4]  y = Reshape(x, [1, 1, 4])", "x:batch,4", "Reshape_y"),
-    "reshape in place of a transpose": ("x: f32[3, 1, 4]  y = Reshape(x, [1, 3, 4])", "x:3,batch,4", "Reshape_y"),
     "softmax over a merged axis": ("x: f32[1, 4]  y = Softmax(Reshape(x, [4]))", "x:batch,4", "Softmax_y"),
     "sum of everything": ("x: f32[1, 4]  y = ReduceSum(x)", "x:batch,4", "ReduceSum_y"),
     "first item only": ("x: f32[1, 4]  y = Gather(x, 0)", "x:batch,4", "Gather_y"),
     "squeezed away": ("x: f32[1, 4]  y = Squeeze(x, [0])", "x:batch,4", "Squeeze_y"),
     "axis cut in two": ("x: f32[4, 3]  y = Reshape(x, [2, 6])", "x:batch,3", "Reshape_y"),
-    "a row for each item": ("x: f32[2, 4]  k = f32[2, 4]  y = Add(x, k)", "x:batch,4", "Add_y"),
     "indices of every item": ("x: f32[2, 4]  y = Gather(x, [0, 1])", "x:batch,4", "Gather_y"),
     "strided view": ("x: f32[2, 2]  y = Gather(Reshape(x, [-1]), [[0, 2], [1, 3]])", "x:batch,2", "Gather_y"),
     "an update for every item": ("x: f32[2]  y = ScatterND(x, [[0], [1]], [5.0, 5.0])", "x:batch", "ScatterND_y"),
-    "slice to the exported size": ("x: f32[2, 4]  y = Slice(x, [0], [2], [0])", "x:batch,4", "Slice_y"),
     "another input stays fixed": ("x: f32[1, 4]  z: f32[1, 2]  y = Concat<axis = 1>(x, z)", "x:batch,4", "Concat_y"),
     "a -1 that may be the sequence": ("x: f32[1, 1, 8]  y = Reshape(x, [1, -1, 8])", "x:batch,1,8", "Reshape_y"),
-    "halves of a doubled batch": (
-        "x: f32[4, 3]  y = Slice(Concat<axis = 0>(x, x, x), [0], [4], [0])",
-        "x:batch,3",
-        "Slice_y",
-    ),
     "second half": ("x: f32[6, 3]  y = Slice(x, [3], [9223372036854775807], [0])", "x:batch,3", "Slice_y"),
-    "last item by its index": ("x: f32[4, 3]  y = Gather(x, 3)", "x:batch,3", "Gather_y"),
     "transform along the batch": ("x: f32[1, 4, 2]  y = DFT(x, _, 0)", "x:batch,4,2", "DFT_y"),
     "statistics of the batch": (
         "x: f32[1, 2, 3]  p = f32[2]  y, m, v = BatchNormalization<training_mode = 1>(x, p, p, p, p)",

@@ -18,6 +18,7 @@ namespace {
 
 /// A node is visited again for each axis that is freed behind it, so this is far more than any needs.
 constexpr size_t kMostVisitsPerNode = 64;
+constexpr int kLikenessSteps = 6;
 
 class AxisFollower {
  public:
@@ -28,7 +29,8 @@ class AxisFollower {
         facts_(trace.facts),
         sweep_(model_, subject.table, subject.premises, facts_),
         t_(model_, subject.table, subject.freed, subject.picks, trace),
-        scalars_(t_) {}
+        scalars_(t_),
+        may_move_items_(subject.may_move_items) {}
 
   void run() {
     NodeId at;
@@ -48,7 +50,7 @@ class AxisFollower {
     } catch (const DivisionByZero&) {
       trace_.failure = Frozen{{at, "has a size that divides by zero at the exported sizes"}};
     }
-    for (auto& [place, fork] : forks_) trace_.forks.push_back(std::move(fork));
+
     for (const NodeId node : model_[model_.main].nodes)
       if (const auto found = t_.repairs.find(node); found != t_.repairs.end())
         std::ranges::move(found->second, std::back_inserter(trace_.repairs));
@@ -186,21 +188,46 @@ class AxisFollower {
     return {piece};
   }
 
-  void visit_reshape(NodeId node) {
-    const Exprs target = stated_target(t_, node);
-    const std::vector<AxisFactors> found = reshapings(t_, node, target);
-    forks_.erase(t_.place(node));
-    if (found.empty()) return sweep_.visit(node);
-    if (found.size() > 1) {
-      ReshapeFork& fork = forks_[t_.place(node)] = ReshapeFork{node, {}};
+  /// What a fork looks like: where each choice puts the unseen sizes, and the operators around it.
+  std::string likeness(NodeId node, const std::vector<AxisFactors>& found) const {
+    const auto unseen = [&](const Exprs& axis) {
+      return join(axis, " ", [&](Expr factor) { return t_.freed.is_unseen(factor) ? to_string(factor) : "_"; });
+    };
+    std::string text = join(found, "|", [&](const AxisFactors& factors) { return join(factors, ",", unseen); });
+    if (const NodeId before = model_[t_.input(node, 0)].producer) text += model_[before].op;
+    for (int step = 0; step < kLikenessSteps && !model_[node].outputs.empty(); ++step) {
+      const ValueId value = model_[node].outputs[0];
+      if (!value || t_.readers(value).empty()) break;
+      node = t_.readers(value).front();
+      const SmallVector<ValueId>& inputs = model_[node].inputs;
+      text += format(" {}{}", model_[node].op, std::ranges::find(inputs, value) - inputs.begin());
+    }
+    return text;
+  }
+
+  /// The first fork speaks for the later ones that look the same, as those of repeated layers do. So the search grows
+  /// with the kinds of layer, and not with their number.
+  const ReshapeFork& fork_of(NodeId node, const std::vector<AxisFactors>& found) {
+    const auto [entry, is_new] = fork_places_.try_emplace(likeness(node, found), trace_.forks.size());
+    if (is_new) {
+      ReshapeFork& fork = trace_.forks.emplace_back(ReshapeFork{node});
       for (const SymbolId symbol : t_.operand(node, 0).count().symbols())
         if (t_.freed.is_unseen(t_.scope.expr(symbol))) fork.unseen += t_.scope.expr(symbol);
       for (const AxisFactors& factors : found) fork.shapes.push_back(to_string(factors));
     }
-    const auto choice = choices_.find(node);
+
+    return trace_.forks[entry->second];
+  }
+
+  void visit_reshape(NodeId node) {
+    const Exprs target = stated_target(t_, node);
+    std::vector<AxisFactors> found = reshapings(t_, node, target);
+    if (may_move_items_) add_moves(t_.freed, found);
+    if (found.empty()) return sweep_.visit(node);
+    const auto choice = found.size() > 1 ? choices_.find(fork_of(node, found).node) : choices_.end();
     const AxisFactors& factors = found[choice == choices_.end() ? 0 : std::min(choice->second, found.size() - 1)];
     const Shape shape = shape_of(factors);
-    if (!gives_shape(t_, target, shape)) repair_target(t_, node, shape);
+    repair_reshape(t_, node, target, factors);
     sweep_.visit(node, [&](Op& op) {
       Tensor result = op.input(0).reshaped(shape);
       result.from_data = op.input(0).from_data;
@@ -417,8 +444,9 @@ class AxisFollower {
   Sweep sweep_;
   Tracing t_;
   FrozenScalars scalars_;
-  std::map<size_t, ReshapeFork> forks_;  ///< By the place of their node.
-  size_t visited_ = 0;                   ///< The nodes before this place have been visited.
+  bool may_move_items_;
+  std::map<std::string, size_t> fork_places_;  ///< By their likeness.
+  size_t visited_ = 0;                         ///< The nodes before this place have been visited.
 };
 
 }  // namespace

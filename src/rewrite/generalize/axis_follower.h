@@ -18,7 +18,8 @@ struct TraceSubject {
   const Premises& premises;
   const Picks& picks;
   ExportedSizes freed;
-  ExportedSizes held;  ///< The symbols that stay at what they were.
+  ExportedSizes held;           ///< The symbols that stay at what they were.
+  bool may_move_items = false;  ///< Whether a Reshape may stand for a Transpose: see `add_moves`.
 };
 
 AxisTrace trace_axes(const TraceSubject& subject, const Choices& choices);

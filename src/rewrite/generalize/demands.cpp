@@ -220,7 +220,10 @@ class Reconciler {
     Tie summed;
     for (int input = 0; input < view.input_count(); ++input) {
       for (int axis = 0; axis < view.rank(input).value_or(0); ++axis) {
-        const AxisUse use = axis_use(def, view, {input, axis});
+        AxisUse use = axis_use(def, view, {input, axis});
+        // Indices of the data's rank keep an axis once they are as long on it.
+        if (use.how == Along::Unknown && input < 2 && t_.match->indices_input(node_) && view.rank(0) == view.rank(1))
+          use = AxisUse::keeps(axis);
         if (use.how == Along::Reduces) summed.push_back({{input, axis}, false, true});
         if (use.to < 0 || *use.to >= kMaxRank || (!use.is_kept() && use.how != Along::Mixes)) continue;
         if (*use.to >= std::ssize(ties_)) ties_.resize(*use.to + 1);

@@ -1,6 +1,7 @@
 #include "rewrite/generalize/regrouping.h"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 namespace sw {
@@ -95,6 +96,26 @@ std::vector<AxisFactors> placements(const FreedSizes& freed, const AxisFactors& 
   if (fewest == 0 && placer.needs_no_repair(found.front())) found.resize(1);
   if (fewest > 0) std::ranges::stable_partition(found, [&](const AxisFactors& f) { return placer.needs_no_repair(f); });
   return found;
+}
+
+void add_moves(const FreedSizes& freed, std::vector<AxisFactors>& found) {
+  if (found.empty()) return;
+  Exprs unseen;
+  AxisFactors others;
+  for (const Exprs& axis : found.front()) {
+    std::ranges::copy_if(axis, std::back_inserter(unseen), [&](Expr factor) { return freed.is_unseen(factor); });
+    others.push_back(freed.seen(axis));
+  }
+  if (unseen.size() != 1) return;
+  std::vector<AxisFactors> moved;
+  for (size_t axis = 0; axis < others.size(); ++axis)
+    if (others[axis] == Exprs{1}) moved.emplace_back(others)[axis] = unseen;
+  if (moved.empty()) {
+    others[0].insert(others[0].begin(), unseen[0]);
+    if (std::ranges::count(found, others) == 0) found.push_back(std::move(others));
+  } else {
+    found = std::move(moved);
+  }
 }
 
 std::optional<AxisFactors> exchanged(const FreedSizes& freed, const AxisFactors& from, const Shape& exported) {

@@ -19,6 +19,10 @@ namespace sw {
 std::vector<AxisFactors> placements(const FreedSizes& freed, const AxisFactors& from, const Shape& exported,
                                     const Exprs& target);
 
+/// A simplifier turns a Transpose that moves only an axis of size 1 into a Reshape. So this adds the shapes that give a
+/// batch of 1 any axis of size 1, or else the outermost place, whatever the order of the elements.
+void add_moves(const FreedSizes& freed, std::vector<AxisFactors>& found);
+
 /// For a Reshape that only exchanges some sizes, as the shift of relative positions does: `[n, 2*n]` to `[2*n, n]`.
 std::optional<AxisFactors> exchanged(const FreedSizes& freed, const AxisFactors& from, const Shape& exported);
 

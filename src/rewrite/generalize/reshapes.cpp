@@ -1,6 +1,8 @@
 #include "rewrite/generalize/reshapes.h"
 
 #include <algorithm>
+#include <functional>
+#include <utility>
 
 #include "rewrite/generalize/regrouping.h"
 #include "rewrite/simplify/targets.h"
@@ -48,6 +50,19 @@ Exprs into_blocks(Tracing& t, NodeId node, const Cut& cut) {
   t.limit({node, why},
           patch ? divisible(t.scope.expr(size.symbols()[0]), *patch * cut.inner) : divisible(size, cut.inner));
   return {t.scope.simplify(floor_div(size, cut.inner)), cut.inner};
+}
+
+/// For factors of which one is unseen: the product of those before it, that one, and the product of the rest.
+std::optional<Shape> around_items(const FreedSizes& freed, const AxisFactors& factors) {
+  Shape sizes{1};
+  for (const Exprs& axis : factors)
+    for (const Expr factor : axis) {
+      if (freed.is_unseen(factor))
+        sizes.append(Exprs{factor, 1});
+      else
+        sizes.back() *= factor;
+    }
+  return sizes.size() == 3 ? std::optional(sizes) : std::nullopt;
 }
 
 }  // namespace
@@ -103,14 +118,28 @@ bool gives_shape(const Tracing& t, const Exprs& target, const Shape& shape) {
                             [&](Expr entry, Expr size) { return entry == -1 || t.are_equal(entry, size); });
 }
 
-void repair_target(Tracing& t, NodeId node, const Shape& shape) {
-  const Exprs target = plainest_target(t.scope, t.operand(node, 0).shape, shape, t.match->zero(node)).value_or(shape);
-  const Tensor& stated = t.operand(node, 1);
-  const auto apply = [target, dtype = stated.dtype](Emitter& emit) {
-    return emit.set_input(1, emit.sizes(target, dtype));
+void repair_reshape(Tracing& t, NodeId node, const Exprs& stated, const AxisFactors& factors) {
+  const Shape shape = shape_of(factors);
+  const Tensor& listed = t.operand(node, 1);
+  const auto add = [&](std::string after, std::function<bool(Emitter&)> apply) {
+    t.repairs[node].push_back({node, t.input(node, 1), to_string(Exprs(listed.values.begin(), listed.values.end())),
+                               std::move(after), std::move(apply)});
   };
-  t.repairs[node].push_back(
-      {node, t.input(node, 1), to_string(Exprs(stated.values.begin(), stated.values.end())), to_string(target), apply});
+  const std::optional<Shape> from = around_items(t.freed, t.factors_of(t.input(node, 0)));
+  const std::optional<Shape> to = around_items(t.freed, factors);
+  if (from && to && t.freed.frozen((*from)[0] - (*to)[0]) != 0) {
+    return add(to_string(shape) + ", by a Transpose", [from = *from, to = *to, shape](Emitter& emit) {
+      const Ints exchange{1, 0, 2};
+      ValueId value = emit.input(0);
+      if (from[0] != 1) value = emit.build().transpose(emit.reshape(value, from), exchange);
+      if (to[0] != 1) value = emit.build().transpose(emit.reshape(value, {to[1], to[0], to[2]}), exchange);
+      return emit.replace_result(emit.reshape(value, shape));
+    });
+  }
+  if (gives_shape(t, stated, shape)) return;
+  const Exprs target = plainest_target(t.scope, t.operand(node, 0).shape, shape, t.match->zero(node)).value_or(shape);
+  add(to_string(target),
+      [target, dtype = listed.dtype](Emitter& emit) { return emit.set_input(1, emit.sizes(target, dtype)); });
 }
 
 }  // namespace sw

@@ -17,7 +17,8 @@ std::vector<AxisFactors> reshapings(Tracing& t, NodeId node, const Exprs& target
 
 /// Whether the target needs no repair to give this shape.
 bool gives_shape(const Tracing& t, const Exprs& target, const Shape& shape);
-void repair_target(Tracing& t, NodeId node, const Shape& shape);
+/// Makes the node give these factors, unless it does.
+void repair_reshape(Tracing& t, NodeId node, const Exprs& stated, const AxisFactors& factors);
 
 /// `[batch x 4, 8]`
 std::string to_string(const AxisFactors& factors);

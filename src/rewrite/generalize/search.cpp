@@ -102,6 +102,18 @@ class ChoiceSearch {
   int64_t visits_ = 0;
 };
 
+AxisTrace search_choices(TraceSubject subject) {
+  AxisTrace trace = ChoiceSearch(subject).run();
+  const auto is_to_blame = [&](const auto& symbol) {
+    return symbol.second == 1 && trace.failure->size.mentions(symbol.first);
+  };
+  if (!trace.failure || !trace.failure->readings.empty() || std::ranges::none_of(subject.freed, is_to_blame))
+    return trace;
+  subject.may_move_items = true;
+  AxisTrace with_moves = ChoiceSearch(subject).run();
+  return with_moves.failure ? std::move(trace) : std::move(with_moves);
+}
+
 /// The symbols to give up after a failure. The batch goes last, since it is the likeliest to be free of the trouble.
 std::vector<SymbolId> to_hold(const AxisTrace& failed, const ExportedSizes& exported) {
   const FreedSizes freed(failed.facts, exported);
@@ -126,7 +138,7 @@ Solution find_repairs(TraceSubject subject) {
   std::vector<std::pair<SymbolId, Hindrance>> reasons;
   std::optional<AxisTrace> first;
   while (!subject.freed.empty()) {
-    AxisTrace trace = ChoiceSearch(subject).run();
+    AxisTrace trace = search_choices(subject);
     if (!trace.failure) {
       Solution solution{std::move(trace)};
       for (const auto& [symbol, obstacle] : reasons)
