@@ -38,10 +38,15 @@ TYPES = ["float32", "float16", "float64", "int64", "int32", "int8", "uint8", "bo
 # Types that NumPy cannot feed are cast inside the model.
 CAST_TYPES = [TensorProto.BFLOAT16]
 SIZES = [1, 2, 2, 3, 3, 4, 4, 6, 8, 16]
-# For operators that the tables have only in subgraphs, or at opsets that the runtime does not load.
+# For operators that the tables have only in subgraphs, or in forms that the runtime does not load at some version.
 MORE_ROWS = [
-    "x: f32[n]\ny = Identity(Relu(x))",
-    "x: f32[n]   c: bool[]\ny = If<then_branch = { return Neg(1.0) }, else_branch = { return Abs(1.0) }>(c)",
+    "x: f32[n, 2]\ny = Flatten(Clip(Mean(Min(Sum(x, x), x), Identity(Relu(x)))))\na = Less(x, x)\nb = Greater(x, x)",
+    "opset 10\nx: f32[1, 1, n]\ny = Resize(x, [1.0, 1.0, 2.0])",
+    "opset 11\nx: f32[1, 1, n]\ny = Resize(x, f32([]), [1.0, 1.0, 2.0])",
+    "opset 9\nx: f32[n, 3]\ny, i = TopK<k = 2>(x)",
+    "x: f32[n]\ny = Loop<body = (i: i64[], go: bool[], s) { return Identity(go), Identity(s) }>(2, true, x)",
+    "opset 8\ns: f32[1]   x: f32[1, n]\ny = Scan<num_scan_inputs = 1, body = (a, b) { return Add(a, b) }>(_, s, x)",
+    "x: f32[n]   c: bool[]\ny = If<then_branch = { return Identity(1.0) }, else_branch = { return Identity(2.0) }>(c)",
     "opset 24\ncache: f32[2, 6, 3]   x: f32[2, 2, 3]\ny = TensorScatter(cache, x, [1, 0])",
 ]
 

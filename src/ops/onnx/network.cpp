@@ -135,7 +135,7 @@ AxisUse local_response_axes(const AxisQuery& q) { return q.axis == 1 ? AxisUse::
 
 Tensors batch_normalization(Op& op) {
   const Tensor& x = op.input(0);
-  const bool is_spatial = op.flag("spatial", true);
+  const bool is_spatial = op.integer("spatial", 1) == 1;
   const bool is_training = op.version() < 14 ? op.output_count() > 1 : op.flag("training_mode");
   op.expect(op.version() < 14 || op.output_count() == (is_training ? 3 : 1),
             "there must be 3 outputs in training, and otherwise 1");

@@ -114,10 +114,11 @@ Tensor expand(Op& op) {
   return rules::expand(op, op.input(0), op.elements(shape));
 }
 
-/// The kernel also takes vectors of one element, which the runtime refuses wherever it sees them on loading.
+/// The kernel also takes vectors of one element. The runtime refuses those on loading, if all three are constants.
 Tensor range(Op& op) {
-  for (const Tensor* input : op.inputs())
-    if (input->ranked() && input->rank() > 0) op.unchecked("the runtime may refuse a bound that is no scalar");
+  const TensorRefs inputs = op.inputs();
+  if (std::ranges::all_of(inputs, [](const Tensor* input) { return input->constant != nullptr; }))
+    for (const Tensor* input : inputs) rules::expect_rank(op, input, 0, "each constant");
   return rules::range(op, op.input(0), op.input(1), op.input(2));
 }
 
