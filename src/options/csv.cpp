@@ -1,7 +1,7 @@
 #include "options/csv.h"
 
 #include <algorithm>
-#include <boost/tokenizer.hpp>
+#include <boost/token_functions.hpp>
 #include <charconv>
 #include <cmath>
 #include <memory>
@@ -72,10 +72,11 @@ std::optional<std::string_view> CsvRecords::next() {
 }
 
 void split_record(std::string_view record, char separator, std::vector<std::string>& cells) {
-  using Separator = boost::escaped_list_separator<char>;
-  const boost::tokenizer<Separator, std::string_view::const_iterator> tokens(record, Separator("", {separator}, "\""));
+  boost::escaped_list_separator<char> read_cell("", {separator}, "\"");
   cells.clear();
-  for (std::string_view cell : tokens) {
+  std::string text;
+  for (std::string_view::const_iterator next = record.begin(); read_cell(next, record.end(), text);) {
+    std::string_view cell = text;
     while (cell.starts_with(kNoBreakSpace)) cell.remove_prefix(kNoBreakSpace.size());
     while (cell.ends_with(kNoBreakSpace)) cell.remove_suffix(kNoBreakSpace.size());
     cells.emplace_back(trim(cell));

@@ -149,3 +149,44 @@ def test_the_size_from_which_a_term_dominates(save):
 @pytest.mark.parametrize("name", ["bert-fixed", "gpt2", "unet"])
 def test_every_node_of_the_examples_is_counted(name):
     assert report_of("cost", ROOT / f"examples/models/{name}.onnx")["cost"]["uncounted"] == []
+
+
+def test_a_tensorflow_loop_of_plain_nodes_counts_its_trips_and_its_branch(tmp_path):
+    def node(name, op, *inputs, **attributes):
+        fields = [f'input: "{each}"' for each in inputs]
+        fields += [f'attr {{ key: "{key}" value {{ {value} }} }}' for key, value in attributes.items()]
+        return f'node {{ name: "{name}" op: "{op}" {" ".join(fields)} }}'
+
+    def number(name, value, *after):
+        tensor = f"tensor {{ dtype: DT_INT32 tensor_shape {{}} int_val: {value} }}"
+        return node(name, "Const", *after, dtype="type: DT_INT32", value=tensor)
+
+    frame = {"frame_name": 's: "loop"'}
+    nodes = [
+        node("x", "Placeholder", dtype="type: DT_FLOAT", shape="shape { dim { size: 4 } dim { size: 4 } }"),
+        number("zero", 0),
+        node("i_in", "Enter", "zero", **frame),
+        node("x_in", "Enter", "x", **frame),
+        node("i", "Merge", "i_in", "i_next"),
+        node("s", "Merge", "x_in", "s_next"),
+        number("ten", 10, "^i"),
+        node("more", "Less", "i", "ten"),
+        node("go", "LoopCond", "more"),
+        node("i_gate", "Switch", "i", "go"),
+        node("s_gate", "Switch", "s", "go"),
+        node("trip", "Identity", "i_gate:1"),
+        number("one", 1, "^trip"),
+        number("three", 3, "^trip"),
+        node("early", "Less", "trip", "three"),
+        node("fork", "Switch", "s_gate:1", "early"),
+        node("square", "MatMul", "fork:1", "fork:1"),
+        node("join", "Merge", "fork", "square"),
+        node("step", "AddV2", "trip", "one"),
+        node("i_next", "NextIteration", "step"),
+        node("s_next", "NextIteration", "join"),
+        node("y", "Exit", "s_gate"),
+    ]
+    (tmp_path / "loop.pbtxt").write_text("\n".join(nodes))
+    report = report_of("cost", tmp_path / "loop.pbtxt")
+    assert (report["tensors"]["more:0"]["other"], report["tensors"]["step:0"]["other"]) == (11, 10)
+    assert report["cost"]["macs"] == 3 * 4 * 4 * 4

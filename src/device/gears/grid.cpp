@@ -64,7 +64,7 @@ Grid::Grid(const RankedRequests& ranked, const Prices& prices, Levels levels)
     if (gear) dearest = std::max(dearest, prices_.back());
     if (counts_[cell] == 0) continue;
     occupied_.push_back(cell);
-    corners_.push_back(corner(cell));
+    for (const uint32_t rank : corner(cell)) corners_.push_back(rank);
   }
   penalty_ = 2 * dearest * std::accumulate(counts_.begin(), counts_.end(), 0.0);
 }
@@ -97,12 +97,17 @@ double Grid::price_under(const Cells& gears, size_t server) const {
 
 std::vector<size_t> Grid::servers(const Cells& gears) const {
   std::vector<size_t> found(occupied_.size(), gears.size());
+  std::vector<double> least(occupied_.size(), penalty_);
+  const size_t axes = levels_.size();
   for (size_t gear = 0; gear < gears.size(); ++gear) {
     const Ranks top = corner(gears[gear]);
-    for (size_t i = 0; i < occupied_.size(); ++i)
-      if (prices_[gears[gear]] < price_under(gears, found[i]) &&
-          std::ranges::equal(top, corners_[i], std::greater_equal()))
-        found[i] = gear;
+    const double price = prices_[gears[gear]];
+    // A cell that a gear holds does not come after the gear's own.
+    for (size_t i = 0; i < occupied_.size() && occupied_[i] <= gears[gear]; ++i) {
+      if (price >= least[i] || !std::equal(top.data(), top.data() + axes, &corners_[i * axes], std::greater_equal())) continue;
+      found[i] = gear;
+      least[i] = price;
+    }
   }
   return found;
 }

@@ -56,7 +56,7 @@ class Grid {
   std::vector<double> counts_;
   std::vector<double> prices_;  ///< Infinite where there is no valid gear.
   Cells occupied_;
-  std::vector<Ranks> corners_;  ///< Of those.
+  std::vector<uint32_t> corners_;  ///< Of those, one after the other.
   double penalty_ = 0;          ///< The price of a request with no gear: more than all others together can cost.
   int64_t steps_left_ = 0;
 };
