@@ -190,3 +190,17 @@ def test_a_tensorflow_loop_of_plain_nodes_counts_its_trips_and_its_branch(tmp_pa
     report = report_of("cost", tmp_path / "loop.pbtxt")
     assert (report["tensors"]["more:0"]["other"], report["tensors"]["step:0"]["other"]) == (11, 10)
     assert report["cost"]["macs"] == 3 * 4 * 4 * 4
+
+
+def test_a_tensorflow_call_counts_its_body(tmp_path):
+    (tmp_path / "call.pbtxt").write_text("""
+        node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } }
+               attr { key: "shape" value { shape { dim { size: 3 } dim { size: 3 } } } } }
+        node { name: "y" op: "PartitionedCall" input: "x" attr { key: "f" value { func { name: "square" } } }
+               attr { key: "Tout" value { list { type: DT_FLOAT } } } }
+        library { function {
+          signature { name: "square" input_arg { name: "a" type: DT_FLOAT } output_arg { name: "b" type: DT_FLOAT } }
+          node_def { name: "p" op: "MatMul" input: "a" input: "a" }
+          ret { key: "b" value: "p:product:0" } } }""")
+    report = report_of("cost", tmp_path / "call.pbtxt")
+    assert (report["cost"]["macs"], report["tensors"]["y:0"]["shape"], report["diagnostics"]) == (27, [3, 3], [])

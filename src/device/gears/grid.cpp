@@ -104,7 +104,8 @@ std::vector<size_t> Grid::servers(const Cells& gears) const {
     const double price = prices_[gears[gear]];
     // A cell that a gear holds does not come after the gear's own.
     for (size_t i = 0; i < occupied_.size() && occupied_[i] <= gears[gear]; ++i) {
-      if (price >= least[i] || !std::equal(top.data(), top.data() + axes, &corners_[i * axes], std::greater_equal())) continue;
+      if (price >= least[i] || !std::equal(top.data(), top.data() + axes, &corners_[i * axes], std::greater_equal()))
+        continue;
       found[i] = gear;
       least[i] = price;
     }

@@ -57,7 +57,7 @@ class Grid {
   std::vector<double> prices_;  ///< Infinite where there is no valid gear.
   Cells occupied_;
   std::vector<uint32_t> corners_;  ///< Of those, one after the other.
-  double penalty_ = 0;          ///< The price of a request with no gear: more than all others together can cost.
+  double penalty_ = 0;             ///< The price of a request with no gear: more than all others together can cost.
   int64_t steps_left_ = 0;
 };
 
