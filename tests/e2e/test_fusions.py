@@ -11,6 +11,10 @@ IMAGE = "x: f32[n, 4, 2, m]  g = f32[4, 1, 1]  b = f32[4, 1, 1]"
 CENTRED = f"{X}  d = Sub(x, ReduceMean(x, [-1]))"
 DEVIATION = "Sqrt(Add(ReduceMean(Pow(d, 2.0), [-1]), 0.01))"
 SQUARES = "Add(ReduceMean(Mul(x, x), [2]), 0.01)"
+MOMENTS = f"""{X}  mean = Mul(ReduceSum<keepdims = 0>(x, [2]), 0.25)
+              v = Max(0.0, Sub(Mul(ReduceSum<keepdims = 0>(Mul(x, x), [2]), 0.25), {{}}))
+              k = Mul(Reciprocal(Sqrt(Add(Unsqueeze(v, [2]), 0.01))), g)
+              y = Add(Mul(Sub(x, Unsqueeze(mean, [2])), k), b)"""
 TANH = "Tanh(Mul(Add(x, Mul(Pow(x, 3.0), {})), 0.7978845608))"
 GROUPS = "InstanceNormalization<epsilon = 0.01>(Reshape(x, [0, 2, -1]), {}, [0.0, 0.0])"
 HEADS = "x: f32[n, 2, m, 4]  a: f32[n, 1, m, 2]  low = Slice(x, [0], [2], [3])  high = Slice(x, [2], [4], [3])"
@@ -33,6 +37,7 @@ FUSED = {
         "scale first": f"{CENTRED}  y = Add(b, Mul(d, Div(g, {DEVIATION})))",
         "tensorflow": f"""{X}  mean = ReduceMean(x, [2])  d = Sub(x, mean)  k = Mul(Reciprocal({DEVIATION}), g)
                           y = Add(Mul(x, k), Sub(b, Mul(mean, k)))""",
+        "jax": MOMENTS.format("Mul(mean, mean)"),
         "sums over two axes": f"""{X}  d = Sub(x, Div(ReduceSum(x, [1, 2]), 12.0))
                                   y = Mul(d, Pow(Add(Div(ReduceSumSquare(d, [2, 1]), 12.0), 0.01), -0.5))""",
         "channels first": f"""{IMAGE}  d = Sub(x, ReduceMean(x, [1]))
@@ -44,7 +49,9 @@ FUSED = {
         "float16": "x: f16[n, 4]  y = Div(x, Sqrt(Add(ReduceMean(Mul(x, x), [1]), f16(0.01))))",
     },
     "GroupNormalization": {
-        "pytorch": f"{IMAGE}  y = Add(Mul(Reshape({GROUPS.format('[1.0, 1.0]')}, Shape(x)), g), b)",
+        "pytorch": f"""{IMAGE.replace("m]", "5]")}
+                       y = Add(Mul(Reshape({GROUPS.format("[1.0, 1.0]")}, Shape(x)), g), b)""",
+        "flattened": f"x: f32[2, 4, 2, 3]  y = Reshape({GROUPS.format('[1.0, 1.0]')}, [0, 4, -1])",
         "by hand": """x: f32[2, 4, 3]  r = Reshape(x, [2, 2, 2, 3])  d = Sub(r, ReduceMean(r, [2, 3]))
                       y = Reshape(Div(d, Sqrt(Add(ReduceMean(Mul(d, d), [2, 3]), 0.01))), [2, 4, 3])""",
     },
@@ -75,6 +82,8 @@ FUSED = {
         "rows of a constant": f"""x: f32[n, 2, 4]  k = f32[3, 2]  i: bool[2]  {HALVES}
                                   t = Gather(Concat<axis = 1>(k, k), Cast<to = i64>(i))
                                   {TURN.format("Neg(high), low")}""",
+        "transposed tables": f"""x: f32[n, m, 4]  a: f32[2, m]  t = Transpose(Concat<axis = 0>(a, a))
+                                 {HALVES}  {TURN.format("Neg(high), low")}""",
         "neighbours": f"""{PAIRS}  turned = Reshape(Concat<axis = 4>(Neg(odd), even), [2, 2, 3, 4])
                           y = Add(Mul(x, Cos(t)), Mul(turned, Sin(t)))""",
         "in parts": f"""{HEADS}  c = Cos(a)  s = Sin(a)
@@ -95,6 +104,7 @@ FUSED = {
 KEPT = {
     "LayerNormalization": {
         "epsilon outside the root": f"{CENTRED}  y = Div(d, Add(Sqrt(ReduceMean(Mul(d, d), [-1])), 0.01))",
+        "no variance": MOMENTS.format("Mul(Mul(mean, mean), 0.5)"),
         "unbiased variance": f"{CENTRED}  y = Div(d, Sqrt(Add(Div(ReduceSum(Mul(d, d), [-1]), 3.0), 0.01)))",
         "mean of another axis": f"{X}  d = Sub(x, ReduceMean(x, [1]))  y = Div(d, {DEVIATION})",
         "transposed mean": f"x: f32[4, 4]  d = Sub(x, ReduceMean<keepdims = 0>(x, [1]))  y = Div(d, {DEVIATION})",
@@ -106,6 +116,7 @@ KEPT = {
     },
     "GroupNormalization": {
         "a scale for each group": f"{IMAGE}  y = Reshape({GROUPS.format('[1.0, 2.0]')}, Shape(x))",
+        "image that may be empty": f"{IMAGE}  y = Reshape({GROUPS.format('[1.0, 1.0]')}, [0, 4, -1])",
         "groups that cut a channel": f"x: f32[2, 3, 4]  y = Reshape({GROUPS.format('[1.0, 1.0]')}, Shape(x))",
     },
     "Gelu": {

@@ -148,6 +148,10 @@ class Trial:
     def bare(self) -> Fault | None:
         return self._compare(self._write("simplify", self._path, to="bare.onnx"))
 
+    def raised(self) -> Fault | None:
+        flags = [*self._case.options, "--opset=24"]
+        return self._compare(self._write("simplify", self._path, *flags, to="raised.onnx", may_refuse=True))
+
     def gears(self) -> Fault | None:
         folder = self._specialize(to="gears")
         faults = (self._compare(folder / f"gear-{i}.onnx", [gear]) for i, gear in enumerate(self._gears))
@@ -183,6 +187,6 @@ WRITERS: dict[str, Callable[[Trial], Fault | None]] = {
     "generalize": Trial.generalize,
     "layout": Trial.layout,
 }
-CHECKS = {"facts": Trial.facts, "verdict": Trial.verdict, **WRITERS, "settled": Trial.settled}
+CHECKS = {"facts": Trial.facts, "verdict": Trial.verdict, **WRITERS, "settled": Trial.settled, "raised": Trial.raised}
 # These make other checks stricter: `facts` also judges the runs that fail, and writers also run optimized.
 MODIFIERS = ("failures", "optimized")

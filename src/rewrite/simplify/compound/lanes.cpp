@@ -65,6 +65,8 @@ std::optional<Lanes> LaneTracer::trace(ValueId value, int64_t width) {
   }
   const Form form = w_.match->form(node);
   if (form == Form::Concat) return joined(node, width);
+  if (std::optional<Lanes> lanes = form == Form::Transpose ? joined_and_transposed(node, width) : std::nullopt)
+    return lanes;
   std::optional<Lanes> moved =
       form == Form::Expand || form == Form::Tile ? repeated(value, width) : sliced(value, width);
   return moved ? moved : mapped(value, width);
@@ -86,6 +88,17 @@ std::optional<Lanes> LaneTracer::joined(NodeId node, int64_t width) {
     }
   }
   return lanes;
+}
+
+/// A tensor joined to itself along the axis that then becomes the last.
+std::optional<Lanes> LaneTracer::joined_and_transposed(NodeId transpose, int64_t width) const {
+  const NodeId node = w_.producer(w_.input(transpose), Form::Concat);
+  const std::optional<Concatenation> concat = node ? w_.match->concatenation(node) : std::nullopt;
+  const std::optional<Ints> order = w_.match->permutation(transpose);
+  if (!concat || !order || order->back() != concat->axis || concat->count != 2 ||
+      w_.input(node, 0) != w_.input(node, 1) || !ends_in(w_.facts[w_.output(transpose)], width))
+    return std::nullopt;
+  return alike(w_.output(transpose), width, [&](int64_t a, int64_t b) { return 2 * (b - a) == width; });
 }
 
 /// Index `i` on an axis of the value is index `first + i*step` of its producer's input, counted round.

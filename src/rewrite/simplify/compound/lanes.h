@@ -46,6 +46,7 @@ class LaneTracer {
   std::optional<Cut> cut(ValueId value, int64_t width, int64_t axis) const;
   std::optional<Lanes> trace(ValueId value, int64_t width);
   std::optional<Lanes> joined(NodeId node, int64_t width);
+  std::optional<Lanes> joined_and_transposed(NodeId transpose, int64_t width) const;
   std::optional<Lanes> picked(ValueId value, int64_t width, int64_t axis, int64_t first, int64_t step);
   std::optional<Lanes> sliced(ValueId value, int64_t width);
   std::optional<Lanes> repeated(ValueId value, int64_t width);

@@ -13,7 +13,6 @@ namespace {
 
 using NormKind = Normalization::Kind;
 
-/// A sum over some axes, in a shape that broadcasts against what was summed.
 struct Statistic : Summation {
   ValueId of;
   double weight = 1;  ///< How many means it is.
@@ -31,24 +30,27 @@ bool spans_just(const Workspace& w, const Tensor& part, const Tensor& whole, Fun
 
 bool has_axis(const Ints& axes, int axis) { return std::ranges::count(axes, axis) > 0; }
 
-std::optional<Statistic> statistic(const Workspace& w, ValueId value) {
-  NodeId node = w.producer(value);
-  if (node && is_view(w, node)) node = w.producer(w.input(node));
+/// A multiple of a sum, under any shape.
+std::optional<Statistic> summed(const Workspace& w, ValueId value) {
+  const RealPolynomial terms = multiplied_out(w, before_view(w, value));
+  const NodeId node = terms.size() == 1 ? w.producer(before_view(w, terms[0].only_base())) : NodeId();
   const std::optional<Summation> sum = node ? w.match->summation(node) : std::nullopt;
   if (!sum) return std::nullopt;
-  const Tensor& summed = w.facts[w.input(node)];
-  if (!spans_just(w, w.facts[value], summed, [&](int axis) { return !has_axis(sum->axes, axis); })) return std::nullopt;
-  Statistic found{*sum, w.input(node)};
+  Statistic found{*sum, w.input(node), terms[0].coefficient};
   for (const int64_t axis : sum->averages ? Ints() : sum->axes)
-    found.weight *= static_cast<double>(summed.size(static_cast<int>(axis)).constant().value_or(0));
+    found.weight *= static_cast<double>(w.facts[found.of].size(static_cast<int>(axis)).constant().value_or(0));
   return found;
 }
 
-/// Whether a term is `sign*mean(x)`.
-bool is_mean(const Workspace& w, const RealTerm& term, double sign, ValueId x, const Ints& axes) {
-  const std::optional<Statistic> mean = term.only_base() ? statistic(w, term.only_base()) : std::nullopt;
-  return mean && mean->of == x && mean->axes == axes && !mean->squares &&
-         is_about(term.coefficient * mean->weight, sign, w.facts[x].dtype);
+bool broadcasts_back(const Workspace& w, ValueId value, const Statistic& sum) {
+  return spans_just(w, w.facts[value], w.facts[sum.of], [&](int axis) { return !has_axis(sum.axes, axis); });
+}
+
+/// Whether a term is `-mean(x)`.
+bool is_minus_mean(const Workspace& w, const RealTerm& term, ValueId x, const Ints& axes) {
+  const std::optional<Statistic> mean = term.only_base() ? summed(w, term.only_base()) : std::nullopt;
+  return mean && mean->of == x && mean->axes == axes && !mean->squares && broadcasts_back(w, term.only_base(), *mean) &&
+         is_about(term.coefficient * mean->weight, -1, w.facts[x].dtype);
 }
 
 /// The `x` of which `u` is `x - mean(x)`.
@@ -56,7 +58,7 @@ ValueId uncentred(const Workspace& w, ValueId u, const Ints& axes) {
   const RealPolynomial terms = multiplied_out(w, u);
   for (size_t i = 0; i < 2 && terms.size() == 2; ++i) {
     const ValueId x = terms[i].only_base();
-    if (x && terms[i].coefficient == 1 && is_mean(w, terms[1 - i], -1, x, axes)) return x;
+    if (x && terms[i].coefficient == 1 && is_minus_mean(w, terms[1 - i], x, axes)) return x;
   }
   return {};
 }
@@ -66,21 +68,51 @@ struct Spread {
   ValueId u;
   Ints axes;
   float epsilon = 0;
+  bool is_variance = false;  ///< `mean(u)**2` is taken off it.
 };
+
+/// If `factor` times the sum is `mean(u*u)`: that `u`.
+ValueId mean_squared(const Workspace& w, const Statistic& sum, double factor) {
+  const RealPolynomial square = sum.squares ? RealPolynomial{{1, {{sum.of, 2}}}} : multiplied_out(w, sum.of);
+  if (square.size() != 1 || square[0].factors.size() != 1 || square[0].factors[0].power != 2) return {};
+  const ValueId u = square[0].factors[0].base;
+  return is_about(factor * sum.weight * square[0].coefficient, 1, w.facts[u].dtype) && w.same_shape(u, sum.of)
+             ? u
+             : ValueId();
+}
+
+/// JAX's spelling: `mean(u*u) - mean(u)**2`, which it keeps from rounding to less than 0.
+std::optional<Spread> variance_by_moments(const Workspace& w, ValueId value) {
+  ValueId difference = before_view(w, value);
+  const std::optional<Ramp> floor = w.producer(difference) ? w.match->ramp(w.producer(difference)) : std::nullopt;
+  if (floor && floor->slope == 1 && floor->offset == 0 && floor->low == 0 && floor->high == Ramp().high)
+    difference = floor->x;
+  const RealPolynomial terms = multiplied_out(w, difference);
+  if (terms.size() != 2) return std::nullopt;
+  const auto [minus, plus] = std::ranges::minmax(terms, {}, &RealTerm::coefficient);
+  if (!plus.only_base() || minus.factors.size() != 1 || minus.factors[0].power != 2) return std::nullopt;
+  const std::optional<Statistic> second = summed(w, plus.only_base());
+  const std::optional<Statistic> first = summed(w, minus.factors[0].base);
+  if (!first || !second || first->squares || first->axes != second->axes) return std::nullopt;
+  const bool is_variance = mean_squared(w, *second, plus.coefficient) == first->of &&
+                           is_about(minus.coefficient * first->weight * first->weight, -1, w.facts[value].dtype) &&
+                           w.same_shape(plus.only_base(), minus.factors[0].base) && broadcasts_back(w, value, *first);
+  return is_variance ? std::optional(Spread{.u = first->of, .axes = first->axes, .is_variance = true}) : std::nullopt;
+}
 
 std::optional<Spread> spread(const Workspace& w, ValueId value) {
   const RealPolynomial terms = multiplied_out(w, value);
   const RealTerm& last = terms.back();
   if (terms.size() > 2 || (terms.size() == 2 && !terms[0].factors.empty()) || !last.only_base()) return std::nullopt;
-  const std::optional<Statistic> mean = statistic(w, last.only_base());
-  if (!mean) return std::nullopt;
-  const RealPolynomial square = mean->squares ? RealPolynomial{{1, {{mean->of, 2}}}} : multiplied_out(w, mean->of);
-  if (square.size() != 1 || square[0].factors.size() != 1 || square[0].factors[0].power != 2) return std::nullopt;
-  const ValueId u = square[0].factors[0].base;
-  const double epsilon = terms.size() == 2 ? terms[0].coefficient : 0;
-  const double weight = last.coefficient * mean->weight * square[0].coefficient;
-  if (!is_about(weight, 1, w.facts[u].dtype) || !(epsilon >= 0) || !w.same_shape(u, mean->of)) return std::nullopt;
-  return Spread{u, mean->axes, static_cast<float>(epsilon)};
+  std::optional<Spread> found;
+  if (const std::optional<Statistic> sum = summed(w, last.only_base())) {
+    const ValueId u = mean_squared(w, *sum, last.coefficient);
+    if (u && broadcasts_back(w, last.only_base(), *sum)) found = {u, sum->axes};
+  } else if (last.coefficient == 1) {
+    found = variance_by_moments(w, last.only_base());
+  }
+  if (found && terms.size() == 2) found->epsilon = static_cast<float>(terms[0].coefficient);
+  return found && found->epsilon >= 0 ? found : std::nullopt;
 }
 
 /// A term `rest/sqrt(spread)`.
@@ -145,7 +177,8 @@ ValueId normalized_over(Workspace& w, ValueId x, NormKind kind, const Spread& ov
 /// `u/sqrt(spread)`, perhaps times a scale.
 ValueId fuse_core(Workspace& w, ValueId result, const RealTerm& term) {
   const std::optional<Standardized> found = standardized(w, term);
-  const std::optional<RealTerm> scale = found ? found->rest.without(found->spread.u) : std::nullopt;
+  const std::optional<RealTerm> scale =
+      found && !found->spread.is_variance ? found->rest.without(found->spread.u) : std::nullopt;
   if (!scale || (!scale->factors.empty() && !scale->only_base()) || !w.same_shape(found->spread.u, result)) return {};
   const ValueId x = uncentred(w, found->spread.u, found->spread.axes);
   if (x && w.same_shape(x, result))
@@ -163,10 +196,29 @@ ValueId fuse_distributed(Workspace& w, ValueId result, const RealTerm& plus, con
     const RealPolynomial factor = multiplied_out(w, k.base);
     const std::optional<Standardized> found = factor.size() == 1 ? standardized(w, factor[0]) : std::nullopt;
     if (found && (found->rest.factors.empty() || found->rest.only_base()) &&
-        is_mean(w, *mean, -1, x, found->spread.axes) && uncentred(w, found->spread.u, found->spread.axes) == x)
+        is_minus_mean(w, *mean, x, found->spread.axes) &&
+        (found->spread.is_variance ? found->spread.u : uncentred(w, found->spread.u, found->spread.axes)) == x)
       return normalized_over(w, x, NormKind::Layer, found->spread, found->rest.only_base(), bias);
   }
   return {};
+}
+
+/// `(x - mean(x))/sqrt(variance)`, perhaps times a scale. Nothing else reads that difference, so it is multiplied out.
+ValueId fuse_by_moments(Workspace& w, ValueId result, const RealTerm& plus, const RealTerm& minus) {
+  const std::optional<Standardized> found = standardized(w, plus);
+  if (!found || !found->spread.is_variance || !w.same_shape(found->spread.u, result)) return {};
+  const ValueId x = found->spread.u;
+  const std::optional<RealTerm> scale = found->rest.without(x);
+  if (!scale || (!scale->factors.empty() && !scale->only_base())) return {};
+  RealTerm mean = minus;
+  for (const RealFactor& shared : plus.factors) {
+    if (shared == RealFactor{x, 1}) continue;
+    const auto same = std::ranges::find(mean.factors, shared);
+    if (same == mean.factors.end()) return {};
+    mean.factors.erase(same);
+  }
+  if (!is_minus_mean(w, mean, x, found->spread.axes)) return {};
+  return normalized_over(w, x, NormKind::Layer, found->spread, scale->only_base(), {});
 }
 
 ValueId fuse_formula(Workspace& w, ValueId result) {
@@ -175,7 +227,8 @@ ValueId fuse_formula(Workspace& w, ValueId result) {
   const ValueId bias = terms.size() == 3 && terms[0].coefficient == 1 ? terms[0].only_base() : ValueId();
   if (terms.size() != 2 && !bias) return {};
   const auto [minus, plus] = std::ranges::minmax(std::span(terms).last(2), {}, &RealTerm::coefficient);
-  return fuse_distributed(w, result, plus, minus, bias);
+  const ValueId fused = fuse_distributed(w, result, plus, minus, bias);
+  return fused || bias ? fused : fuse_by_moments(w, result, plus, minus);
 }
 
 bool adds_nothing(const Workspace& w, const Normalization& norm) { return !norm.bias || fill_of(w, norm.bias) == 0; }
@@ -215,21 +268,31 @@ ValueId fuse_groups(Workspace& w, NodeId view) {
   const std::optional<Normalization> norm = inner ? w.match->normalization(inner) : std::nullopt;
   if (!norm || !(norm->kind == NormKind::Instance || (norm->kind == NormKind::Layer && norm->axis == 2))) return {};
   const NodeId grouping = w.producer(w.input(inner));
-  if (!grouping || !is_view(w, grouping) || !is_plain(w, *norm) || !w.same_shape(w.input(grouping), w.output(view)))
-    return {};
-  const Tensor& x = w.facts[w.input(grouping)];
+  if (!grouping || !is_view(w, grouping) || !is_plain(w, *norm)) return {};
+  const Tensor& result = w.facts[w.output(view)];
   const Tensor& grouped = w.facts[w.input(inner)];
-  if (x.rank() < 3 || grouped.rank() < 3 || x.dtype == DType::Float64 ||
-      !w.provably_equal(x.size(0), grouped.size(0)) || !w.facts.scope().provably(gt(x.size(0), 0)))
-    return {};
-  const int64_t channels = x.size(1).constant().value_or(0);
+  if (!result.ranked() || result.rank() < 3 || grouped.rank() < 3 || result.dtype == DType::Float64) return {};
+  const Expr batch = result.size(0);
+  const int64_t channels = result.size(1).constant().value_or(0);
   const int64_t groups = grouped.size(1).constant().value_or(0);
-  if (channels == 0 || groups == 0 || channels % groups != 0) return {};
-  return w.build->normalize(w.input(grouping), {.kind = NormKind::Group,
-                                                .groups = groups,
-                                                .epsilon = norm->epsilon,
-                                                .scale = filled_with(w, 1, x.dtype, {channels}),
-                                                .bias = filled_with(w, 0, x.dtype, {channels})});
+  if (channels == 0 || groups == 0 || channels % groups != 0 || !w.provably_equal(batch, grouped.size(0))) return {};
+  // The reference's GroupNormalization fails on an empty tensor.
+  if (!std::ranges::all_of(result.sizes(), [&](Expr size) { return w.facts.scope().provably(gt(size, 0)); })) return {};
+
+  ValueId x = w.input(grouping);
+  if (!w.same_shape(x, w.output(view))) {
+    // A view that flattened the image was merged with the grouping.
+    const Tensor& image = w.facts[x];
+    if (result.rank() != 3 || !image.ranked() || image.rank() == 0 || !w.provably_equal(image.size(0), batch))
+      return {};
+    x = w.build->reshape(x, w.build->integers(Ints{0, channels, -1}), Zero::CopiesSize);
+  }
+  const Normalization fused{.kind = NormKind::Group,
+                            .groups = groups,
+                            .epsilon = norm->epsilon,
+                            .scale = filled_with(w, 1, result.dtype, {channels}),
+                            .bias = filled_with(w, 0, result.dtype, {channels})};
+  return x ? w.build->normalize(x, fused) : ValueId();
 }
 
 }  // namespace

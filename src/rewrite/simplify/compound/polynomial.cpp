@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "rewrite/simplify/passes.h"
+
 namespace sw {
 namespace {
 
@@ -108,6 +110,11 @@ RealPolynomial multiplied_out(const Workspace& w, ValueId value) {
   RealPolynomial result = Expander(w).open(value);
   std::ranges::stable_sort(result, {}, [](const RealTerm& term) { return term.factors.size(); });
   return result;
+}
+
+ValueId before_view(const Workspace& w, ValueId value) {
+  const NodeId node = w.producer(value);
+  return node && is_view(w, node) ? w.input(node) : value;
 }
 
 bool ends_formula(const Workspace& w, NodeId node) {

@@ -35,6 +35,9 @@ using RealPolynomial = std::vector<RealTerm>;
 /// Passes through the producer of `value` itself even if that has other readers.
 RealPolynomial multiplied_out(const Workspace& w, ValueId value);
 
+/// What a view shows, or else the value itself.
+ValueId before_view(const Workspace& w, ValueId value);
+
 /// Whether a node gives floats of a type that compound operators compute in without loss, by adding, multiplying or
 /// dividing.
 bool ends_formula(const Workspace& w, NodeId node);

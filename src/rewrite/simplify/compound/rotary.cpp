@@ -172,11 +172,6 @@ class RotaryFuser {
   LaneTracer lanes_;
 };
 
-ValueId before_view(const Workspace& w, ValueId value) {
-  const NodeId node = w.producer(value);
-  return node && is_view(w, node) ? w.input(node) : value;
-}
-
 /// The two formulas that a value joins, if it does.
 std::optional<std::array<ValueId, 2>> joined_formulas(const Workspace& w, ValueId value) {
   const NodeId concat = w.producer(before_view(w, value), Form::Concat);
