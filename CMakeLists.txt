@@ -32,6 +32,10 @@ target_compile_features(shapewright_library PUBLIC cxx_std_20)
 
 include(cmake/embed.cmake)
 shapewright_unity(shapewright_library)
+if(SHAPEWRIGHT_SANITIZE)
+  # Without optimization, parsing these again for each folder would take a third of the time.
+  target_precompile_headers(shapewright_library PRIVATE cmake/common_headers.h)
+endif()
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(shapewright ${cli_sources})

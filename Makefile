@@ -8,7 +8,7 @@ BUILD_PACKAGES := g++ cmake ninja-build ccache libboost-dev robin-map-dev libfmt
   nlohmann-json3-dev libflatbuffers-dev
 TEST_PACKAGES := libgtest-dev libz3-dev python3-venv python3-dev chromium
 CLANG_PACKAGES := clang-19 libclang-rt-19-dev
-LINT_PACKAGES := clang-format-19 clang-tidy-19
+LINT_PACKAGES := clang-format-19 clang-22 clang-tidy-22
 PYTEST := -m pytest -q -n 2 --dist worksteal
 CONFIGURE := cmake -S . -G Ninja -DSHAPEWRIGHT_UNITY=$(UNITY)
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
@@ -101,8 +101,7 @@ lint: configure-tests
 	cd tools && ../$(VENV)/bin/mypy --strict differential
 	$(VENV)/bin/mypy --strict bench tools/schema_tables.py
 	$(VENV)/bin/mypy python/shapewright
-	run-clang-tidy-19 -p build -quiet -extra-arg=-w '/Unity/|^$(CURDIR)/(src|tests|bench|python)/'
-	clang-tidy-19 --quiet examples/*/*.cpp -- -std=c++20 -Iinclude
+	scripts/tidy
 
 includes:
 	@scripts/debian-packages $(BUILD_PACKAGES) $(TEST_PACKAGES) $(CLANG_PACKAGES)
