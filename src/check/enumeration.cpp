@@ -17,6 +17,8 @@ constexpr int64_t kCaseOverhead = 100;
 constexpr int kMaxDoubtfulCases = 64;
 /// Stands in for the greatest value of a symbol that has none.
 constexpr int64_t kLargeSize = 4096;
+/// A loop of this many trips is still followed one by one.
+constexpr int64_t kModestSize = 31;
 constexpr int64_t kSearchSteps = 500;
 
 Wide count_of(const SizeSet& set) {
@@ -43,6 +45,7 @@ class Enumerator {
     const bool least_is_proved = try_case(*least);
     if (const std::optional<Point> greatest = near(allowed_, highest()); greatest && !result_.failing)
       try_case(*greatest);
+    if (least_is_proved && !result_.failing) try_modest_sizes();
     if (least_is_proved) release_wide_symbols(*least);
     if (!result_.failing && are_few()) {
       doubtful_ = 0;
@@ -62,6 +65,12 @@ class Enumerator {
     Point point = allowed_.lowest();
     for (const SymbolId symbol : held_) point[symbol] = allowed_.values(symbol).hull().high().value_or(kLargeSize);
     return point;
+  }
+
+  void try_modest_sizes() {
+    Point hint = allowed_.lowest();
+    for (const SymbolId symbol : held_) hint[symbol] = kModestSize;
+    if (const std::optional<Point> point = near(allowed_, hint)) try_case(*point);
   }
 
   bool are_few() const {

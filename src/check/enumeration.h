@@ -19,7 +19,7 @@ struct Enumeration {
   std::vector<Remark> on_data;  ///< The conditions that the cases brought to light, one for each node.
 };
 
-/// Where the cases are too many, it still tries the least and the greatest sizes.
+/// Where the cases are too many, it still tries the least, some modest and the greatest sizes.
 Enumeration enumerate_sizes(const Analysis& analysis, const Validity& validity);
 
 }  // namespace sw

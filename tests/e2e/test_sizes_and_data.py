@@ -35,6 +35,10 @@ FLAGS = {
     "bool": branching("bool[1]"),
     "integer": branching("i32[]"),
     "size": "x: f32[n]   flag: i64[1]   y, places = TopK(x, flag)",
+    "trips": """x: f32[n]   flag: i64[]
+                rest = Loop<body = (i: i64[], go: bool[], v: f32[...]) {
+                    return Identity(go), Slice(v, [1], [99], [0]) }>(Sub(flag, 1), true, x)
+                y = Gather(rest, 0)""",
 }
 
 
@@ -49,7 +53,7 @@ def test_a_flag_is_a_symbol_of_the_counter_example(save, runtime, text):
 
 def test_a_flag_is_tried_at_every_value_of_its_type(save, runtime):
     text = "x: f32[n]   flag: i64[]   y = ConstantOfShape(Unsqueeze(Add(Size(x), flag), [0]))"
-    for options in ([], ["--value", "flag=?"]):
+    for options in ([], ["--value", "flag=-9..9"]):
         report = report_of("check", save(text), "--dim", "n=4..6", *options, status=1)
         assert not runs_at(runtime, text, **report["counterexample"])
     assert "any integer" in run("check", save(FLAGS["integer"]), "--dim", "n=1..3").stdout
