@@ -25,7 +25,7 @@ DTYPES = {
 SAME, VALID = 0, 1
 
 
-def options(name: str, **fields: Any) -> Any:
+def options(name: str, /, **fields: Any) -> Any:
     table = getattr(schema, f"{name}OptionsT")()
     for field, value in fields.items():
         assert hasattr(table, field), field

@@ -71,7 +71,7 @@ def with_scratch() -> Model:
 
 
 @pytest.mark.parametrize(
-    ("make", "head"), [(badly_packed, 1536), (badly_ordered, 5120), (residual, 4096), (with_scratch, 1376)]
+    ("make", "head"), [(badly_packed, 1536), (badly_ordered, 4864), (residual, 4096), (with_scratch, 1376)]
 )
 def test_a_plan_saves_what_it_says(
     make: Callable[[], Model], head: int, tmp_path: Path, capfd: pytest.CaptureFixture[str]

@@ -131,7 +131,8 @@ ROWS = [
     *each("BITWISE_XOR RIGHT_SHIFT", PAIR, fails=True, usual="i32"),
     *each("EQUAL NOT_EQUAL LESS LESS_EQUAL GREATER GREATER_EQUAL", PAIR, "bool", fails=True),
     *each("LOGICAL_AND LOGICAL_OR", PAIR, fails=True, usual="bool"),
-    *each("ADD_N ATAN2", ["T[a,b]", "T[c,b]"], fails=True),
+    Row("ADD_N", ["T[a,b]", "T[c,b]"], fails=True),
+    Row("ATAN2", ["T[a,b]", "T[a,b]"]),
     *each("NEG ABS SIGN SQUARE FLOOR CEIL ROUND SQRT RSQRT EXP LOG SIN COS ELU ZEROS_LIKE", ["T[a,b]"]),
     *each("RELU RELU6 RELU_N1_TO_1 RELU_0_TO_1 LOGISTIC TANH HARD_SWISH GELU LOG_SOFTMAX", ["T[a,b]"]),
     Row("LEAKY_RELU", ["T[a,b]"], settings=options("LeakyRelu", alpha=0.5)),
@@ -145,7 +146,7 @@ ROWS = [
     Row("CAST", ["T[a]"], "f32"),
     Row("QUANTIZE", ["T[a]"], "qi8"),
     Row("DEQUANTIZE", ["T[a]"], "f32", usual="qi8"),
-    Row("SELECT_V2", ["bool[a,1]", "T[b,c]", "T[c]"], fails=True),
+    Row("SELECT_V2", ["bool[a,1]", "T[b,c]", "T[c]"], "T[a,c]", fails=True),
     Row("SELECT", ["bool[a,2]", "T[b,2]", "T[c,2]"], fails=True),
     Row("SELECT", ["bool[a]", "T[b,2]", "T[b,2]"], fails=True),
     *each("MEAN SUM REDUCE_PROD REDUCE_MAX REDUCE_MIN", ["T[a,b,c]", [-1, 0, 2]], settings=options("Reducer")),
@@ -154,7 +155,7 @@ ROWS = [
     Row("ARG_MAX", ["T[a,b]", -1], "i32", options("ArgMax", outputType=2)),
     Row("ARG_MIN", ["T[a,b]", [0]], "i64", options("ArgMin", outputType=4)),
     Row("CUMSUM", ["T[a,b]", 1], settings=options("Cumsum")),
-    Row("FULLY_CONNECTED", ["f32[a,b]", "=f32[3,2]", "=f32[3]"], "f32", options("FullyConnected"), unchecked=True),
+    Row("FULLY_CONNECTED", ["f32[a,b]", "=f32[3,2]", "=f32[3]"], "f32", options("FullyConnected")),
     Row("FULLY_CONNECTED", ["f32[a,b,c]", "=f32[3,2]", None], "f32", options("FullyConnected", keepNumDims=True), True),
     Row("BATCH_MATMUL", ["T[a,b,c]", "T[d,2,2]"], settings=options("BatchMatMul", adjX=True), fails=True),
     Row("RFFT2D", ["f32[a,b,c]", [2, 4]], "c64"),
@@ -217,7 +218,6 @@ ROWS = [
         "f32",
         window("Conv2D", VALID, 2, dilationHFactor=2),
         True,
-        True,
         most=6,
     ),
     Row(
@@ -248,8 +248,6 @@ ROWS = [
         ["T[1,h,w,2]"],
         "T",
         window("Pool2D", VALID, 1, filterWidth=1, filterHeight=3),
-        True,
-        True,
         most=4,
     ),
     Row("RESIZE_BILINEAR", [IMAGE, [2, 5]], settings=options("ResizeBilinear")),
@@ -315,10 +313,15 @@ def assert_facts_hold(report: dict[str, Any], sizes: dict[str, int], outputs: li
                 assert evaluate(entry, sizes) in (None, number), (sizes, fact, array.shape)
 
 
+def doubts(report: dict[str, Any]) -> list[str]:
+    """Those of the rule, and not of sizes that run."""
+    return [each["reason"] for each in report["undecided"] if "runs, but" not in each["reason"]]
+
+
 def compare(row: Row, dtype: str, report: dict[str, Any], points: list[dict[str, int]]) -> int:
     """Gives the number of sizes that fail."""
     failures = 0
-    is_stated = not any("runs, but" not in doubt["reason"] for doubt in report["undecided"])
+    is_stated = not doubts(report)
     outcomes = run_apart(row.model(dtype), [row.feeds(dtype, sizes) for sizes in points])
     for sizes, outcome in zip(points, outcomes, strict=True):
         broken = [each for each in report["requirements"] if evaluate(each["condition"], sizes) is False]
@@ -334,7 +337,7 @@ def compare(row: Row, dtype: str, report: dict[str, Any], points: list[dict[str,
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: row.op)
 def test_the_kernel_agrees_at_every_small_size(row: Row) -> None:
     report = row.check(row.usual, 1)
-    assert bool(report["undecided"]) == row.unchecked, report["undecided"]
+    assert bool(doubts(report)) == row.unchecked, doubts(report)
     assert all(report["tensors"][name]["shape"] is not None for name in report["outputs"])
     failures = compare(row, row.usual, report, row.points(1))
     assert failures < len(row.points(1))

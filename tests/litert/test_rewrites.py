@@ -94,6 +94,36 @@ def test_generalize_frees_a_frozen_target(as_option: bool, shape: list[int | str
     assert_same(run(general, x[:1], resize=False), run(model, x[:1]))
 
 
+def assert_takes_batches(model: bytes, *shape: int) -> None:
+    general = shapewright.generalize(model, inputs={"x": ["batch", *shape]}).to_bytes()
+    x = noise(3, *shape)
+    assert_same(run(general, x), [np.concatenate([run(model, item[None])[0] for item in x])])
+
+
+def test_generalize_widens_a_slice_of_the_whole_batch() -> None:
+    main = Model().main
+    bounds = [main.constant(each) for each in ([0, 0], [1, 2], [1, 1])]
+    cut = main.add("STRIDED_SLICE", [main.input("f32[1,6]", "x"), *bounds], "f32[1,2]", options("StridedSlice"))
+    assert_takes_batches(main.returns(cut).bytes(), 6)
+
+
+def test_generalize_finds_the_batch_among_axes_of_size_one() -> None:
+    main = Model().main
+    x = main.input("f32[1,1,6]", "x")
+    step = main.add("TANH", [main.add("UNPACK", [x], "f32[1,6]", options("Unpack", num=1))], "f32[1,6]")
+    steps = main.add("PACK", [step], "f32[1,1,6]", options("Pack", valuesCount=1))
+    joined = main.add("CONCATENATION", [steps, x], "f32[1,1,12]", options("Concatenation", axis=2))
+    assert_takes_batches(main.returns(joined).bytes(), 1, 6)
+
+
+def test_generalize_makes_a_pool_over_the_whole_image_follow_its_size() -> None:
+    main = Model().main
+    pool = options("Pool2D", padding=1, strideW=7, strideH=7, filterWidth=7, filterHeight=7)
+    model = main.returns(main.add("AVERAGE_POOL_2D", [main.input("f32[1,7,7,2]", "x")], "f32[1,1,1,2]", pool)).bytes()
+    general = shapewright.generalize(model, inputs={"x": [1, "height", "width", 2]}).to_bytes()
+    assert_same(run(general, noise(1, 9, 16, 2)), [noise(1, 9, 16, 2).mean((1, 2), keepdims=True)])
+
+
 def test_verify_runs_facts_and_rewrites() -> None:
     assert shapewright.verify(flattening(), inputs=IMAGES, samples=3)
     gear = shapewright.specialize(flattening(), [{"batch": 2, "side": 5}], inputs=IMAGES).gears[0].to_bytes()

@@ -234,7 +234,10 @@ void add_array_ops(Operators& ops) {
           {.traits = Trait::AxesInPlace,
            .axes = [](const AxisQuery& q) { return axes::moving_along(q, q.node.integer("axis", 0)); },
            .cost = costs::copies});
-  ops.add("PACK", pack, {kNumbers | kPlain8}, {.axes = pack_axes, .cost = costs::copies});
+  ops.add("PACK", pack, {kNumbers | kPlain8},
+          {.axes = pack_axes,
+           .is_view = [](const NodeView& node) { return node.input_count() == 1; },
+           .cost = costs::copies});
   ops.add("TILE", [](Op& op) { return rules::tile(op, op.input(0), sizes_input(op, 1, "the multiples")); },
           {kF32 | kInts | kBool | kQ8 | kPlain8}, {.axes = tile_axes, .cost = costs::copies});
   ops.add("BROADCAST_TO", broadcast_to, {kMoved, 8}, {.axes = broadcast_to_axes, .cost = costs::copies});

@@ -48,11 +48,13 @@ class LiteRtBuilder final : public Builder {
 
   ValueId cast(ValueId x, DType dtype) override {
     if (!x || facts_[x].dtype == dtype) return x;
-    const auto is_index = [](DType type) { return type == DType::Int32 || type == DType::Int64; };
-    if (!is_index(dtype) || !is_index(facts_[x].dtype)) return {};
-    const std::optional<Ints> elements = model_[x].initializer ? model_[x].initializer->integers() : std::nullopt;
-    if (!elements) return typed("CAST", {x}, {}, dtype);
-    return dtype == DType::Int32 ? int32s(model_[x].initializer->shape, *elements) : ValueId();
+    const auto is_plain = [](DType type) {
+      return type == DType::Int32 || type == DType::Int64 || type == DType::Bool || type == DType::Float32;
+    };
+    if (!is_plain(dtype) || !is_plain(facts_[x].dtype) || model_[x].quantization) return {};
+    const Constant* constant = dtype == DType::Int32 ? model_[x].initializer : nullptr;
+    const std::optional<Ints> elements = constant ? constant->integers() : std::nullopt;
+    return elements ? int32s(constant->shape, *elements) : typed("CAST", {x}, {}, dtype);
   }
 
   ValueId slice(ValueId x, std::span<const AxisSlice> slices) override {
@@ -71,6 +73,38 @@ class LiteRtBuilder final : public Builder {
     }
     return like("STRIDED_SLICE", {x, int32s({rank}, begin), int32s({rank}, end), int32s({rank}, steps)},
                 {{"end_mask", open_ends}});
+  }
+
+  ValueId slice_between(ValueId x, ValueId starts, ValueId ends, const Ints& axes, const Ints& steps) override {
+    const bool are_leading = std::ranges::is_sorted(axes) && !axes.empty() && axes.back() + 1 == std::ssize(axes);
+    if (!are_leading) return {};
+    return like("STRIDED_SLICE",
+                {x, cast(starts, DType::Int32), cast(ends, DType::Int32), int32s({std::ssize(steps)}, steps)});
+  }
+
+  ValueId expand(ValueId x, ValueId shape) override {
+    // The target must hold the whole result, while the caller's may have a 1 for a size of `x`.
+    const ValueId own = typed("SHAPE", {x}, {out_type(DType::Int32)}, DType::Int32);
+    return like("BROADCAST_TO", {x, like("BROADCAST_ARGS", {own, cast(shape, DType::Int32)})});
+  }
+
+  bool set_padding(NodeId node, ValueId before, ValueId after) override {
+    const ValueId pairs = like("PACK", {cast(before, DType::Int32), cast(after, DType::Int32)},
+                               {{"values_count", int64_t{2}}, {"axis", int64_t{1}}});
+    if (pairs) rewriter_.set_input(node, 1, pairs);
+    return static_cast<bool>(pairs);
+  }
+
+  /// A reduction has no fused activation, and a quantized mean rounds in another way than a pool.
+  ValueId pool_whole(ValueId x, Pooling pooling, const Ints& axes) override {
+    const auto is_fused_pool = [&](Use use) {
+      return model_[use.node].find("filter_height") && model_[use.node].find("activation");
+    };
+    if (std::ranges::any_of(rewriter_.uses(x), is_fused_pool) ||
+        (pooling == Pooling::Average && model_[x].quantization))
+      return {};
+    return like(pooling == Pooling::Max ? "REDUCE_MAX" : "MEAN", {x, int32s({std::ssize(axes)}, axes)},
+                {{"keep_dims", int64_t{1}}});
   }
 
   ValueId pad(ValueId x, const Padding& padding) override {
@@ -99,8 +133,12 @@ class LiteRtBuilder final : public Builder {
       case SizeOp::Modulo: return like("FLOOR_MOD", {a, b});
       case SizeOp::Min: return like("MINIMUM", {a, b});
       case SizeOp::Max: return like("MAXIMUM", {a, b});
-      case SizeOp::Quotient:  // No kernel divides int64, and every size fits int32.
-        return cast(like("FLOOR_DIV", {cast(a, DType::Int32), cast(b, DType::Int32)}), DType::Int64);
+      case SizeOp::Equal: return typed("EQUAL", {a, b}, {}, DType::Bool);
+      case SizeOp::Less: return typed("LESS", {a, b}, {}, DType::Bool);
+      case SizeOp::Quotient:
+        if (is_float(facts_[a].dtype)) return like("DIV", {a, b});
+        // No kernel divides int64, and every size fits int32.
+        return cast(like("FLOOR_DIV", {cast(a, DType::Int32), cast(b, DType::Int32)}), facts_[a].dtype);
       default: return {};
     }
   }

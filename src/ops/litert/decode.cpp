@@ -10,6 +10,17 @@
 namespace sw::litert {
 namespace {
 
+/// The options that say nothing of any shape. A node has only those of its own operator.
+constexpr std::string_view kHarmlessOptions =
+    "activation=0..5 alpha approximate asymmetric_quantize_inputs beta bias boundaries cell_clip composite_attributes "
+    "composite_attributes_format container depth_multiplier half_pixel_centers idx_out_type in_data_type key_dtype max "
+    "min "
+    "name narrow_range num_bits out_data_type out_type output_type pot_scale_int16 proj_clip quantized_bias_type "
+    "radius "
+    "seed seed2 shared_name table_id validate_indices value_dtype version "
+    "detections_per_class h_scale nms_iou_threshold nms_score_threshold use_regular_nms w_scale x_scale y_scale "
+    "_output_quantized _support_output_type_float_in_quantized_op";
+
 Types type_of(DType dtype, bool is_quantized) {
   switch (dtype) {
     case DType::Float32: return kF32;
@@ -79,7 +90,7 @@ void Operators::add(std::string_view names, Tensor (*rule)(Op&), Takes takes, co
 
 void Operators::add(std::string_view names, Rule rule, Takes takes, const Properties& properties) {
   OpDef def{properties};
-  def.harmless = "#0..";
+  def.harmless = kHarmlessOptions;
   def.rule = [rule = std::move(rule), takes, keeps = def.is(Trait::ShapeQuery | Trait::ControlFlow)](Op& op) {
     return run_rule(op, rule, takes, keeps);
   };

@@ -175,15 +175,26 @@ Tensor update_slice(Op& op) {
 }
 
 Tensor gather(Op& op) {
+  Tensor x = op.input(0);
   const Tensor& indices = op.input(1);
-  const int64_t batch_axes = op.integer("batch_dims", 0);
-  if (!has_rank_at_least(op, indices, 0)) return Tensor::unranked(op.input(0).dtype);
-  return rules::gather(op, op.input(0), indices, op.integer("axis", 0), kNegativeFails,
-                       batch_axes < 0 ? batch_axes + indices.rank() : batch_axes);
+  const int64_t axis = op.integer("axis", 0);
+  int64_t batch_axes = op.integer("batch_dims", 0);
+  if (!has_rank_at_least(op, indices, 0) || !has_rank_at_least(op, x, 1)) return Tensor::unranked(x.dtype);
+  if (batch_axes < 0) batch_axes += indices.rank();
+  const Cond is_filled = !rules::is_empty(x.sizes());
+  if (op.provably(is_filled)) return rules::gather(op, x, indices, axis, kNegativeFails, batch_axes);
+
+  // The kernel may not look at the indices into an empty tensor, so the shape comes from ones that always fit.
+  Expr& size = (*x.shape)[op.normalize_axis(axis, x.rank())];
+  rules::require_indices(op, indices, size, kNegativeFails, is_filled);
+  size = 1;
+  return rules::gather(op, x.like(), rules::indices_below(indices.dtype, indices.shape, 1), axis, kNegativeFails,
+                       batch_axes);
 }
 
 Tensor embedding_lookup(Op& op) {
-  const Tensor ids = op.input(0).reshaped(op.sizes(op.input(0), 1, "the indices"));
+  const Tensor& ids = op.input(0);
+  op.sizes(ids, 1, "the indices");
   if (!has_rank_at_least(op, op.input(1), 2)) return Tensor::unranked(result_type(op));
   return rules::gather(op, op.input(1), ids, 0, kNegativeFails).like(result_type(op));
 }
@@ -256,10 +267,13 @@ void add_indexing_ops(Operators& ops) {
   ops.add("SPLIT", split, {.types = kMoved, .data = 1},
           {.traits = kInPlace, .axes = split_axes<1, 0>, .cost = costs::copies});
   ops.add("SPLIT_V", split_by_sizes, {kMoved}, {.traits = kInPlace, .axes = split_axes<0, 2>, .cost = costs::copies});
-  ops.add("UNPACK", unpack, {kF32 | kI32 | kBool | kQuantized}, {.axes = unpack_axes, .cost = costs::copies});
+  ops.add("UNPACK", unpack, {kF32 | kI32 | kBool | kQuantized},
+          {.axes = unpack_axes,
+           .is_view = [](const NodeView& node) { return node.output_count() == 1; },
+           .cost = costs::copies});
   ops.add("REVERSE_V2", reverse, {kMoved | kBool, 8, IfEmpty::MayFail},
           {.traits = kInPlace, .axes = split_axes<0, 1>, .cost = costs::copies});
-  ops.add("REVERSE_SEQUENCE", reverse_sequence, {kF32 | kInts}, {.cost = costs::copies});
+  ops.add("REVERSE_SEQUENCE", reverse_sequence, {kF32 | kInts, kMaxRank, IfEmpty::MayFail}, {.cost = costs::copies});
   ops.add("DYNAMIC_UPDATE_SLICE", update_slice, {kF32 | kInts | kBool | kQI8, kMaxRank, IfEmpty::MayFail},
           {.cost = costs::copies});
 

@@ -1,6 +1,7 @@
 #include "ops/matcher.h"
 
 #include <algorithm>
+#include <string>
 
 #include "formats/litert/litert.h"
 #include "graph/attributes.h"
@@ -94,6 +95,35 @@ class LiteRtMatcher final : public Matcher {
 
   std::optional<size_t> indices_input(NodeId node) const override {
     return model_[node].op == "GATHER" || model_[node].op == "GATHER_ND" ? std::optional<size_t>(1) : std::nullopt;
+  }
+
+  std::optional<int64_t> picked_axis(NodeId id) const override {
+    const Node& node = model_[id];
+    const Ints stated = node.op == "GATHER"    ? Ints{attribute_or(node, "axis", int64_t{0})}
+                        : node.op == "SPLIT_V" ? input(id, 2).constant_values().value_or(Ints())
+                                               : Ints();
+    if (stated.size() != 1 || !input(id, 0).ranked()) return std::nullopt;
+    return stated[0] < 0 ? stated[0] + input(id, 0).rank() : stated[0];
+  }
+
+  std::optional<SlidingWindows> windows(NodeId id) const override {
+    const Node& node = model_[id];
+    const auto option = [&](const std::string& name, int64_t fallback = 0) {
+      return attribute_or(node, name, fallback);
+    };
+    const bool is_pool = node.op == "MAX_POOL_2D" || node.op == "AVERAGE_POOL_2D";
+    const bool is_convolution = node.op == "CONV_2D" || node.op == "DEPTHWISE_CONV_2D";
+    const Ints filter = is_pool ? Ints{1, option("filter_height"), option("filter_width"), 1}
+                                : input(id, 1).static_shape().value_or(Ints());
+    if ((!is_pool && !is_convolution) || !node.domain.empty() || filter.size() != 4) return std::nullopt;
+    SlidingWindows found{.pads_itself = option("padding") == 0};
+    if (is_pool) found.pooling = node.op == "MAX_POOL_2D" ? Pooling::Max : Pooling::Average;
+    for (const int axis : {1, 2}) {
+      const char letter = axis == 1 ? 'h' : 'w';
+      found.axes.push_back({axis, (filter[axis] - 1) * option(format("dilation_{}", letter), 1) + 1,
+                            option(format("stride_{}", letter))});
+    }
+    return found;
   }
 
  private:

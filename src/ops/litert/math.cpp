@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "analysis/codes.h"
+#include "formats/litert/litert.h"
 #include "ops/litert/decode.h"
 #include "ops/rules/axes.h"
 #include "ops/rules/conditions.h"
@@ -57,6 +58,37 @@ Tensor alike_operands(Op& op) {
   return first.like(op.common_type(op.inputs()));
 }
 
+/// The kernel compares only the ranks.
+Tensor angle(Op& op) {
+  const Tensor& y = op.input(0);
+  if (has_rank_at_least(op, y, 0)) rules::presume_shape(op, &op.input(1), y.sizes(), "the second input");
+  return y.like(op.common_type(y, op.input(1)));
+}
+
+Tensor parametric_relu(Op& op) {
+  const Tensor& x = op.input(0);
+  const Tensor& slopes = op.input(1);
+  if (has_rank_at_least(op, x, 0)) rules::require_broadcasts_to(op, &slopes, x.sizes(), "the slopes");
+  check_broadcast_rank(op, x, 4);
+  return x.like();
+}
+
+/// If each operand of a choice has one element, a result that the file stores with one keeps that shape.
+bool may_keep_stored_shape(Op& op, const Tensor& result) {
+  const std::optional<Ints> stored = stored_shape(op.model(), op.node().outputs.at(0));
+  if (!stored || !result.ranked() || std::ssize(*stored) == result.rank()) return false;
+  return std::ranges::count(*stored, 1) == std::ssize(*stored) && op.possibly(eq(result.count(), 1));
+}
+
+template <Tensor (*kChoose)(Op&)>
+Tensor choice(Op& op) {
+  op.expect(op.input(0).dtype == DType::Bool, "the condition must be bool");
+  op.expect(op.has_output(0), "its output is missing");
+  const Tensor result = kChoose(op);
+  if (!may_keep_stored_shape(op, result)) return result;
+  return op.unchecked(Tensor::unranked(result.dtype), "a result of one element would keep its rank in the file");
+}
+
 Tensor power(Op& op) {
   if (is_integer(op.input(1).dtype))
     rules::require_elements(op, op.input(1), 0, std::numeric_limits<int32_t>::max(), "the exponents");
@@ -65,7 +97,6 @@ Tensor power(Op& op) {
 
 Tensor select_v2(Op& op) {
   constexpr int kMaxBroadcastRank = 5;
-  op.expect(op.input(0).dtype == DType::Bool, "the condition must be bool");
   const Tensor result = rules::where(op, op.input(0), op.input(1), op.input(2));
   check_broadcast_rank(op, result, kMaxBroadcastRank);
   return result;
@@ -76,12 +107,10 @@ Tensor select_v1(Op& op) {
   const Tensor& condition = op.input(0);
   const Tensor& x = op.input(1);
   const DType dtype = op.common_type(x, op.input(2));
-  op.expect(condition.dtype == DType::Bool, "the condition must be bool");
   if (!has_rank_at_least(op, condition, 0) || !has_rank_at_least(op, x, 0)) return Tensor::unranked(dtype);
-  // Any three tensors of one element go together, and the result keeps the shape that the file gives it.
   const bool has_one_rank = condition.rank() == x.rank() && op.input(2).ranked() && op.input(2).rank() == x.rank();
-  if (!has_one_rank && op.possibly(eq(x.count(), 1) && eq(condition.count(), 1)))
-    op.unchecked("operands of one element may have different ranks");
+  const auto is_single = [&](const Tensor* input) { return input->static_count() == 1; };
+  if (!has_one_rank && std::ranges::all_of(op.inputs(0, 3), is_single)) return x.like();
   op.require_shape(&op.input(2), x.sizes(), "the second choice");
   if (condition.rank() == 1 && x.rank() > 1) {
     op.require_equal(condition.size(0), x.size(0), "the condition must run along the first axis");
@@ -205,7 +234,7 @@ void add_elementwise_ops(Operators& ops) {
   ops.add("MINIMUM", binary<Binary::Min, 5>, {kNumbers}, each);
   ops.add("POW", power, {kF32 | kI32}, each);
   ops.add("SQUARED_DIFFERENCE", binary<Binary::Opaque>, {kF32 | kI32 | kQI8}, each);
-  ops.add("PRELU", binary<Binary::Opaque>, {kF32 | kQ8}, each);
+  ops.add("PRELU", parametric_relu, {kF32 | kQ8}, each);
   ops.add("BITWISE_XOR RIGHT_SHIFT", binary<Binary::Opaque>, {kI32 | kPlain8}, each);
   ops.add("EQUAL", binary<Binary::Equal>, {kCompared | kBool}, either_way);
   ops.add("NOT_EQUAL", binary<Binary::NotEqual>, {kCompared | kBool}, either_way);
@@ -216,10 +245,10 @@ void add_elementwise_ops(Operators& ops) {
   ops.add("LOGICAL_AND", binary<Binary::And>, {kBool}, either_way);
   ops.add("LOGICAL_OR", binary<Binary::Or>, {kBool}, either_way);
   ops.add("ADD_N", alike_operands, {kF32 | kI32}, {.traits = Trait::Elementwise, .cost = costs::variadic});
-  ops.add("ATAN2", alike_operands, {kF32}, each);
+  ops.add("ATAN2", angle, {kF32}, each);
   const Takes choices{.types = kF32 | kInts | kBool | kQuantized, .data = 1};
-  ops.add("SELECT_V2", select_v2, choices, each);
-  ops.add("SELECT", select_v1, choices, {.axes = select_v1_axes, .cost = costs::per_result<>});
+  ops.add("SELECT_V2", choice<select_v2>, choices, each);
+  ops.add("SELECT", choice<select_v1>, choices, {.axes = select_v1_axes, .cost = costs::per_result<>});
 
   ops.add("NEG", unary<Unary::Neg>, {kF32 | kInts}, each);
   ops.add("ABS", unary<Unary::Abs>, {kF32 | kI32 | kQI8 | kQI16}, each);
@@ -254,8 +283,10 @@ void add_math_ops(Operators& ops) {
 
   const auto along_last = [](const AxisQuery& q) { return axes::mixing_along(q, -1); };
   const Properties softmax{.traits = Trait::AxesInPlace, .axes = along_last, .cost = costs::softmax};
-  ops.add("SOFTMAX", [](Op& op) { return same_shape<1>(op).like(result_type(op)); }, {kF32 | kQuantized}, softmax);
-  ops.add("LOG_SOFTMAX", same_shape<1>, {kF32 | kQ8}, softmax);
+  ops.add(
+      "SOFTMAX", [](Op& op) { return same_shape<1>(op).like(result_type(op)); },
+      {kF32 | kQuantized, kMaxRank, IfEmpty::MayFail}, softmax);
+  ops.add("LOG_SOFTMAX", same_shape<1>, {kF32 | kQ8, kMaxRank, IfEmpty::MayFail}, softmax);
   const Properties normalizes{.traits = Trait::AxesInPlace, .axes = along_last, .cost = costs::rms_normalization};
   ops.add("L2_NORMALIZATION", same_shape<1>, {kF32 | kQ8, 4}, normalizes);
   ops.add(

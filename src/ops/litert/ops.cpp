@@ -36,8 +36,6 @@ void add_ops(OpTable& table) {
   add_window_ops(builtin);
   Operators custom(table.domain(kCustomDomain));
   add_detection_ops(builtin, custom);
-  // The reader decodes only the options that the rules know.
-  table.is_always_harmless = [](std::string_view /*attribute*/) { return true; };
   table.schedule = visit_in_order;
 }
 

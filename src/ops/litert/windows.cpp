@@ -12,8 +12,11 @@
 namespace sw::litert {
 namespace {
 
+/// What comes of a window that exceeds the image by more than a stride.
+enum class TooWide : uint8_t { Fails, Empties };
+
 /// The sizes of an image of this shape once a kernel has slid over it. The channels stay.
-Shape slid(Op& op, Shape image, std::span<const Expr> kernel) {
+Shape slid(Op& op, Shape image, std::span<const Expr> kernel, TooWide too_wide = TooWide::Fails) {
   const std::string_view letters = std::string_view("dhw").substr(3 - kernel.size());
   const int64_t padding = op.integer("padding", 0);
   op.expect(padding == 0 || padding == 1, "the padding must be SAME or VALID");
@@ -25,17 +28,22 @@ Shape slid(Op& op, Shape image, std::span<const Expr> kernel) {
     Expr& size = image[i + 1];
     const Expr count = padding == 0 ? ceil_div(size, window.stride)
                                     : rules::window_count(size, window, rules::Rounding::TruncateCount);
-    op.require_of(size, window.dilated(), ge(count, 0), "axis {} must hold the window", i + 1);
-    size = op.simplify(count);
+    if (too_wide == TooWide::Fails)
+      op.require_of(size, window.dilated(), ge(count, 0), "axis {} must hold the window", i + 1);
+    size = op.simplify(op.provably(ge(count, 0)) ? count : max(count, 0));
   }
   return image;
+}
+
+void require_pixels(Op& op, const Shape& image) {
+  for (int axis = 1; axis < 4; ++axis) op.require(ge(image[axis], 1), "axis {} of the input must not be empty", axis);
 }
 
 /// The filter is `[M, height, width, C/groups]`.
 Tensor convolution(Op& op) {
   const Shape image = op.sizes(op.input(0), 4, "the input");
   const Shape filter = op.sizes(op.input(1), 4, "the filter");
-  for (int axis = 1; axis < 4; ++axis) op.require(ge(image[axis], 1), "axis {} of the input must not be empty", axis);
+  require_pixels(op, image);
   const Expr groups = rules::require_quotient(op, image[3], filter[3], "the input's channels");
   op.require_of(filter[0], groups, divisible(filter[0], groups), "the groups must divide the output channels");
   require_count(op, &op.input(2), filter[0], "the bias");
@@ -48,6 +56,7 @@ Tensor convolution(Op& op) {
 Tensor depthwise_convolution(Op& op) {
   const Shape image = op.sizes(op.input(0), 4, "the input");
   const Shape filter = op.sizes(op.input(1), 4, "the filter");
+  require_pixels(op, image);
   op.require_equal(filter[0], 1, "the filter's first axis must have size 1");
   rules::require_quotient(op, filter[3], image[3], "the filter's channels");
   op.require_shape(op.optional_input(2), {filter[3]}, "the bias");
@@ -93,7 +102,7 @@ AxisUse transposed_axes(const AxisQuery& q) {
 
 Tensor pool(Op& op) {
   const Exprs kernel{op.integer("filter_height", 0), op.integer("filter_width", 0)};
-  return {op.input(0).dtype, slid(op, op.sizes(op.input(0), 4, "the input"), kernel)};
+  return {op.input(0).dtype, slid(op, op.sizes(op.input(0), 4, "the input"), kernel, TooWide::Empties)};
 }
 
 Work pool_cost(const CostQuery& q) {

@@ -6,6 +6,7 @@
 #include "ops/rules/elements.h"
 #include "ops/rules/indexing.h"
 #include "ops/rules/reshaping.h"
+#include "ops/rules/subscripts.h"
 #include "ops/tensorflow/decode.h"
 
 namespace sw::tensorflow {
@@ -31,79 +32,18 @@ Tensor slice(Op& op) {
   return rules::slice(op, x, slices).reshaped(std::move(shape));
 }
 
-/// One entry of a StridedSlice's subscript, as in `x[1:5:2, ..., newaxis, 3]`.
-struct Subscript {
-  enum class Kind : uint8_t { Range, Index, NewAxis, Ellipsis };
-  Kind kind;
-  std::optional<Expr> begin, end;
-  Expr stride;
-};
-
-std::vector<Subscript> subscripts(Op& op, int count) {
-  const Exprs begin = vector_input(op, 1, count, "the start");
-  const Exprs end = vector_input(op, 2, count, "the end");
-  const Exprs strides = vector_input(op, 3, count, "the strides");
-  const int64_t ellipses = op.integer("ellipsis_mask", 0);
-  const int64_t new_axes = op.integer("new_axis_mask", 0);
-  const int64_t indices = op.integer("shrink_axis_mask", 0);
-  const int64_t open_begins = op.integer("begin_mask", 0);
-  const int64_t open_ends = op.integer("end_mask", 0);
-  std::vector<Subscript> entries;
-  for (int i = 0; i < count; ++i) {
-    const auto masked = [&](int64_t mask) { return ((mask >> i) & 1) != 0; };
-    using enum Subscript::Kind;
-    const Subscript::Kind kind = masked(ellipses)   ? Ellipsis
-                                 : masked(new_axes) ? NewAxis
-                                 : masked(indices)  ? Index
-                                                    : Range;
-    Subscript& entry = entries.emplace_back(Subscript{kind, begin[i], end[i], strides[i]});
-    if (kind == Range && masked(open_begins)) entry.begin.reset();
-    if (kind == Range && masked(open_ends)) entry.end.reset();
-  }
-  return entries;
-}
-
-rules::SliceAxis single_place(Op& op, int axis, Expr size, const Subscript& entry) {
-  const Expr index = *entry.begin;
-  op.require(gt(entry.stride, 0), "the stride of an index must be positive");
-  rules::require_indices(op, Tensor::scalar(DType::Int64, index), size, rules::NegativeIndex::CountsFromEnd);
-  const Expr place = op.simplify(select(lt(index, 0), index + size, index));
-  return {axis, place, place + 1};
-}
-
 Tensor strided_slice(Op& op) {
-  using enum Subscript::Kind;
   const Tensor& x = op.input(0);
   const std::optional<int64_t> count = op.input(3).static_count();
   if (!count || !x.ranked()) return op.unranked(x.dtype);
   op.expect(*count < 32, "there must be fewer than 32 subscripts");
-  std::vector<Subscript> entries = subscripts(op, static_cast<int>(*count));
-  const auto number_of = [&](Subscript::Kind kind) { return std::ranges::count(entries, kind, &Subscript::kind); };
-  op.expect(number_of(Ellipsis) <= 1, "there must be one ellipsis at most");
-  if (number_of(Ellipsis) == 0) entries.push_back({Ellipsis});
-  const int64_t skipped = x.rank() - number_of(Range) - number_of(Index);
-  op.expect(skipped >= 0, "there are more subscripts than the input's {} axes", x.rank());
-
-  std::vector<rules::SliceAxis> slices;
-  SmallVector<std::optional<int>, 8> sources;  // Of each axis of the result; none for a new one.
-  int axis = 0;
-  for (const Subscript& entry : entries) {
-    if (entry.kind == NewAxis) {
-      sources.emplace_back();
-    } else if (entry.kind == Ellipsis) {
-      for (int64_t i = 0; i < skipped; ++i) sources.emplace_back(axis++);
-    } else if (entry.kind == Index) {
-      slices.push_back(single_place(op, axis, x.size(axis), entry));
-      ++axis;
-    } else {
-      slices.push_back({axis, entry.begin, entry.end, entry.stride});
-      sources.emplace_back(axis++);
-    }
-  }
-  const Tensor sliced = rules::slice(op, x, slices);
-  Shape shape;
-  for (const std::optional<int> source : sources) shape.push_back(source ? sliced.size(*source) : 1);
-  return sliced.reshaped(std::move(shape));
+  const Exprs begin = vector_input(op, 1, static_cast<int>(*count), "the start");
+  const Exprs end = vector_input(op, 2, static_cast<int>(*count), "the end");
+  const Exprs strides = vector_input(op, 3, static_cast<int>(*count), "the strides");
+  const rules::SubscriptMasks masks{op.integer("begin_mask", 0), op.integer("end_mask", 0),
+                                    op.integer("ellipsis_mask", 0), op.integer("new_axis_mask", 0),
+                                    op.integer("shrink_axis_mask", 0)};
+  return rules::subscript(op, x, rules::subscripts(op, begin, end, strides, masks), rules::BadIndex::Fails);
 }
 
 Tensors unknown_pieces(Op& op, const Tensor& x) {

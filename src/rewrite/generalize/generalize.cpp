@@ -10,6 +10,7 @@
 #include "ops/frontend.h"
 #include "rewrite/generalize/emitter.h"
 #include "rewrite/generalize/search.h"
+#include "rewrite/generalize/unit_axes.h"
 #include "rewrite/simplify/interface.h"
 #include "rewrite/simplify/passes.h"
 #include "support/error.h"
@@ -20,7 +21,11 @@ namespace {
 
 /// Each costs a search of its own.
 constexpr size_t kMostExportsTried = 8;
-constexpr std::string_view kOldOpset = "needs nodes that this opset does not have; --opset 13 brings them";
+
+std::string_view missing_nodes(const Model& model) {
+  return model.opsets.empty() ? "needs nodes that cannot be made for this format"
+                              : "needs nodes that this opset does not have; --opset 13 brings them";
+}
 
 void inline_functions(Model& model, const OpTable& table) {
   if (model.functions.empty()) return;
@@ -119,7 +124,9 @@ Generalized generalize(const Model& original, const OpTable& table, const Premis
     return Generalized{.model = result.exported, .exported = result.exported, .refusal = obstacle};
   };
 
-  const Solution solution = best_solution(model, table, premises, picks_of(model, readings));
+  Solution solution = best_solution(model, table, premises, picks_of(model, readings));
+  if (solution.trace.failure && model.dialect->inputs_can_be_resized && loosen_unit_axes(model, table))
+    solution = best_solution(model, table, premises, picks_of(model, readings));
   const AxisTrace& trace = solution.trace;
   if (trace.failure) return refuse(*trace.failure);
   if (const std::optional<Hindrance> unmet = state_limits(solution, result.limits)) return refuse(*unmet);
@@ -128,7 +135,8 @@ Generalized generalize(const Model& original, const OpTable& table, const Premis
   Emitter emit(*result.model, table, trace.facts);
   for (const NodeRepair& repair : trace.repairs) {
     emit.focus(repair.node);
-    if (!repair.apply(emit)) return refuse({repair.node, format("is to have {}, and {}", repair.after, kOldOpset)});
+    if (!repair.apply(emit))
+      return refuse({repair.node, format("is to have {}, and {}", repair.after, missing_nodes(model))});
     result.repairs.push_back({std::string(model[repair.node].op), std::string(model.label(repair.node)),
                               repair.constant ? std::string(model[repair.constant].name) : "", repair.before,
                               repair.after});
@@ -136,8 +144,8 @@ Generalized generalize(const Model& original, const OpTable& table, const Premis
   emit.commit();
   release_declared_inputs(*result.model, trace.facts);
   if (const StatedLimit* unguarded = add_guards(*result.model, table, premises, result.limits))
-    return refuse(
-        {unguarded->node, format("takes only {}, and to check that {}", unguarded->condition.text(), kOldOpset)});
+    return refuse({unguarded->node,
+                   format("takes only {}, and to check that {}", unguarded->condition.text(), missing_nodes(model))});
   return result;
 }
 

@@ -102,7 +102,10 @@ class SliceReader {
         slice.step > 0 ? read_start(t_, slice.start, size) : read_position(t_, slice.start, size);
     // Nobody who starts part of the way in stops at the exported size by chance.
     const bool runs_out = slice.end == exported && slice.step > 0 && (slice.start != 0 || slice.step > 1);
-    const std::optional<Expr> end = runs_out ? size : read_position(t_, slice.end, size);
+    // LiteRT's converter spells a whole axis as `0:size`, so `0:1` of a batch of 1 is each item.
+    const bool takes_batch = t_.model.dialect->inputs_can_be_resized && slice.end == exported && slice.step == 1 &&
+                             size.symbol() && t_.freed.is_leading(*size.symbol());
+    const std::optional<Expr> end = runs_out || takes_batch ? size : read_position(t_, slice.end, size);
     if (start && end) {
       slice.start = *start;
       slice.end = *end;

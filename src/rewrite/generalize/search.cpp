@@ -66,7 +66,8 @@ class ChoiceSearch {
       choices[fork.node] = other;
       AxisTrace rival = solve(choices, index + 1);
       if (rival.failure || rival.outputs == solution.outputs) continue;
-      if (pick == 1) {
+      if (!pick && has_batch_first(solution) && !has_batch_first(rival)) continue;
+      if (pick == 1 || (has_batch_first(rival) && !has_batch_first(solution))) {
         solution = std::move(rival);
         taken = std::move(choices);
       } else {
@@ -77,6 +78,18 @@ class ChoiceSearch {
       }
       return;
     }
+  }
+
+  /// Where callers resize inputs, they expect the items on axis 0 of every output, and `check` holds a model to that.
+  bool has_batch_first(const AxisTrace& trace) const {
+    const Model& model = subject_.model;
+    const FreedSizes freed(trace.facts, subject_.freed);
+    const auto starts_with_batch = [&](ValueId output) {
+      const Tensor& fact = trace.facts[output];
+      const std::optional<SymbolId> first = fact.ranked() && fact.rank() > 0 ? fact.size(0).symbol() : std::nullopt;
+      return first && freed.is_leading(*first);
+    };
+    return model.dialect->inputs_can_be_resized && std::ranges::all_of(model[model.main].outputs, starts_with_batch);
   }
 
   AxisTrace trace(const Choices& choices) {
