@@ -102,6 +102,7 @@ REFUSED = {
         {"opset": 23, "attend": FUSED.format("is_causal = 1")},
         "Attention",
     ),
+    "a cache that must be long": ({"embed": "h = Add(x, Gather<axis = 1>(cache, [2]))"}, "Gather"),
     "the length as a number": ({"embed": "h = Div(x, Cast<to = f32>(end))"}, "Cast"),
 }
 
@@ -177,7 +178,7 @@ def test_each_row_of_a_batch_gets_positions_of_its_own(save, tmp_path):
         (["--gear=batch=1,seq=1,past=0"], "cannot be 0"),
         (["--gear=batch=1,seq=1"], "must fix the length of 'cache'"),
         (["--gear=batch=1,seq=1,past=8", "--assume", "past % 4 == 0"], "every length"),
-        (["--gear=batch=1,seq=1,past=16"], "error"),
+        (["--gear=batch=1,seq=1,past=16"], "error: Gather"),
     ],
 )
 def test_a_gear_needs_a_capacity_that_can_fill_up(save, flags, words):

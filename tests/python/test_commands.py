@@ -173,3 +173,13 @@ def test_threads_may_share_a_result():
 def test_it_imports_alone_and_in_any_order(imports):
     script = f"import sys; {imports}; print(shapewright.infer(sys.argv[1])['image'].shape)"
     assert "'height', 'width'" in subprocess.check_output([sys.executable, "-c", script, UNET], text=True)
+
+
+def test_a_fixed_cache_names_what_feeds_what():
+    model = ROOT / "examples/models/gpt2.onnx"
+    fixed = sw.specialize(model, [{"batch": 1, "seq": 1, "past": 9}], fixed_cache=True)
+    (gear,) = fixed.gears
+    assert len(fixed.cache) == 4
+    assert all(gear[output].shape == gear[fed].shape == (1, 4, 9, 8) for output, fed in fixed.cache.items())
+    first = sw.specialize(model, [{"batch": 1, "seq": 3, "past": 0}], drop_unused_inputs=True)
+    assert [tensor.name for tensor in first.gears[0].inputs] == ["input_ids", "attention_mask"]

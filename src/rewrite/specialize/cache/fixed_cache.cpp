@@ -123,14 +123,19 @@ class CacheFixer {
     return is_whole && range.lower() <= 1 && range.upper() == capacity_ ? std::optional(past) : std::nullopt;
   }
 
+  cache::Obstacle limit_on_length() const {
+    const std::vector<Requirement>& requirements = usual_->facts.requirements;
+    const auto found = std::ranges::find_if(
+        requirements, [&](const Requirement& each) { return each.condition.mentions(caches_.front().length); });
+    const std::string need = format("a cache that fills up takes every length from 1 to {}", capacity_);
+    if (found == requirements.end()) return {{}, format("{}, which the options do not allow", need)};
+    return {found->node, format("{}, but this needs {}", need, found->condition)};
+  }
+
   /// If the model needs an input for its positions, `analysis` becomes that of the model which has one.
   std::optional<cache::Obstacle> prove(SharedAnalysis& analysis) {
     const std::optional<Expr> past = free_length(analysis->facts);
-    if (!past) {
-      const std::vector<Requirement>& requirements = analysis->facts.requirements;
-      return cache::Obstacle{requirements.empty() ? NodeId() : requirements.front().node,
-                             format("the model and the options must allow every length from 1 to {}", capacity_)};
-    }
+    if (!past) return limit_on_length();
     cache::TwoRuns runs(*analysis, *past);
     const cache::Proof proof = cache::prove(runs, caches_, tokens_);
     if (proof.obstacle || proof.positional.empty()) return proof.obstacle;
@@ -152,7 +157,7 @@ class CacheFixer {
 
   static Outcome refusal(const SharedAnalysis& analysis, const cache::Obstacle& obstacle) {
     const Finding error{Severity::Error, Code::CacheNotFixed, obstacle.node,
-                        format("the unused start of a fixed cache could change the results: {}", obstacle.reason)};
+                        format("a fixed cache could change the results: {}", obstacle.reason)};
     return {analysis, {{error, {"without --fixed-cache, each gear serves one length of the cache"}}}};
   }
 
