@@ -249,6 +249,8 @@ class Checker {
     error.notes.insert(error.notes.end(), way.notes.begin(), way.notes.end());
     if (label.empty() && analysis_->corners.empty())
       error.notes.push_back(option_for(facts_, verdict_.answer, violation.demand.condition));
+    if (std::optional<std::string> option = option_for_stale_name(*analysis_))
+      error.notes.push_back(std::move(*option));
     if (label.empty() && !analysis_->corners.empty())
       warn(Code::ProfileGap, {}, "the profile's own shapes pass, but sizes between them fail");
     verdict_.diagnostics.push_back(std::move(error));

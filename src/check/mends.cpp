@@ -28,4 +28,21 @@ std::string option_for(const Facts& facts, const ValidSizes& valid, Cond broken)
   return format("if your sizes always meet that, add --assume \"{}\"", tie == choices.end() ? broken : *tie);
 }
 
+std::optional<std::string> option_for_stale_name(const Analysis& analysis) {
+  const auto& given = analysis.facts.given;
+  for (const auto& [input, mask] : given) {
+    const std::string_view name = (*analysis.model)[input].name;
+    if (!mask.ranked() || mask.rank() != 2 || !(mask.size(1) - 1).symbol() ||
+        std::ranges::count(analysis.premises.shapes, name, &InputEntries::input) > 0)
+      continue;
+    const Expr past = mask.size(1) - 1;
+    for (const auto& [other, tokens] : given) {
+      if (!tokens.ranked() || tokens.rank() < 2 || !tokens.size(1).symbol() || tokens.size(1) == past) continue;
+      return format("the file names the length of {} {}; if it covers all new tokens, add --input {}", quote(name),
+                    mask.size(1), quote(format("{}:{},{}", name, mask.size(0), past + tokens.size(1))));
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace sw

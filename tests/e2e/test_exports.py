@@ -41,6 +41,17 @@ def test_nothing_written_relies_on_a_mask_named_for_one_token(save, tmp_path):
     assert_close(run_session(open_session(tmp_path / "simple.onnx"), feeds), run_session(open_session(original), feeds))
 
 
+@pytest.mark.parametrize("command", [["check"], ["specialize", "--gear=batch=1,seq=3,past=4"]])
+def test_the_option_that_such_a_mask_prints_mends_it(save, command):
+    model = save(decoder("past + 1"))
+    option = run(*command, model, status=1).stderr.split("--input '")[1].split("'")[0]
+    run(*command, model, "--input", option)
+
+
+def test_an_expression_with_a_range_of_its_own_is_a_symbol(save):
+    assert report_of("infer", save(decoder()), "--dim", "past_seq=1..9")["symbols"]["past_seq"]["range"] == [1, 9]
+
+
 def test_a_stated_range_holds_for_a_cache_too(save):
     assert report_of("infer", save(decoder()), "--dim", "past=2..9")["symbols"]["past"]["range"] == [2, 9]
 

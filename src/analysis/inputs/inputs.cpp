@@ -210,8 +210,11 @@ class Binder {
 
   /// The size of an axis whose name is an expression of other names, such as `past + seq`.
   std::optional<Expr> named_by_expression(std::string_view name) {
-    if (is_symbol_name(name) || std::ranges::count(premises_.ranges, name, &SymbolRange::symbol) > 0)
-      return std::nullopt;
+    if (is_symbol_name(name)) return std::nullopt;
+    // Whoever gives the axis a range of its own means it to be a symbol.
+    const std::string own = to_symbol_name(name);
+    const auto names_it = [&](const SymbolRange& range) { return range.symbol == name || range.symbol == own; };
+    if (std::ranges::any_of(premises_.ranges, names_it)) return std::nullopt;
     Expr size;
     try {
       size = parse_expr(name, [&](std::string_view part) { return symbols_.at(part); });

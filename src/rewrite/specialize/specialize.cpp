@@ -6,6 +6,7 @@
 #include <set>
 
 #include "analysis/codes.h"
+#include "check/mends.h"
 #include "graph/value_names.h"
 #include "options/gears.h"
 #include "rewrite/loading/loadable.h"
@@ -121,8 +122,12 @@ Specialization specialize(Problem problem, const std::vector<NamedSizes>& gears,
   std::vector<Outcome> outcomes = specialize_each(problem, gears, settings, options, interfaces);
   for (size_t i = 0; i < gears.size(); ++i) {
     if (!outcomes[i].failed()) continue;
-    for (Diagnostic& diagnostic : outcomes[i].diagnostics)
-      if (diagnostic.severity == Severity::Error) diagnostic.notes.push_back(describe_gear(gears[i]) + " is refused");
+    const std::optional<std::string> option = option_for_stale_name(*analyses.for_report(problem));
+    for (Diagnostic& diagnostic : outcomes[i].diagnostics) {
+      if (diagnostic.severity != Severity::Error) continue;
+      diagnostic.notes.push_back(describe_gear(gears[i]) + " is refused");
+      if (option && diagnostic.code != Code::CacheNotFixed) diagnostic.notes.push_back(*option);
+    }
     return {std::move(outcomes[i])};
   }
 
