@@ -121,9 +121,10 @@ def specialize(
     listed = [gears] if isinstance(gears, Mapping) else gears
     texts = [",".join(f"{symbol}={size}" for symbol, size in gear.items()) for gear in listed]
     choosing = (path_text(histogram) if histogram else "", buckets, emit or "")
+    loaded, options = read_settings(model, settings)
     passes = as_list(skip), fold_limit, opset
     specialized = _core.specialize(
-        *read_settings(model, settings), texts, single_file, jobs, *passes, fixed_cache, drop_unused_inputs, choosing
+        loaded, options, texts, single_file, jobs, *passes, fixed_cache, drop_unused_inputs, choosing
     )
     return _done(Specialized(specialized, single_file))
 

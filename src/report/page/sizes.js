@@ -55,7 +55,7 @@ function readSizes() {
 function peakFigure() {
   const peak = data.memory.plan?.peak ?? data.sizes.peak;
   const isPlanned = peak && (peak.up_to ?? []).every(([name, most]) => chosenSizes.sizes.get(name) <= most);
-  const title = peak && !peak.formula_is_exact ? "Peak of live tensors, at least" : "Peak of live tensors";
+  const title = peak && !peak.formula_is_exact ? "Peak of live tensors, roughly" : "Peak of live tensors";
   return [title, isPlanned ? amountIn(bytes, valueAt(peak.formula)) : "?"];
 }
 
