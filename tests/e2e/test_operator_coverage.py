@@ -6,7 +6,7 @@ from table_rows import read_rows
 
 
 def test_every_operator_of_onnx_has_a_rule(save):
-    """One bare node of each: a rule may refuse it, but only a missing rule says `no-rule`."""
+    """One bare node of each: a rule may refuse it, but only a missing rule says so."""
     schemas = defs.get_all_schemas()
     names = [(schema.domain, schema.name) for schema in schemas] + [("", "NoSuchOperator")]
     nodes = [helper.make_node(name, ["x"], [name], name=name, domain=domain) for domain, name in names]
@@ -19,7 +19,8 @@ def test_every_operator_of_onnx_has_a_rule(save):
     )
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid(*opset) for opset in newest.items()])
     findings = report_of("infer", save(model), status=1)["diagnostics"]
-    assert [finding["node"] for finding in findings if finding["code"] == "no-rule"] == ["NoSuchOperator"]
+    missing = [finding["node"] for finding in findings if finding["message"].startswith("there is no rule")]
+    assert missing == ["NoSuchOperator"]
 
 
 def listed_operators():

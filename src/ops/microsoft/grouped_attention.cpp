@@ -23,7 +23,9 @@ QueriesAndKeys grouped_operands(Op& op) {
     const Heads all = Heads::packed(op, op.input(0), heads + 2 * shared, "the packed queries");
     return {{all.batch, heads, all.length, all.width}, {all.batch, shared, all.length, all.width}};
   }
-  const Heads queries = Heads::packed(op, op.input(0), heads, "the queries");
+  const Shape sizes = op.sizes(op.input(0), 3, "the queries");
+  unchecked_unless(op, divisible(sizes[2], heads), "the heads divide the hidden size");
+  const Heads queries{sizes[0], heads, sizes[1], floor_div(sizes[2], heads)};
   const Heads keys{queries.batch, shared, op.sizes(op.input(1), 3, "the keys")[1], queries.width};
   op.require_shape(&op.input(1), keys.packed_shape(), "the keys");
   op.require_shape(&op.input(2), keys.packed_shape(), "the values");
@@ -58,7 +60,8 @@ class GroupedAttention {
 
     const DType type = op_.input(0).dtype;
     const Tensor present(has_past_ ? op_.input(kPastKeys).dtype : type, stored.with_length(capacity).apart_shape());
-    return {{type, queries.packed_shape()}, present, present, {type, queries.with_width(total_).apart_shape()}};
+    const Tensor result = op_.optional_input(1) && op_.input(0).ranked() ? op_.input(0).like() : Tensor(type, queries.packed_shape());
+    return {result, present, present, {type, queries.with_width(total_).apart_shape()}};
   }
 
  private:

@@ -36,8 +36,8 @@ Tensor dft(Op& op) {
   const bool to_real = op.flag("inverse") && one_sided;
   const Tensor* given = op.optional_input(1);
   for (const Tensor* scalar : {given, op.optional_input(2)}) expect_rank(op, scalar, 0, "the length or the axis");
-  if (one_sided)
-    require_for_runtime(op, eq(signal.size(-1), to_real ? 2 : 1), "one side goes from a real signal, and back to one");
+  if (to_real) require_for_runtime(op, eq(signal.size(-1), 2), "one side of a spectrum must be complex");
+  if (one_sided && !to_real && !op.provably(eq(signal.size(-1), 1))) op.unchecked("the signal may not be real");
   if (!named_axis) return op.unchecked({signal.dtype, op.unknown_shape(signal.rank())}, "the axis is not a constant");
 
   const int axis = op.normalize_axis(*named_axis, signal.rank());
