@@ -60,7 +60,8 @@ class GroupedAttention {
 
     const DType type = op_.input(0).dtype;
     const Tensor present(has_past_ ? op_.input(kPastKeys).dtype : type, stored.with_length(capacity).apart_shape());
-    const Tensor result = op_.optional_input(1) && op_.input(0).ranked() ? op_.input(0).like() : Tensor(type, queries.packed_shape());
+    const Tensor result =
+        op_.optional_input(1) && op_.input(0).ranked() ? op_.input(0).like() : Tensor(type, queries.packed_shape());
     return {result, present, present, {type, queries.with_width(total_).apart_shape()}};
   }
 

@@ -87,7 +87,7 @@ void list_classical_models(OpTable::Domain ml) {
   ml.set_harmless("CastMap", "#0 cast_to=TO_FLOAT|TO_STRING|TO_INT64 map_form=DENSE|SPARSE max_map");
   ml.set_harmless("CategoryMapper", "default_int64 default_string");
   ml.set_harmless("Imputer", "replaced_value_float replaced_value_int64");
-  ml.set_harmless("LabelEncoder", "classes_strings default_float default_int64 default_string");
+  ml.set_harmless("LabelEncoder", "default_float default_int64 default_string");
   ml.set_harmless("Normalizer", "norm=MAX|L1|L2");
   ml.set_harmless("LinearClassifier LinearRegressor",
                   "multi_class post_transform=NONE|SOFTMAX|LOGISTIC|SOFTMAX_ZERO|PROBIT");

@@ -125,6 +125,11 @@ Tensor between_strings_and_integers(Op& op) {
   return x.like(x.dtype == DType::String ? DType::Int64 : DType::String);
 }
 
+Tensor class_encoder(Op& op) {
+  expect_for_runtime(op, entries(op, "classes_strings") > 0, "classes_strings must be given");
+  return between_strings_and_integers(op);
+}
+
 Tensor category_mapper(Op& op) {
   expect_equally_long(op, {"cats_strings", "cats_int64s"});
   return between_strings_and_integers(op);
@@ -366,7 +371,7 @@ void add_ml_ops(OpTable& table) {
   ml.add("DictVectorizer", Since{1}, dict_vectorizer);
   ml.add("FeatureVectorizer", Since{1}, feature_vectorizer);
   ml.add("Imputer", Since{1}, imputer, {.axes = axes::batched<0>});
-  ml.add("LabelEncoder", Since{1}, between_strings_and_integers, Trait::Elementwise);
+  ml.add("LabelEncoder", Since{1}, class_encoder, Trait::Elementwise);
   ml.add("LabelEncoder", Since{2}, label_encoder, Trait::Elementwise);
   ml.add("LinearClassifier", Since{1}, linear_classifier, {.axes = axes::batched<0>});
   ml.add("LinearRegressor", Since{1}, linear_regressor, {.axes = axes::batched<0>});
