@@ -87,7 +87,8 @@ def test_a_value_outside_its_loop_is_an_error(write, nodes):
 
 
 def test_a_folder_without_a_saved_model(tmp_path):
-    assert "no saved_model.pb" in run("infer", tmp_path, status=2).stderr
+    message = run("infer", tmp_path, status=2).stderr
+    assert "holds no model" in message and "saved_model.pb" in message
 
 
 def test_stored_assumptions_are_read_from_a_function_or_from_its_node(write, tmp_path):
