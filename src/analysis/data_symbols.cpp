@@ -31,6 +31,18 @@ std::string element_name(const Model& model, ValueId input, size_t index, size_t
   return to_symbol_name(symbol_stem(model, input) + (count == 1 ? "" : format("_{}", index)));
 }
 
+/// The greatest of many unknown elements is a symbol, but that of a few is an expression of theirs. An option that
+/// names the symbol must find it at small sizes too.
+void give_own_symbol(Facts& facts, NodeId node, Tensor& result) {
+  if (result.values.size() != 1 || facts.kind_of(result.values[0].symbols()) != SymbolKind::Data) return;
+  if (const std::optional<SymbolId> symbol = result.values[0].symbol(); symbol && facts.origin(*symbol) == node) return;
+  result.values[0] = facts.scope.declare_numbered({.name = "element",
+                                                   .kind = SymbolKind::Data,
+                                                   .declared = facts.scope.bounds(result.values[0]),
+                                                   .origin = node.index(),
+                                                   .is_element = true});
+}
+
 }  // namespace
 
 bool may_name_data(const Model& model, const Facts& facts, std::string_view name) {
@@ -79,6 +91,11 @@ std::string DataSymbols::stem(NodeId node) {
 
 void DataSymbols::name_results(NodeId id, SymbolId first) {
   const Node& node = model_[id];
+  if (!awaited_.empty() && node.subgraphs().empty() && !node.outputs.empty() && node.outputs[0] &&
+      awaited_.contains(stem(id)))
+    give_own_symbol(facts_, id, facts_.tensors[node.outputs[0]]);
+  if (first.index() == facts_.scope.symbols().count) return;
+
   std::vector<std::pair<SymbolId, std::string>> found;
   const auto look_at = [&](Expr e, size_t port, std::string_view part, size_t index) {
     for (const SymbolId symbol : e.symbols())

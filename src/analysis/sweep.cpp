@@ -263,8 +263,7 @@ void Sweep::apply(NodeId id, Trait traits, Step step, const OpDef* def) {
     const SymbolId first_new(facts_.scope.symbols().count);
     apply_by_cases(id, op, outputs, step, has(traits, Trait::ControlFlow) ? 0 : kMaxCases);
     store(op, traits, outputs);
-    if (first_new.index() < facts_.scope.symbols().count && state_->replays == 0 && blamed_node(id) == id)
-      state_->data_symbols.name_results(id, first_new);
+    if (state_->replays == 0 && blamed_node(id) == id) state_->data_symbols.name_results(id, first_new);
     if (facts_.scope.float_fits_assumed() != float_fits)
       op.note_assumption("unbounded sizes stay small enough for exact float arithmetic");
   } catch (const Refuted& why) {

@@ -11,7 +11,8 @@ Outcome outcome_of(const SharedAnalysis& analysis, Analyses& analyses) {
   if (has_error(usual)) return outcome;
   outcome.diagnostics.clear();
   // Their expressions belong to the other analysis, and stay behind.
-  for (const Diagnostic& d : usual) outcome.diagnostics.push_back({{d.severity, d.code, d.node, d.message}, d.notes});
+  for (const Diagnostic& d : usual)
+    outcome.diagnostics.push_back({{d.severity, d.code, d.node, d.message, {}, d.is_minor}, d.notes});
   return outcome;
 }
 

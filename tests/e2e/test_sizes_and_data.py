@@ -1,6 +1,7 @@
 """Where sizes end and data begins: flags, limits, names of sizes that depend on data, and verdicts by cases."""
 
 import numpy as np
+import onnx
 import pytest
 from differential.claims import evaluate
 from differential.command import report_of, run
@@ -137,6 +138,14 @@ def test_a_size_that_depends_on_data_keeps_its_name_and_takes_options(save):
     assert "cannot hold" in run("infer", path, f"--dim={name}=9..", status=2).stderr
     assert "no symbol" in run("infer", path, "--dim=nonzero2=1", status=2).stderr
     assert "unused-symbol" in codes(report_of("infer", path, "--dim=n=1..4", "--dim=nonzero0=1", "--dim=nonzero1=1"))
+
+
+def test_a_gear_fixes_a_size_that_depends_on_few_elements(save, tmp_path):
+    text = "x: f32[n]   y = Range(0, ReduceMax<keepdims = 0>(Cast<to = i64>(x)), 1)"
+    report = report_of("specialize", save(text), "--gear", "n=3,reducemax0=20", "-o", tmp_path / "gears")
+    assert codes(report) == []
+    (output,) = onnx.load(tmp_path / "gears/gear-0.onnx").graph.output
+    assert [size.dim_value for size in output.type.tensor_type.shape.dim] == [20]
 
 
 def test_a_size_that_data_may_empty_is_a_warning_only_on_request(save):
