@@ -78,6 +78,22 @@ RECOVERED = {
     "sinusoids over the axis": (lambda n: added(sinusoids((np.arange(n) + 1) / n * 2 * np.pi)), "x:n,8", LENGTHS),
     "grid": (lambda h, w: added(cells(h, w)), "x:h,w,2", IMAGES),
     "anchors of two levels": (levels, "x:1,2,h,w", EVEN_IMAGES),
+    "a bias whose axes are asked for in turn": (
+        lambda n: (
+            f"""x: f32[1, 1, {n}]  b = Unsqueeze(Abs({floats(distances(n))}), [0])
+            y = Add(Add(b, x), Transpose<perm = [0, 2, 1]>(x))"""
+        ),
+        "x:1,1,n",
+        LENGTHS,
+    ),
+    "the mask of a fused attention": (
+        lambda n: (
+            f"""opset 23  x: f32[1, 2, {n}, 4]
+            y = Attention(x, x, x, {floats([[np.where(distances(n) > 0, -1e4, 0)]])})"""
+        ),
+        "x:1,2,n,4",
+        LENGTHS,
+    ),
     "last step by index": (lambda n: f"x: f32[2, {n}]  y = Gather<axis = 1>(x, {n - 1})", "x:2,n", LENGTHS),
     "last step by slice": (lambda n: f"x: f32[2, {n}]  y = Slice(x, [{n - 1}], [{n}], [1])", "x:2,n", LENGTHS),
     "differences": (
@@ -197,6 +213,12 @@ UNKNOWN = {
     ),
     "adaptive bins": ("x: f32[1, 1, 12]  y = AveragePool<kernel_shape = [4], strides = [4]>(x)", "x:1,1,n"),
     "padding to a length": ("x: f32[2, 12]  y = Pad(x, [0, 0, 0, 20])", "x:2,n"),
+    "attention over a length of 1": (
+        """x: f32[2, 1, 8]  q = Reshape(x, [2, 2, 1, 4])
+        y = Reshape(MatMul(Softmax(MatMul(q, Reshape(x, [2, 2, 4, 1]))), q), [2, 1, 8])""",
+        "x:2,n,8",
+    ),
+    "the larger half": ("x: f32[2, 12]  y, at = TopK(x, [6])", "x:2,n"),
     "a constant output": (f"x: f32[12]  y = Relu(x)  z = Identity({list(range(12))})", "x:n"),
 }
 
@@ -262,6 +284,12 @@ def test_the_batch_is_freed_where_the_length_cannot_be(save, out):
     report = report_of("generalize", save("x: f32[1, 12]  y = Pad(x, [0, 0, 0, 20])"), "--input", "x:b,n", "-o", out)
     assert [r["condition"] for r in report["requirements"]] == ["n == 12"]
     assert run_session(open_session(out), {"x": np.ones((3, 12), np.float32)})["y"].shape == (3, 32)
+
+
+def test_learned_rows_after_a_cache_hold_its_length(save):
+    graph = f"past: f32[5, 6]  {learned(4)}  z = Concat<axis = 0>(past, y)"
+    report = report_of("generalize", save(graph), "--input", "x:n,6", "--input", "past:p,6")
+    assert sorted(r["condition"] for r in report["requirements"]) == ["n <= 4", "p == 5"]
 
 
 def test_from_one_fixed_size_to_another(save, out):

@@ -183,3 +183,11 @@ def test_a_fixed_cache_names_what_feeds_what():
     assert all(gear[output].shape == gear[fed].shape == (1, 4, 9, 8) for output, fed in fixed.cache.items())
     first = sw.specialize(model, [{"batch": 1, "seq": 3, "past": 0}], drop_unused_inputs=True)
     assert [tensor.name for tensor in first.gears[0].inputs] == ["input_ids", "attention_mask"]
+
+
+def test_generalize_takes_a_reading():
+    fixed = build_model("x: f32[2, 12]  y = Slice(x, [0], [6], [1])").SerializeToString()
+    for readings in (2, {"Slice_y": 2}):
+        assert sw.generalize(fixed, inputs={"x": [2, "n"]}, readings=readings).to_bytes()
+    with pytest.raises(sw.Error, match="Slice_y"):
+        sw.generalize(fixed, inputs={"x": [2, "n"]})

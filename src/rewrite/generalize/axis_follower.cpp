@@ -277,6 +277,18 @@ class AxisFollower {
         if (t_.freed.varies(view.input(index).size(axis))) follow_axis(id, def, view, {index, axis}, factors[axis]);
     }
     if (t_.match->form(id) == Form::Concat) follow_parts(id);
+    if (varies(t_.input(id, 0))) check_lone_element(id, def, view);
+  }
+
+  /// A softmax over one element does nothing. That axis is then likely the length, which was 1 in the export, and has
+  /// been put elsewhere as if it were a batch.
+  void check_lone_element(NodeId node, const OpDef* def, const NodeView& view) const {
+    const Tensor& data = view.input(0);
+    if (data.size(-1) != 1 || axis_use(def, view, {0, data.rank() - 1}).how != Along::Mixes) return;
+    const auto is_leading = [&](SymbolId symbol) { return t_.freed.is_leading(symbol); };
+    for (const Exprs& axis : t_.factors_of(t_.input(node, 0)))
+      for (const Expr factor : axis)
+        if (std::ranges::none_of(factor.symbols(), is_leading)) check_items(node, {factor});
   }
 
   void follow_parts(NodeId node) {

@@ -96,7 +96,7 @@ class Demand {
     for (const auto& [axis, wanted] : axes) factors[axis] = wanted;
     Shape exported;
     for (const Expr size : data.sizes()) exported.push_back(t_.freed.frozen(size));
-    for (const AxisFactors& placed : placements(t_.freed, factors, exported, data.sizes())) {
+    for (const AxisFactors& placed : placements(t_.freed, factors, exported, exported)) {
       WantedAxes found;
       bool agrees = true;
       for (int axis = 0; axis < data.rank(); ++axis) {
@@ -190,6 +190,7 @@ class Reconciler {
     find_ties();
     for (const Tie& tie : ties_) reconcile(tie);
     if (!is_changed_ && demands_.empty()) span_distances();
+    if (!is_changed_ && demands_.empty()) widen_masks();
     for (const auto& [index, axes] : demands_) {
       if (demand(t_, node_, index, axes) || t_.stop_waiting()) continue;
       const auto& [axis, factors] = *axes.begin();
@@ -267,6 +268,30 @@ class Reconciler {
     if (!pad || t_.match->form(pad) != Form::Pad || !t_.match->padding(pad)) return false;
     t_.revisit(pad);
     return t_.wanted[pad].try_emplace(at.axis, Exprs{size}).second;
+  }
+
+  /// A fused attention mixes its keys, so no tie pairs them with the columns of its mask, which follows the queries,
+  /// keys and values among the inputs.
+  void widen_masks() {
+    constexpr int kFirstMask = 3;
+    if (std::ssize(t_.model[node_].inputs) <= kFirstMask || t_.match->steps_input(node_)) return;
+    const auto is_mixed = [&](InputAxis at) { return t_.use(node_, at).how == Along::Mixes; };
+    Exprs lengths;
+    for (int input = 0; input < std::ssize(t_.model[node_].inputs); ++input)
+      for (int axis = 0; axis < std::ssize(t_.factors_of(t_.input(node_, input))); ++axis)
+        if (t_.freed.varies(size_at({input, axis})) && is_mixed({input, axis}))
+          lengths.push_back(size_at({input, axis}));
+    for (int input = kFirstMask; input < std::ssize(t_.model[node_].inputs); ++input) {
+      const Tensor& mask = t_.operand(node_, input);
+      if (!mask.ranked() || mask.rank() < 3) continue;
+      for (const int axis : {mask.rank() - 2, mask.rank() - 1}) {
+        const auto was_that = [&](Expr length) { return t_.freed.frozen(length) == mask.size(axis); };
+        const auto length = std::ranges::find_if(lengths, was_that);
+        if (length != lengths.end() && mask.size(axis) != 1 && is_mixed({input, axis}) &&
+            demand(t_, node_, input, {{axis, {*length}}}))
+          is_changed_ = true;
+      }
+    }
   }
 
   /// Scores of `n` queries against a table for each head with `2*n - 1` columns are those of relative positions.

@@ -6,6 +6,7 @@
 
 #include "rewrite/generalize/regrouping.h"
 #include "rewrite/simplify/targets.h"
+#include "symbolic/nodes.h"
 
 namespace sw {
 namespace {
@@ -31,7 +32,8 @@ Exprs into_blocks(Tracing& t, NodeId node, const Cut& cut) {
   if (const std::optional<Expr> count = exact_quotient(size, cut.inner)) return {*count, cut.inner};
   if (const std::optional<Expr> length = exact_quotient(size, cut.outer)) return {cut.outer, *length};
   const std::string why = format("cuts {} into {} blocks of {}", size, cut.outer, cut.inner);
-  if (size.symbols().size() > 1)
+  const auto is_product = [](const Term& term) { return term.atom->kind == AtomKind::Product; };
+  if (size.symbols().size() > 1 || std::ranges::any_of(terms_of(size), is_product))
     throw Frozen{{node, why + ", and nothing tells which of its sizes each follows"}, size};
 
   const Hindrance doubt{node, why, {format("blocks of {}", cut.inner), format("{} blocks", cut.outer)}};
