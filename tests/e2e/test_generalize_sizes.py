@@ -6,6 +6,7 @@ import onnx
 import pytest
 from differential.command import report_of, run
 from differential.runtime import open_session, run_session
+from differential.text_graph import build_model
 from rewriting import assert_close, feeds_at, operators
 
 END = 2**63 - 1
@@ -218,6 +219,7 @@ UNKNOWN = {
         y = Reshape(MatMul(Softmax(MatMul(q, Reshape(x, [2, 2, 4, 1]))), q), [2, 1, 8])""",
         "x:2,n,8",
     ),
+    "a single block": ("x: f32[2, 12, 3]  y = Softmax<axis = 2>(Reshape(x, [2, -1, 12, 3]))", "x:2,n,3"),
     "the larger half": ("x: f32[2, 12]  y, at = TopK(x, [6])", "x:2,n"),
     "a constant output": (f"x: f32[12]  y = Relu(x)  z = Identity({list(range(12))})", "x:n"),
 }
@@ -290,6 +292,14 @@ def test_learned_rows_after_a_cache_hold_its_length(save):
     graph = f"past: f32[5, 6]  {learned(4)}  z = Concat<axis = 0>(past, y)"
     report = report_of("generalize", save(graph), "--input", "x:n,6", "--input", "past:p,6")
     assert sorted(r["condition"] for r in report["requirements"]) == ["n <= 4", "p == 5"]
+
+
+def test_an_infinite_fill_is_no_size(save):
+    model = build_model(f"x: f32[12]  y = Max(Add(x, {floats(range(12))}), 7.0)")
+    (fill,) = (tensor for tensor in model.graph.initializer if not tensor.dims)
+    fill.CopyFrom(onnx.numpy_helper.from_array(np.array(-np.inf, np.float32), fill.name))
+    repairs = report_of("generalize", save(model), "--input", "x:n")["repairs"]
+    assert [repair["after"] for repair in repairs] == ["shape [n]: a range"]
 
 
 def test_from_one_fixed_size_to_another(save, out):

@@ -189,5 +189,5 @@ def test_generalize_takes_a_reading():
     fixed = build_model("x: f32[2, 12]  y = Slice(x, [0], [6], [1])").SerializeToString()
     for readings in (2, {"Slice_y": 2}):
         assert sw.generalize(fixed, inputs={"x": [2, "n"]}, readings=readings).to_bytes()
-    with pytest.raises(sw.Error, match="Slice_y"):
+    with pytest.raises(sw.JobError, match="Slice_y"):
         sw.generalize(fixed, inputs={"x": [2, "n"]})

@@ -54,6 +54,19 @@ Exprs into_blocks(Tracing& t, NodeId node, const Cut& cut) {
   return {t.scope.simplify(floor_div(size, cut.inner)), cut.inner};
 }
 
+/// A new inner axis that the target leaves to be inferred, and that was 1, may count the blocks of the axis after it.
+void check_single_block(const Tracing& t, NodeId node, const Exprs& target, const AxisFactors& factors) {
+  const size_t inferred = std::ranges::find(target, -1) - target.begin();
+  if (inferred == 0 || inferred + 1 >= target.size() || std::ssize(target) <= t.operand(node, 0).rank()) return;
+  const Expr size = product(factors[inferred + 1]);
+  const bool was_own_axis = std::ranges::count(t.operand(node, 0).sizes(), size) > 0;
+  if (factors[inferred] == Exprs{1} && target[inferred + 1].constant() > 1 && t.freed.varies(size) && was_own_axis)
+    t.insist({node,
+              format("may cut {} into blocks of {}, of which the export had one", size, target[inferred + 1]),
+              {"one block at every size"}},
+             size);
+}
+
 /// For factors of which one is unseen: the product of those before it, that one, and the product of the rest.
 std::optional<Shape> around_items(const FreedSizes& freed, const AxisFactors& factors) {
   Shape sizes{1};
@@ -92,7 +105,10 @@ std::vector<AxisFactors> reshapings(Tracing& t, NodeId node, const Exprs& target
     *inferred = exact_quotient(t.freed.frozen(count), -product(exported)).value_or(0);
 
   std::vector<AxisFactors> found = placements(t.freed, from, exported, target);
-  if (!found.empty()) return found;
+  if (!found.empty()) {
+    check_single_block(t, node, target, found.front());
+    return found;
+  }
   if (follows_sizes(t, count, target)) {
     // The blocks that it computes still need to be whole, and their factors to be followed.
     const auto as_computed = [&](const Cut& cut) {

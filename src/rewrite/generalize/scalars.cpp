@@ -153,6 +153,7 @@ std::vector<SizeRatio> FrozenScalars::matching(const std::vector<SizeRatio>& can
   const double tolerance =
       is_float(dtype) ? std::ldexp(std::abs(number), 1 - std::min(significand_bits(dtype), 23)) : 0;
   std::vector<SizeRatio> found;
+  if (!std::isfinite(number)) return found;
   for (const SizeRatio& ratio : candidates) {
     const auto exported = [&](Expr e) { return static_cast<double>(t_.freed.number(e).value_or(0)); };
     const auto is_same = [&](const SizeRatio& other) {
