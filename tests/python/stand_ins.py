@@ -15,7 +15,7 @@ STILL_IMAGE = IMAGE.replace("height, width", "8, 8")
 FIXED = "ids: i64[1, 128]   mask: i64[1, 128]   y = Reshape(Add(ids, mask), [1, 2, 64])"
 CUSTOM = "x: f32[batch, seq, 8]   y = my.domain::Fuse(x, f32[8, 4])"
 SPEECH = """x: f32[seq, 4]   hidden = MatMul(x, f32[4, 4])
-            ends = CumSum(Cast<to = i64>(Abs(Gather<axis = 1>(hidden, 0))), 0)
+            ends = CumSum(Add(Cast<to = i64>(Greater(Gather<axis = 1>(hidden, 0), 0.0)), 1), 0)
             frames = Unsqueeze(Range(0, ReduceMax<keepdims = 0>(ends), 1), [1])
             audio = MatMul(MatMul(Cast<to = f32>(Less(frames, ends)), hidden), f32[4, 6])"""
 RULES = "my.domain::Fuse(x: [b, s, h], w: [h, k]) -> [b, s, k]\n"

@@ -135,10 +135,24 @@ class Padder {
     std::vector<std::pair<std::string, std::string>> sizes;
     for (const auto& [symbol, rounding] : roundings_.symbols) {
       const std::optional<SymbolId> own = outer_size(inner_.scope.expr(symbol)).symbol();
-      sizes.emplace_back(own ? outer_.scope.symbol(*own).name : inner_.scope.symbol(symbol).name,
-                         to_string(outer_size(rounding.padded)));
+      sizes.emplace_back(
+          own ? outer_.scope.symbol(*own).name : inner_.scope.symbol(symbol).name,
+          to_string(roundings_.table.empty() ? outer_size(rounding.padded) : translate(rounding.padded)));
     }
     return sizes;
+  }
+
+  /// From here on, a size that is looked up is a symbol to the nodes.
+  GearTable use_table() {
+    GearTable table = roundings_.table;
+    for (GearColumn& column : table) {
+      const Symbol chosen{.name = "gear_size", .kind = SymbolKind::Unknown, .declared = Bounds::at_least(0)};
+      const Expr inner = inner_.scope.declare(chosen);
+      column.chosen = outer_sizes_[inner.symbol().value()] = outer_.scope.declare(chosen);
+      if (column.can_grow) roundings_.symbols.at(column.size.symbol().value()).padded = inner;
+      column.size = translate(column.size);
+    }
+    return table;
   }
 
   std::vector<Resized> padded_inputs(bool has_one_gear) const {
@@ -289,9 +303,10 @@ Padded pad(Problem problem, PadWith with, Analyses& analyses) {
   (*model)[model->main].outputs = outer.outputs;
   release_declared_inputs(*model, outer);
   if (!result.sizes.empty()) forget_declared_sizes(*model);
-  const std::vector<Resized> inputs = padder.padded_inputs(gears && gears->sizes.size() == 1);
-  wrap(*model, outer, inputs, padder.cropped_outputs(result.outputs), with);
   if (stored) padder.inherit_conditions(gears != nullptr);
+  const GearTable table = padder.use_table();
+  const std::vector<Resized> inputs = padder.padded_inputs(gears && gears->sizes.size() == 1);
+  wrap(*model, outer, table, inputs, padder.cropped_outputs(result.outputs), with);
   store_conditions(*model, *model, outer);
 
   // The result now stores all that the user said.

@@ -13,6 +13,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -27,6 +28,8 @@ constexpr int64_t kLargestMultiple = 4096;
 constexpr int64_t kLargestSharedMultiple = 256;
 /// An irregular set of no more sizes than this is a list of choices, and not a rule.
 constexpr size_t kFewSizes = 16;
+/// More irregular gears than this are looked up (`gear_table.h`).
+constexpr size_t kMostGearsInAFormula = 4;
 
 /// Points in some symbols, of which the given sizes are raised to the first that has room.
 class Ladder {
@@ -39,16 +42,24 @@ class Ladder {
   Ladder(std::vector<Coordinate> coordinates, std::vector<Ints> rungs)
       : coordinates_(std::move(coordinates)), rungs_(std::move(rungs)) {
     std::ranges::stable_sort(rungs_, {}, [](const Ints& rung) {
-      return std::accumulate(rung.begin(), rung.end(), 1.0,
-                             [](double volume, int64_t size) { return volume * (static_cast<double>(size) + 1); });
+      return std::accumulate(rung.begin(), rung.end(), 1.0, [](double volume, int64_t size) {
+        return volume * static_cast<double>(std::max<int64_t>(size, 1));
+      });
     });
   }
 
   Cond has_room() const { return has_room(rungs_); }
-  Expr padded(size_t index) const {
-    const Expr size = coordinates_[index].size;
-    return coordinates_.size() == 1 ? max(size, first_with_room(rungs_, index))
-                                    : select(has_room(), first_with_room(rungs_, index), size);
+  /// Sizes that no rung has room for come out as no rung's.
+  Expr padded(size_t index) const { return max(coordinates_[index].size, first_with_room(rungs_, index)); }
+
+  GearTable table() const {
+    GearTable columns;
+    for (const auto& [size, can_grow] : coordinates_) {
+      GearColumn column{size, can_grow};
+      for (const Ints& rung : rungs_) column.sizes.push_back(rung[columns.size()]);
+      columns.push_back(std::move(column));
+    }
+    return columns;
   }
 
  private:
@@ -288,10 +299,25 @@ Roundings round_to_gears(const Facts& facts, const StoredGears& gears) {
   Roundings result{.covered = ladder.has_room()};
   for (size_t i = 0; i < coordinates.size(); ++i) {
     if (!coordinates[i].can_grow) continue;
-    std::vector<Progression> sizes;
-    for (const Ints& rung : rungs)
-      if (std::ranges::count(sizes, rung[i], &Progression::first) == 0) sizes.push_back({rung[i], rung[i]});
-    result.symbols[coordinates[i].size.symbol().value()] = {ladder.padded(i), SizeSet(std::move(sizes))};
+    std::set<int64_t> sizes;
+    std::set<std::vector<int64_t>> rests;
+    for (const Ints& rung : rungs) {
+      sizes.insert(rung[i]);
+      std::vector<int64_t> rest(rung.begin(), rung.end());
+      rest[i] = 0;
+      rests.insert(std::move(rest));
+    }
+    std::vector<Ints> own;
+    std::vector<Progression> reached;
+    for (const int64_t size : sizes) {
+      own.push_back({size});
+      reached.push_back({size, size});
+    }
+    // Where each of its sizes comes with every choice of the others, a symbol is rounded without a look at those.
+    const bool is_independent = sizes.size() * rests.size() == rungs.size();
+    if (!is_independent && rungs.size() > kMostGearsInAFormula) result.table = ladder.table();
+    result.symbols[coordinates[i].size.symbol().value()] = {
+        is_independent ? Ladder({coordinates[i]}, own).padded(0) : ladder.padded(i), SizeSet(std::move(reached))};
   }
   return result;
 }

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "analysis/inputs/stored_conditions.h"
+#include "rewrite/pad/gear_table.h"
 #include "support/function_ref.h"
 
 namespace sw {
@@ -16,7 +17,8 @@ struct RoundedUp {
 
 struct Roundings {
   std::map<SymbolId, RoundedUp> symbols;
-  Cond covered;  ///< For gears: that some gear has room for the given sizes.
+  Cond covered;     ///< For gears: that some gear has room for the given sizes.
+  GearTable table;  ///< Empty unless the nodes are to look the gear up, and not to compute `padded`.
 
   /// The same at the padded sizes.
   template <class ExprOrCond>

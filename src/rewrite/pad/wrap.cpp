@@ -23,6 +23,35 @@ class Wrapper {
     for (const auto& [input, given] : facts.given) sizes_.offer(input, given);
   }
 
+  /// Each gear that has room scores the number of gears from it on, and the highest score is an index into the columns.
+  void look_up(const GearTable& table) {
+    build_->place(model_.main, "gear_table");
+    const size_t gears = table[0].sizes.size();
+    // The analysis would follow shorter vectors element by element, and so arrive at the formula after all.
+    const size_t length = std::max<size_t>(gears, kMaxTrackedElements + 1);
+    Ints ranks(length, 0);
+    for (size_t gear = 0; gear < gears; ++gear) ranks[gear] = static_cast<int64_t>(gears - gear);
+    ValueId scores = build_->cast(build_->integers(ranks), DType::Float32);
+    for (const GearColumn& column : table) {
+      Ints room = column.sizes;
+      room.resize(length);
+      const ValueId size = sizes(Exprs{column.can_grow ? column.size - 1 : column.size});
+      const ValueId fits =
+          build_->compute(column.can_grow ? SizeOp::Less : SizeOp::Equal, size, build_->integers(room));
+      scores = build_->compute(SizeOp::Mul, scores, build_->cast(fits, DType::Float32));
+    }
+    const ValueId best = build_->cast(build_->pool_whole(scores, Pooling::Max, {0}), DType::Int64);
+    for (const GearColumn& column : table) {
+      if (!column.can_grow) continue;
+      Ints by_score = column.sizes;
+      by_score.push_back(0);
+      std::ranges::reverse(by_score);
+      const ValueId chosen = build_->gather(build_->integers(by_score), best);
+      if (!chosen) throw JobError("this model's opset cannot look up a gear; raise it with --opset");
+      sizes_.offer(chosen, Tensor::vector(DType::Int64, std::span(&column.chosen, 1)));
+    }
+  }
+
   void pad(const Resized& input) {
     const std::string_view name = model_[input.value].name;
     build_->place(model_.main, model_.storage.keep(format("{}/padding", name)));
@@ -121,11 +150,12 @@ class Wrapper {
 
 }  // namespace
 
-void wrap(Model& model, const Facts& facts, std::span<const Resized> inputs, std::span<const Resized> outputs,
-          PadWith with) {
+void wrap(Model& model, const Facts& facts, const GearTable& table, std::span<const Resized> inputs,
+          std::span<const Resized> outputs, PadWith with) {
   const size_t own_nodes = model.nodes.size();
   {
     Wrapper wrapper(model, facts, with);
+    if (!table.empty()) wrapper.look_up(table);
     for (const Resized& input : inputs) wrapper.pad(input);
     for (const Resized& output : outputs) wrapper.crop(output);
     wrapper.commit();

@@ -7,6 +7,7 @@
 
 #include "analysis/facts.h"
 #include "ops/builder.h"
+#include "rewrite/pad/gear_table.h"
 
 namespace sw {
 
@@ -24,7 +25,7 @@ struct Resized {
 
 /// The sizes are over the symbols of `facts`, which has the inputs as they are given and the dtypes of the outputs.
 /// Throws a JobError if the opset or a dtype does not allow it.
-void wrap(Model& model, const Facts& facts, std::span<const Resized> inputs, std::span<const Resized> outputs,
-          PadWith with);
+void wrap(Model& model, const Facts& facts, const GearTable& table, std::span<const Resized> inputs,
+          std::span<const Resized> outputs, PadWith with);
 
 }  // namespace sw

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <future>
+#include <map>
 #include <mutex>
 #include <set>
 
@@ -15,6 +16,7 @@
 #include "rewrite/specialize/unused_inputs.h"
 #include "support/error.h"
 #include "support/parallel.h"
+#include "symbolic/parse.h"
 
 namespace sw {
 namespace {
@@ -93,6 +95,18 @@ void relay_messages(const NamedSizes& gear, const Outcome& from, Outcome& to) {
                                .message = format("{} stays dynamic in {}", gear.label, some_of(dynamic, kMaxNamed))}});
 }
 
+/// The solver gets no range out of a choice among gears, and would doubt the nodes at size 0.
+Problem within_hull(Problem problem, const std::vector<NamedSizes>& gears) {
+  std::map<std::string, Ints> sizes;
+  for (const NamedSizes& gear : gears)
+    for (const auto& [symbol, size] : gear.sizes) sizes[symbol].push_back(size);
+  for (const auto& [symbol, all] : sizes)
+    if (all.size() == gears.size() && is_symbol_name(symbol))
+      problem.premises.conditions.push_back(
+          Formula::parse(format("{} <= {} <= {}", std::ranges::min(all), symbol, std::ranges::max(all))));
+  return at_any_of(std::move(problem), gears);
+}
+
 SharedAnalysis joined(const Problem& problem, const std::vector<NamedSizes>& sizes,
                       const std::vector<Outcome>& outcomes, Analyses& analyses) {
   std::vector<Gear> gears;
@@ -100,7 +114,7 @@ SharedAnalysis joined(const Problem& problem, const std::vector<NamedSizes>& siz
   for (const Outcome& outcome : outcomes) gears.push_back({outcome.analysis->model, &outcome.analysis->facts});
   SharedAnalysis basis = outcomes[0].analysis;
   // ATC's flags have narrowed the premises to their gears already.
-  if (gears.size() > 1) basis = analyses.for_rewriting(problem.gears.empty() ? at_any_of(problem, sizes) : problem);
+  if (gears.size() > 1) basis = analyses.for_rewriting(problem.gears.empty() ? within_hull(problem, sizes) : problem);
   const std::shared_ptr<Model> model =
       gears.size() > 1 ? join_gears(*basis->model, basis->facts, gears) : std::make_shared<Model>(*basis->model);
   record_gears(*model, *analyses.for_rewriting(problem), gears);
