@@ -46,6 +46,8 @@ def test_the_report_gives_values_and_their_ranges(save):
     report = report_of("infer", save(POSITIONS))
     assert report["format"] == 1
     assert report["tensors"]["n"] == {
+        "node": "Shape_n",
+        "op": "Shape",
         "dtype": "int64",
         "shape": [1],
         "shape_range": [[1, 1]],

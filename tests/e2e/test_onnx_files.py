@@ -50,8 +50,9 @@ def test_integers_in_every_encoding(save, dtype, raw):
     tensor = helper.make_tensor("w", getattr(TensorProto, dtype), [5], values)
     if raw:
         tensor = numpy_helper.from_array(numpy_helper.to_array(tensor), "w")
-    path = save(model_of([helper.make_node("Identity", ["w"], ["y"])], [tensor]))
-    assert report_of("infer", path)["tensors"]["y"]["values"] == values
+    model = model_of([helper.make_node("Identity", ["w"], ["y"])], [tensor])
+    model.opset_import[0].version = 25  # The first at which Identity takes two bits.
+    assert report_of("infer", save(model))["tensors"]["y"]["values"] == values
 
 
 @pytest.mark.parametrize("indices", [[1, 5], [[0, 1], [1, 2]]])
