@@ -177,6 +177,12 @@ def test_kept(op, graph, simplified):
     assert op not in simplified(graph, "--opset", 24)
 
 
+def test_a_shuffle_is_fused_after_folding_has_spent_its_budget(save, tmp_path):
+    fills = "".join(f"  f{n} = Add(z, ConstantOfShape([{1 << n}]))" for n in range(13, -1, -1))
+    run("simplify", save(f"z: f32[1]{fills}  {FUSED['Gather']['channel shuffle']}"), "-o", tmp_path / "out.onnx")
+    assert {"ConstantOfShape", "Gather"} <= set(operators(tmp_path / "out.onnx"))
+
+
 def test_only_what_the_opset_has_is_made(simplified):
     graph = FUSED["Gelu"]["pytorch"]
     assert simplified(f"opset 19  {graph}") == ["Add", "Div", "Erf", "Mul", "Mul"]

@@ -136,7 +136,7 @@ CASES = {
         """x: f32[n]
            y = Loop<body = (i: i64[], go: bool[], s: f32[n]) {
                return Identity(go), Neg(Reshape(s, Shape(x))) }>(3, true, x)""",
-        "Loop Neg",
+        "Identity Loop Neg",
     ),
     "split through a sequence": (
         "x: f32[n, 5]  s = SplitToSequence<axis = 1>(x, 2)  y = Add(SequenceAt(s, 0), SequenceAt(s, -1))",

@@ -37,7 +37,7 @@ bool fold_named_constant(Workspace& w, NodeId node) {
   const ValueId value = w.output(node);
   if (!w.model.dialect->has_initializers || w.match->form(node) != Form::Identity || !w.rewriter.is_output(value))
     return false;
-  const std::optional<Constant> constant = known_elements(w.facts[value]);
+  const std::optional<Constant> constant = w.is_literal(w.input(node)) ? known_elements(w.facts[value]) : std::nullopt;
   const ValueId held = constant ? w.build->literal_node(*constant) : ValueId();
   return w.is_literal(held) && w.replace(value, held);
 }

@@ -96,14 +96,25 @@ class ShuffleFuser {
     return {};
   }
 
+  /// Tables of indices have a little room of their own, since folding may have spent the budget on less useful
+  /// constants.
+  bool has_room_for(const Constant& table) {
+    constexpr int64_t kOwnRoom = 16 << 10;
+    int64_t taken = table.byte_count();
+    for (const ValueId value : w_.model[w_.model.main].initializers)
+      if (const Constant* held = w_.model[value].initializer; held && held->dtype == table.dtype)
+        taken += held->byte_count();
+    return taken <= kOwnRoom || budget_.may_store(w_, std::span(&table, 1), 0);
+  }
+
   /// Reads an axis as a matrix, column by column.
   ValueId gather_transposed(ValueId x, int64_t axis, int64_t rows, int64_t columns) {
     constexpr int64_t kMostIndices = 4096;
     if (rows * columns > kMostIndices) return {};
     Ints indices;
     for (int64_t i = 0; i < rows * columns; ++i) indices.push_back(i % rows * columns + i / rows);
-    const Constant table = Constant::of_integers(DType::Int64, {rows * columns}, indices);
-    if (!budget_.may_store(w_, std::span(&table, 1), 0)) return {};
+    const Constant table = Constant::of_integers(DType::Int32, {rows * columns}, indices);
+    if (!has_room_for(table)) return {};
     return w_.build->gather_along(x, w_.build->literal(table), axis);
   }
 
