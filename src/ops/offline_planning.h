@@ -19,7 +19,6 @@ enum class Sharing : uint8_t {
 struct OfflinePlanning {
   std::string_view runtime;
   int64_t alignment = 1;  ///< Of offsets and of sizes.
-  int64_t handle_bytes = 0;
   bool (*has_plan)(const Model&) = nullptr;
   /// The shape that the runtime gives a value, since it resizes nothing.
   std::optional<Ints> (*stored_shape)(const Model&, ValueId) = nullptr;

@@ -137,6 +137,15 @@ def test_cost_counts_a_convolution() -> None:
     assert shapewright.cost(flattening(), inputs={"x": [2, 6, 6, 2]}).report["cost"]["macs"] == 2 * 3 * 3 * 3 * 18
 
 
+def test_cost_counts_a_depthwise_and_a_transposed_convolution() -> None:
+    main = Model().main
+    operands = [main.input("f32[1,4,4,2]"), main.weights(1, 3, 3, 6), main.weights(6)]
+    x = main.add("DEPTHWISE_CONV_2D", operands, settings=options("DepthwiseConv2D", strideW=1, strideH=1))
+    operands = [main.constant([1, 8, 8, 5]), main.weights(5, 2, 2, 6), x]
+    y = main.add("TRANSPOSE_CONV", operands, settings=options("TransposeConv", strideW=2, strideH=2))
+    assert shapewright.cost(main.returns(y).bytes()).report["cost"]["macs"] == 4 * 4 * 6 * (3 * 3 + 5 * 2 * 2)
+
+
 def test_another_formats_name_is_refused(tmp_path: Path) -> None:
     with pytest.raises(shapewright.InputError, match=r"model\.tflite"):
         shapewright.infer(flattening()).save(tmp_path / "model.onnx")

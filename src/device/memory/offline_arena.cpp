@@ -70,7 +70,7 @@ class ArenaModel {
     if (!shape || (bit_width(dtype) == 0 && dtype != DType::Resource))
       throw JobError(
           format("{} is {}, and {} needs one size for each tensor", quote(model_[value].name), fact, runtime_.runtime));
-    const int64_t bits = dtype == DType::Resource ? runtime_.handle_bytes * 8 : bit_width(dtype);
+    const int64_t bits = bit_width(dtype);  // A handle takes none.
     return aligned(checked_add(std::accumulate(shape->begin(), shape->end(), bits, checked_mul), 7) / 8);
   }
 
@@ -85,6 +85,12 @@ class ArenaModel {
     tenant_of_.clear();
     now_ = 0;
     walk(model_.main, order);
+    // The runtime follows no other entry point, and takes all their tensors to be live at once, at no time of ours.
+    ++now_;
+    for (const Function& entry : model_.functions) {
+      define(model_[entry.body].inputs);
+      for (const NodeId id : model_[entry.body].nodes) define(model_[id].outputs);
+    }
     if (tenants_.size() > kMaxArenaBuffers)
       throw JobError(
           format("the model has more than {} buffers, which is the limit for an offline plan", kMaxArenaBuffers));

@@ -22,7 +22,12 @@ SharedAnalysis at_one_size(const Problem& problem, const OfflinePlanning& runtim
       throw JobError(format("{} runs a model at one size: give it with --dim {}=SIZE", runtime.runtime, symbol.name));
     stored.sizes.emplace_back(symbol.name, shape[input.axis]);
   }
-  return stored.sizes.empty() ? open : analyse(at_sizes(problem, stored));
+  if (stored.sizes.empty() || facts.failed()) return open;
+  const SharedAnalysis fixed = analyse(at_sizes(problem, stored));
+  if (!fixed->facts.failed()) return fixed;
+  const auto spell = [](const auto& size) { return format("{}={}", size.first, size.second); };
+  throw JobError(format("the model fails at the sizes that its file stores, {}: give the real ones with --dim",
+                        join(stored.sizes, ", ", spell)));
 }
 
 /// At the file's own sizes a tensor that is right stays as it is, so that other runtimes can still resize the model.

@@ -216,7 +216,7 @@ Tensor multinomial(Op& op) {
 
 void add_array_ops(Operators& ops) {
   const Properties query{.traits = Trait::ShapeQuery};
-  ops.add("SHAPE", [](Op& op) { return rules::shape_of(op, op.input(0), result_type(op)); }, {}, query);
+  ops.add("SHAPE", [](Op& op) { return rules::shape_of(op, op.input(0), index_type(op, "out_type")); }, {}, query);
   ops.add("RANK", rank_of, {}, query);
   ops.add("BROADCAST_ARGS", broadcast_args, {kInts}, {.cost = costs::copies});
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "formats/litert/litert.h"
+#include "formats/litert/schema.h"
 #include "ops/rules/conditions.h"
 #include "support/words.h"
 
@@ -15,7 +16,7 @@ constexpr std::string_view kHarmlessOptions =
     "activation=0..5 alpha approximate asymmetric_quantize_inputs beta bias boundaries cell_clip composite_attributes "
     "composite_attributes_format container depth_multiplier half_pixel_centers idx_out_type in_data_type key_dtype max "
     "min "
-    "name narrow_range num_bits out_data_type out_type output_type pot_scale_int16 proj_clip quantized_bias_type "
+    "name narrow_range num_bits out_data_type pot_scale_int16 proj_clip quantized_bias_type "
     "radius "
     "seed seed2 shared_name table_id validate_indices value_dtype version "
     "detections_per_class h_scale nms_iou_threshold nms_score_threshold use_regular_nms w_scale x_scale y_scale "
@@ -106,6 +107,12 @@ bool is_plain(const Model& model, const Node& node) {
 DType result_type(const Op& op, int index) {
   const ValueId output = index < op.output_count() ? op.node().outputs[index] : ValueId();
   return output && op.model()[output].declared ? op.model()[output].declared->dtype : DType::Unknown;
+}
+
+DType index_type(const Op& op, std::string_view option) {
+  const DType dtype = dtype_of(op.integer(option, 0));
+  op.expect(dtype == DType::Int32 || dtype == DType::Int64, "'{}' must be int32 or int64", option);
+  return dtype;
 }
 
 std::optional<Exprs> integers_input(Op& op, int index, std::string_view what) {

@@ -66,6 +66,9 @@ bool is_plain(const Model& model, const Node& node);
 /// The type that the file gives to an output.
 DType result_type(const Op& op, int index = 0);
 
+/// The type that an option names, which must be int32 or int64.
+DType index_type(const Op& op, std::string_view option);
+
 /// The elements of an int32 or int64 input. If their number is unknown they are absent, and the node is unchecked.
 std::optional<Exprs> integers_input(Op& op, int index, std::string_view what);
 /// The same, for a vector of sizes, none of which may be negative.

@@ -139,8 +139,9 @@ AxisUse reduce_axes(const AxisQuery& q) {
 
 Tensor arg_extreme(Op& op) {
   const std::optional<int64_t> axis = axis_input(op, 1);
-  if (!axis) return resized(op, op.input(0), -1).like(result_type(op));
-  return rules::arg_extreme(op, operand(op, 0), *axis, false, result_type(op));
+  const DType dtype = index_type(op, "output_type");
+  if (!axis) return resized(op, op.input(0), -1).like(dtype);
+  return rules::arg_extreme(op, operand(op, 0), *axis, false, dtype);
 }
 
 Tensor cumulative_sum(Op& op) {

@@ -73,7 +73,6 @@ Sharing sharing_of(const NodeView& node) {
 
 constinit const OfflinePlanning kMicroPlanning{.runtime = "TensorFlow Lite Micro",
                                                .alignment = kDataAlignment,
-                                               .handle_bytes = kWord,
                                                .has_plan = has_offline_plan,
                                                .stored_shape = stored_shape,
                                                .scratch = scratch_of,

@@ -185,13 +185,13 @@ void add_window_ops(Operators& ops) {
   ops.add("CONV_2D", convolution, {kImages},
           {.axes = convolves, .layout = convolution_layout, .cost = costs::convolution<>});
   ops.add("DEPTHWISE_CONV_2D", depthwise_convolution, {kImages},
-          {.axes = convolves, .layout = image_layout, .cost = costs::convolution<1, 2, 3>});
+          {.axes = convolves, .layout = image_layout, .cost = costs::convolution<1, 2, -1>});
   ops.add("CONV_3D", convolution_3d, {kF32, 5, IfEmpty::MayFail},
-          {.axes = convolves, .layout = image_layout, .cost = costs::convolution<1, 2, 4>});
+          {.axes = convolves, .layout = image_layout, .cost = costs::convolution<1, 2, -1>});
   ops.add("TRANSPOSE_CONV", transposed_convolution<2>, {kImages, 4, IfEmpty::MayFail, 2},
-          {.axes = transposed_axes, .layout = transposed_layout, .cost = costs::transposed_convolution<2, 1, 3, 3>});
+          {.axes = transposed_axes, .layout = transposed_layout, .cost = costs::transposed_convolution<2, 1, 3, -1>});
   ops.add("CONV_3D_TRANSPOSE", transposed_convolution<3>, {kF32, 5, IfEmpty::MayFail, 2},
-          {.axes = transposed_axes, .layout = transposed_layout, .cost = costs::transposed_convolution<2, 1, 3, 4>});
+          {.axes = transposed_axes, .layout = transposed_layout, .cost = costs::transposed_convolution<2, 1, 3, -1>});
 
   const Properties pooling{.axes = pools, .layout = image_layout, .cost = pool_cost};
   ops.add("MAX_POOL_2D AVERAGE_POOL_2D", pool, {kImages}, pooling);
