@@ -32,8 +32,12 @@ class Resizer {
     const auto rank = static_cast<int>(shape_->size());
     for (const int64_t axis : named) axes_.push_back(op.normalize_axis(axis, rank));
     for (int axis = 0; named.empty() && axis < rank; ++axis) axes_.push_back(axis);
-    op.expect(!length || length == std::ssize(axes_), "there must be a scale or size for each of {} axes",
-              axes_.size());
+    if (length && length != std::ssize(axes_)) {
+      // The runtime may return an empty result before it counts them.
+      op.require(rules::is_empty(*shape_), "there must be a scale or size for each of {} axes", axes_.size());
+      shape_.reset();
+      return;
+    }
     rules::mark_axes(op, named, rank, false);
     rules::expect_for_runtime(op, rank > 0, "a scalar cannot be resized");
     if (op.version() >= 11) check_region(given(op, 1));

@@ -122,6 +122,12 @@ Tensor range(Op& op) {
   return rules::range(op, op.input(0), op.input(1), op.input(2));
 }
 
+Tensor flatten(Op& op) {
+  const int64_t axis = op.integer("axis", 1);
+  rules::expect_for_runtime(op, axis >= 0 || op.version() >= 11, "the axis must not be negative before opset 11");
+  return rules::flatten(op, op.input(0), axis);
+}
+
 Tensor transpose(Op& op) {
   const std::optional<IntList> order = op.find<IntList>("perm");
   rules::expect_for_runtime(op, std::ranges::all_of(order.value_or(IntList()), [](int64_t axis) { return axis >= 0; }),
@@ -285,7 +291,7 @@ void add_tensor_ops(OpTable::Domain onnx) {
   onnx.add("Size", Since{1}, size, Trait::ShapeQuery);
 
   const auto identity = [](Op& op) { return op.input(0); };
-  const auto flatten = [](Op& op) { return rules::flatten(op, op.input(0), op.integer("axis", 1)); };
+  
   const auto is_inference = [](const NodeView& node) { return !node.has_input(2) || node.number(2) == 0; };
   onnx.add("Identity", Since{1}, identity,
            {.traits = Trait::View | Trait::Elementwise, .keeps_zeros = zeros::of_zeros});

@@ -128,7 +128,7 @@ Tensor transposed_convolution(Context& cx, const Tensor& x, const Tensor& filter
       const Expr with_one_more = image[axis] * window.stride + window.dilated();
       cx.require(lt(max(size, full), with_one_more), "axis {} of the output shape must convolve to the input's", axis);
     }
-    require_for_runtime(cx, ge(image[axis], 1), "the input must not be empty");
+    presume_filled(cx, {image[axis]});
     cx.require(ge(size, sliding.least_output), "axis {} of the result must not be empty", axis);
     shape.push_back(size);
   }
