@@ -291,7 +291,7 @@ void add_tensor_ops(OpTable::Domain onnx) {
   onnx.add("Size", Since{1}, size, Trait::ShapeQuery);
 
   const auto identity = [](Op& op) { return op.input(0); };
-  
+
   const auto is_inference = [](const NodeView& node) { return !node.has_input(2) || node.number(2) == 0; };
   onnx.add("Identity", Since{1}, identity,
            {.traits = Trait::View | Trait::Elementwise, .keeps_zeros = zeros::of_zeros});
