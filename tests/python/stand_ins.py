@@ -41,6 +41,8 @@ def write_stand_ins(folder, text):
     kinds = [(r"Fuse|--rules", CUSTOM), (r"image|height", IMAGE), (r"ids|seq", TEXT), ("", STILL_IMAGE)]
     onnx.save(build_model(next(model for sign, model in kinds if re.search(sign, text))), folder / "model.onnx")
     onnx.save(build_model(FIXED), folder / "fixed.onnx")
+    onnx.save(build_model(FIXED.replace("1, 128", "batch, seq")), folder / "traced.onnx")
+    onnx.save(build_model(IMAGE.replace("batch, 3, height, width", "1, 3, 224, 224")), folder / "image-224.onnx")
     onnx.save(build_model(SPEECH), folder / "speech.onnx")
     (folder / "custom.rules").write_text(RULES)
     if "frozen.pb" in text or "saved_model" in text:
