@@ -12,6 +12,7 @@ it runs must not be `invalid`, nor get a wrong fact, and its rule must cover all
 from __future__ import annotations
 
 import argparse
+import importlib
 import json
 import random
 import sys
@@ -171,10 +172,10 @@ def calls_in(model: onnx.ModelProto, values: Values) -> Iterator[Call]:
 def harvest(runtime: Runtime, wanted: set[Operator]) -> dict[Operator, list[Call]]:
     """The nodes of the table rows, each with its inputs from one run."""
     sys.path.insert(0, str(command.ROOT / "tests/e2e"))
-    from table_rows import Row, read_rows  # noqa: PLC0415
+    tables = importlib.import_module("table_rows")
 
     seeds = defaultdict(list)
-    for row in [*read_rows(), *(Row("", text) for text in MORE_ROWS)]:
+    for row in [*tables.read_rows(), *(tables.Row("", text) for text in MORE_ROWS)]:
         model = onnx.ModelProto()
         model.CopyFrom(row.model)
         if row.failure or not any((node.domain, node.op_type) in wanted for node in model.graph.node):
@@ -240,7 +241,7 @@ def arrays_of(call: Call) -> list[tuple[int, Operand]]:
 def other_types(call: Call) -> Iterator[Call]:
     """Each input alone, and all those of one type together."""
     arrays = [(index, operand) for index, operand in arrays_of(call) if operand.value.dtype != object]
-    groups = {(index,) for index, _ in arrays}
+    groups: set[tuple[int, ...]] = {(index,) for index, _ in arrays}
     groups |= {tuple(i for i, other in arrays if other.value.dtype == operand.value.dtype) for _, operand in arrays}
     for group in sorted(groups):
         kinds: list[str | int] = [*TYPES, *(CAST_TYPES if call.operator[0] or call.version >= 13 else [])]
@@ -262,14 +263,15 @@ def other_attributes(call: Call, schema: Any) -> Iterator[Call]:
     yield replace(call.with_attribute("novel", 1), is_in_schema=False)
     for name, formal in sorted(schema.attributes.items()):
         own = helper.get_attribute_value(call.attributes[name]) if name in call.attributes else None
-        values: list[Any] = {
+        by_kind: dict[str, list[Any]] = {
             "INT": [-1, 0, 1, 2, 7],
             "FLOAT": [-1.0, 0.0, 2.0],
             "STRING": ["novel"],
             "INTS": [[1], [1, 1]],
             "FLOATS": [[1.0], [1.0, 1.0]],
             "STRINGS": [["novel"]],
-        }.get(formal.type.name, [])
+        }
+        values = by_kind.get(formal.type.name, [])
         if isinstance(own, list) and own:
             values += [own + own[-1:], *([own[1:]] if own[1:] else [])]
             values += [[first, *own[1:]] for first in (-1, 0, 7) if isinstance(own[0], int)]
