@@ -64,6 +64,7 @@ def test_a_range_is_planned_at_its_largest(save):
     assert (plan["weight_bytes"], plan["input_bytes"], plan["total_bytes"]) == (40960, 32768, 106816)
     assert (plan["steps"], plan["live_bytes"]) == (["Relu_a", "MatMul_y"], [32768, 33088])
     assert plan["peak"] == {
+        "workspace_bytes": 0,
         "formula": "4136*n",
         "formula_is_exact": True,
         "step": 1,
@@ -82,8 +83,9 @@ def test_the_formula_follows_whichever_step_is_the_peak(save):
     )
     peak = plan_of(path, "--dim", "n=1..200")["peak"]
     assert peak["formula_is_exact"]
-    assert evaluate(peak["formula"], {"n": 2}) == 2 * 50 * 4 + 4
-    assert evaluate(peak["formula"], {"n": 200}) == 200 * 200 * 4 + 200 * 4 + 4
+    # The product runs first, so that no sum is held beside it. Both sums are then live beside the tiles.
+    assert evaluate(peak["formula"], {"n": 2}) == 2 * 50 * 4 + 4 + 4
+    assert evaluate(peak["formula"], {"n": 200}) == 200 * 200 * 4 + 200 * 4
 
 
 @pytest.mark.parametrize(
@@ -210,7 +212,7 @@ def test_random_graphs_are_safe(save, seed):
         ("x: f32[n, 4]   y = Relu(x)", "add --dim n=1..HIGH"),
         ("x: f32[n]   y = NonZero(Relu(x))", "add --dim n=1..HIGH"),
         ("x: f32[...]   y = Relu(x)", "add --input x:SIZES"),
-        ("count: i64[]   y = Range(0, count, 1)", "add --limit"),
+        ("count: i64[]   y = Range(0, count, 1)", "add --dim count="),
         ("x: f32[4]   y = my.domain::Op(x)", "--rules"),
         ("x: f32[3000000000, 3000000000]   y = Relu(x)", "2^63"),
     ],
