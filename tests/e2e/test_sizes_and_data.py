@@ -200,3 +200,15 @@ def test_buckets_on_a_logarithmic_scale_stay_within_their_table(save, runtime):
     run("check", save(BUCKETS.format(8)))
     assert runs_at(runtime, BUCKETS.format(8), n=500) and not runs_at(runtime, BUCKETS.format(7), n=500)
     assert report_of("check", save(BUCKETS.format(7)), status=None)["verdict"] != "valid"
+
+
+def test_a_resize_that_the_runtime_cannot_load_is_not_valid(save, runtime):
+    text = """x: f32[1, 2, w, h]
+              n = Squeeze(Slice(Shape(x), [3], [4]), [0])
+              k = Loop<body = (i: i64[], go: bool[], v: i64[]) { return Identity(go), Identity(v) }>(n, true, n)
+              y = If<then_branch = {
+                         sizes = Concat<axis = 0>(Slice(Shape(x), [0], [-1]), Unsqueeze(k, [0]))
+                         return Resize(x, _, _, sizes) },
+                     else_branch = { return Identity(x) }>(Greater(k, 2))"""
+    assert runtime.load(build_model(text)) is not None
+    run("check", save(text), "--dim", "w=1..3", "--dim", "h=1..3", status=3)

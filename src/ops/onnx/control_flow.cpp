@@ -6,6 +6,7 @@
 #include "analysis/control/loops.h"
 #include "analysis/sweep.h"
 #include "ops/onnx/decoding.h"
+#include "ops/onnx/unloadable.h"
 #include "ops/rules/conditions.h"
 #include "ops/rules/elements.h"
 #include "ops/rules/sequences.h"
@@ -44,6 +45,7 @@ void check_declared_rank(Op& op, GraphId body, size_t parameter, const Tensor& g
 }
 
 Tensors if_(Op& op) {
+  doubt_unloadable_subgraphs(op);
   const Cond condition = truth(op, op.input(0));
   const std::array bodies{op.attr<GraphId>("then_branch"), op.attr<GraphId>("else_branch")};
   for (const GraphId body : bodies) check_outputs(op, body, 0);
@@ -86,6 +88,7 @@ Tensor scan_output_of_loop(Op& op, ValueId output, const Tensor* emitted, Expr t
 }
 
 Tensors loop(Op& op) {
+  doubt_unloadable_subgraphs(op);
   const auto body = op.attr<GraphId>("body");
   const Tensor* limit = op.optional_input(0);
   const Tensor* enter = op.optional_input(1);
