@@ -99,7 +99,7 @@ lint: configure-tests
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	cd tools && ../$(VENV)/bin/mypy --strict differential
-	$(VENV)/bin/mypy --strict bench tools/schema_tables.py
+	$(VENV)/bin/mypy --strict bench tools/*.py
 	$(VENV)/bin/mypy python/shapewright
 	scripts/tidy
 

@@ -50,7 +50,7 @@ def pad(g: Builder, x: Value) -> Call:
 
 def reshape(g: Builder, x: Value) -> Call:
     n = size_of(g, x, _late_axis(g, x))
-    target = g.pick([n, -1], [-1, n], [1, -1, n], [0, -1], [f"Size({x})"], [-1, 2])
+    target: list[object] = g.pick([n, -1], [-1, n], [1, -1, n], [0, -1], [f"Size({x})"], [-1, 2])
     if not g.chance(GUARDED):
         target = [derived(g, n), -1]
     return call("Reshape", x, vector(g, *target), allowzero=1 if g.opset >= 14 and g.chance(0.2) else None)
