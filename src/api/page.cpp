@@ -62,9 +62,9 @@ void add_page_cost(PageContent& content) {
   for (const auto& section : content.own.sections)
     if (auto found = std::dynamic_pointer_cast<const CostSection>(section)) content.cost = std::move(found);
   if (content.cost) return;
-  Problem problem = for_counting(*own);
+  const Problem problem = for_counting(*own);
   try {
-    content.cost = cost_section(problem.model == own->model ? own : analyse(std::move(problem)));
+    content.cost = cost_section(problem.model == own->model ? own : analyse(problem));
   } catch (const JobError& error) {
     content.own.add({.code = Code::NotCounted, .message = error.what()});
   }

@@ -8,6 +8,7 @@
 #include "cli/command.h"
 #include "support/error.h"
 #include "support/spelling.h"
+#include "support/text.h"
 
 namespace sw::cli {
 

@@ -258,7 +258,7 @@ std::string metric(std::optional<int64_t> number) {
   constexpr std::array kPrefixes = {"k", "M", "G", "T", "P", "E"};
   auto scaled = static_cast<double>(*number) / 1000;
   size_t prefix = 0;
-  for (; scaled >= 999.5; scaled /= 1000) ++prefix;
+  for (; scaled >= 999.5; ++prefix) scaled /= 1000;
   return format("{:.{}f} {}", scaled, scaled < 9.995 ? 2 : scaled < 99.95 ? 1 : 0, kPrefixes.at(prefix));
 }
 

@@ -27,7 +27,7 @@ std::string byte_size(std::optional<int64_t> bytes) {
   if (*bytes < 1024) return format("{} B", *bytes);
   double amount = static_cast<double>(*bytes) / 1024;
   size_t prefix = 0;
-  for (; amount >= 1024; amount /= 1024) ++prefix;
+  for (; amount >= 1024; ++prefix) amount /= 1024;
   return format("{:.2f} {}iB", amount, kPrefixes[prefix]);
 }
 

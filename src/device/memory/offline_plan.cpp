@@ -11,7 +11,7 @@ namespace sw {
 namespace {
 
 SharedAnalysis at_one_size(const Problem& problem, const OfflinePlanning& runtime) {
-  const SharedAnalysis open = analyse(problem);
+  SharedAnalysis open = analyse(problem);
   const Facts& facts = open->facts;
   NamedSizes stored;
   for (const InputSymbol& input : facts.inputs) {
@@ -23,7 +23,7 @@ SharedAnalysis at_one_size(const Problem& problem, const OfflinePlanning& runtim
     stored.sizes.emplace_back(symbol.name, shape[input.axis]);
   }
   if (stored.sizes.empty() || facts.failed()) return open;
-  const SharedAnalysis fixed = analyse(at_sizes(problem, stored));
+  SharedAnalysis fixed = analyse(at_sizes(problem, stored));
   if (!fixed->facts.failed()) return fixed;
   const auto spell = [](const auto& size) { return format("{}={}", size.first, size.second); };
   throw JobError(format("the model fails at the sizes that its file stores, {}: give the real ones with --dim",

@@ -72,7 +72,7 @@ std::vector<FlatTable> FlatTable::tables(Slot slot) const {
 FlatFile::FlatFile(std::string_view bytes)
     : bytes_(bytes),
       // `spend` limits the number of tables.
-      verifier_(std::make_unique<flatbuffers::Verifier>(as_bytes(bytes.data()),
+      verifier_(std::make_unique<flatbuffers::Verifier>(reinterpret_cast<const uint8_t*>(bytes.data()),
                                                         std::min<size_t>(bytes.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1),
                                                         1, std::numeric_limits<uint32_t>::max())),
       allowance_(kBaseAllowance + kAllowancePerByte * bytes.size()) {}
@@ -89,7 +89,7 @@ FlatTable FlatFile::at(std::string_view entry) {
   FlatTable found;
   if (entry.empty()) return found;
   spend(kTableBytes);
-  const char* start = follow(entry.data());
+  const char* start = follow(&entry.front());
   expect_intact(verifier_->VerifyTableStart(as_bytes(start)) && verifier_->EndTable());
   found.file_ = this;
   found.entry_ = entry.data();

@@ -83,7 +83,7 @@ FlatRef FlatWriter::borrow(std::string_view bytes) {
 FlatFields FlatWriter::copy(const FlatTable& source, std::initializer_list<Holds> layout, std::string_view what) {
   if (source.has_any_from(layout.size())) refuse_to_lose(format("a field of {}", what));
   FlatFields fields;
-  for (Slot slot = 0; slot < std::ssize(layout); ++slot) {
+  for (Slot slot = 0; slot < static_cast<Slot>(layout.size()); ++slot) {
     switch (const Holds holds = source.has(slot) ? std::data(layout)[slot] : Holds::Apart) {
       case Holds::Apart: break;
       case Holds::Int8: fields.set(slot, source.scalar<int8_t>(slot)); break;

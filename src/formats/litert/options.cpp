@@ -63,7 +63,7 @@ std::vector<Attribute> read_options(const FlatTable& op, const OptionsTable& sch
   const bool is_own = op.scalar<uint8_t>(schema.type_slot()) == schema.type;
   const FlatTable options = is_own ? op.table(schema.table_slot()) : FlatTable();
   std::vector<Attribute> attributes;
-  for (Slot slot = 0; slot < std::ssize(schema.fields); ++slot) {
+  for (Slot slot = 0; slot < static_cast<Slot>(schema.fields.size()); ++slot) {
     const OptionField& field = schema.fields[slot];
     if (field.holds == Holds::Graph) {
       attributes.push_back({field.name, read_subgraph(options.scalar<int32_t>(slot))});
@@ -98,7 +98,7 @@ std::vector<Attribute> read_custom_options(std::string_view bytes, Storage& stor
 FlatRef write_options(FlatWriter& out, const Node& node, const OptionsTable& schema,
                       FunctionRef<int32_t(GraphId)> index_of) {
   FlatFields fields;
-  for (Slot slot = 0; slot < std::ssize(schema.fields); ++slot) {
+  for (Slot slot = 0; slot < static_cast<Slot>(schema.fields.size()); ++slot) {
     const OptionField& field = schema.fields[slot];
     const Attribute* attribute = node.find(field.name);
     if (!attribute) continue;

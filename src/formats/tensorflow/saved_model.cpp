@@ -4,6 +4,7 @@
 #include <array>
 #include <set>
 
+#include "formats/provenance.h"
 #include "formats/reading.h"
 #include "formats/tensorflow/meta_graph.h"
 #include "formats/tensorflow/schema.h"

@@ -84,7 +84,7 @@ template <Tensor (*kChoose)(Op&)>
 Tensor choice(Op& op) {
   op.expect(op.input(0).dtype == DType::Bool, "the condition must be bool");
   op.expect(op.has_output(0), "its output is missing");
-  const Tensor result = kChoose(op);
+  Tensor result = kChoose(op);
   if (!may_keep_stored_shape(op, result)) return result;
   return op.unchecked(Tensor::unranked(result.dtype), "a result of one element would keep its rank in the file");
 }

@@ -1,6 +1,7 @@
 // Fused recurrent cells. Their state is an input that outlives a run, and whose declared shape fixes the batch.
 #include <algorithm>
 
+#include "analysis/axis_use.h"
 #include "ops/litert/decode.h"
 #include "ops/rules/conditions.h"
 #include "ops/rules/costs.h"

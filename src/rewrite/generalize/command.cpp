@@ -1,7 +1,6 @@
 #include "rewrite/generalize/command.h"
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 #include <utility>
 
@@ -11,6 +10,7 @@
 #include "rewrite/simplify/command.h"
 #include "support/error.h"
 #include "support/shell.h"
+#include "support/spelling.h"
 
 namespace sw {
 namespace {
@@ -23,9 +23,8 @@ std::vector<ChosenReading> parse_readings(const std::vector<std::string>& texts)
   for (const std::string& text : texts) {
     const size_t sign = text.rfind('=');
     const std::string_view digits = std::string_view(text).substr(sign == std::string::npos ? 0 : sign + 1);
-    size_t number = 0;
-    const char* const end = digits.data() + digits.size();
-    if (std::from_chars(digits.data(), end, number).ptr != end || number == 0)
+    const auto number = static_cast<size_t>(std::max<int64_t>(to_integer(digits).value_or(0), 0));
+    if (number == 0)
       throw InputError(
           format("--reading {}: expected NODE=N or N, where N counts the listed readings from 1", quote(text)));
     readings.push_back({sign == std::string::npos ? std::nullopt : std::optional(text.substr(0, sign)), number - 1});

@@ -7,6 +7,7 @@
 #include "analysis/schema.h"
 #include "graph/verifier.h"
 #include "support/error.h"
+#include "support/hash_map.h"
 #include "support/text.h"
 
 namespace sw {

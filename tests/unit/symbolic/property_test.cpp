@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <cstdlib>
+#include <string>
 
 #include "random_exprs.h"
 #include "symbolic/parse.h"
@@ -12,7 +13,7 @@ namespace {
 
 uint32_t seed_count() {
   const char* given = std::getenv("SHAPEWRIGHT_SEEDS");
-  return given ? static_cast<uint32_t>(std::atol(given)) : 1500;
+  return given ? static_cast<uint32_t>(std::stoul(given)) : 1500;
 }
 
 /// A scope over a few small ranges, beside the list of the points that it allows.

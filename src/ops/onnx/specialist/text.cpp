@@ -98,7 +98,8 @@ void onnx::check_pattern(Op& op, std::string_view pattern) {
   for (size_t i = 0; is_plain && i < pattern.size(); ++i) {
     const char c = pattern[i];
     if (c == '\\') {
-      is_plain = ++i < pattern.size() && kEscapes.find(pattern[i]) != std::string_view::npos;
+      ++i;
+      is_plain = i < pattern.size() && kEscapes.find(pattern[i]) != std::string_view::npos;
     } else if (in_class) {
       const bool is_range = c == '-' && i + 1 < pattern.size() && pattern[i + 1] != ']';
       is_plain = c != '[' && (!is_range || pattern[i - 1] <= pattern[i + 1]);

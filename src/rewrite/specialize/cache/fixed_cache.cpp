@@ -140,8 +140,8 @@ class CacheFixer {
     const cache::Proof proof = cache::prove(runs, caches_, tokens_);
     if (proof.obstacle || proof.positional.empty()) return proof.obstacle;
 
-    const cache::Obstacle counted{proof.positional.front().node,
-                                  "it counts positions from the cache's length, and no input can stand in for them"};
+    cache::Obstacle counted{proof.positional.front().node,
+                            "it counts positions from the cache's length, and no input can stand in for them"};
     if (!interface_.positions.empty()) return counted;
     const bool by_row = rows_ > 1 && cache::can_differ_by_row(runs, proof, rows_);
     const std::shared_ptr<Model> model = cache::with_given_positions(runs, proof, by_row ? rows_ : 1, tokens_);

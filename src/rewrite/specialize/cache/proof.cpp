@@ -32,6 +32,8 @@ class Prover {
  public:
   Prover(TwoRuns& runs, std::span<const Cache> caches, int64_t tokens)
       : runs_(runs), model_(runs.model), facts_(runs.facts), caches_(caches), tokens_(tokens) {}
+  Prover(const Prover&) = delete;
+  Prover& operator=(const Prover&) = delete;
 
   Proof run() {
     relate_sources();
