@@ -161,7 +161,7 @@ def test_errors_give_both_views(save, command):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (["--target", "ascent"], "cpu, ascend, nhwc, nchw8c"),
+        (["--target", "ascent"], "cpu, onnxruntime, ascend, nhwc, nchw8c"),
         (["--precision", "fp8"], "bf16, fp16"),
         (["--io-layout", "x"], "NAME:LAYOUT"),
         (["--io-layout", "b:NHWC"], "no input or output 'b'"),

@@ -1,6 +1,8 @@
 """Small files for the names that the manual's commands use, such as `model.onnx`."""
 
 import re
+import shutil
+from pathlib import Path
 
 import onnx
 import shapewright
@@ -38,13 +40,15 @@ def _entry(key, value):
 
 def write_stand_ins(folder, text):
     """`model.onnx` is whichever model has what `text` speaks of."""
-    kinds = [(r"Fuse|--rules", CUSTOM), (r"image|height", IMAGE), (r"ids|seq", TEXT), ("", STILL_IMAGE)]
+    kinds = [(r"Fuse|--rules", CUSTOM), (r"image|height", IMAGE), (r"ids|seq|--histogram", TEXT), ("", STILL_IMAGE)]
     onnx.save(build_model(next(model for sign, model in kinds if re.search(sign, text))), folder / "model.onnx")
     onnx.save(build_model(FIXED), folder / "fixed.onnx")
     onnx.save(build_model(FIXED.replace("1, 128", "batch, seq")), folder / "traced.onnx")
     onnx.save(build_model(IMAGE.replace("batch, 3, height, width", "1, 3, 224, 224")), folder / "image-224.onnx")
     onnx.save(build_model(SPEECH), folder / "speech.onnx")
     (folder / "custom.rules").write_text(RULES)
+    (folder / "requests.csv").write_text("seq,count\n3,9\n8,4\n20,2\n40,1\n64,1\n")
+    shutil.copy(Path(__file__).with_name("convolution.tflite"), folder / "model.tflite")
     if "frozen.pb" in text or "saved_model" in text:
         _graph_def("serving_default_tokens").save(folder / "frozen.pb")
         meta_graph = _field(1, _field(4, b"serve")) + _field(2, (folder / "frozen.pb").read_bytes())

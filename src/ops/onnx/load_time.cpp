@@ -59,11 +59,17 @@ OpTable strict_rules(const OpTable& table) {
   return strict;
 }
 
-/// A node where there can be one: in the oldest files a new initializer would let all the others be fed.
+/// An initializer, but in the oldest files a node if there can be one: there it would let all the others be fed.
 ValueId add_integers(Rewriter& rewriter, const Constant& integers, std::string_view name) {
   constexpr int64_t kIntegerConstants = 9;
   Model& model = rewriter.model();
-  if (model.opset() < kIntegerConstants) return rewriter.intern(integers, name);
+  for (const ValueId value : model[model.main].initializers) {
+    const Constant& held = *model[value].initializer;
+    const bool is_alike = held.dtype == integers.dtype && held.shape == integers.shape && !held.is_external();
+    if (is_alike && !rewriter.is_input(value) && held.integers() == integers.integers()) return value;
+  }
+  const bool is_oldest = model.ir_version < model.dialect->free_initializers_since;
+  if (!is_oldest || model.opset() < kIntegerConstants) return rewriter.intern(integers, name);
   const ValueId value = rewriter.add_value(model.main, rewriter.unique_name(name));
   rewriter.add_node(
       model.main,
