@@ -147,12 +147,21 @@ Rewritten simplify(const Model& original, const OpTable& table, const Premises& 
   // What the last round built on trial is gone again, but has taken ids.
   while (result.facts.tensors.size() < model.values.size()) result.facts.tensors.add(Tensor::unreached());
   const auto adopt = [&](std::optional<Model> mended) {
-    if (!mended) return;
+    if (!mended) return false;
     model = std::move(*mended);
     result.facts = analyse(model, table, premises);
+    return true;
   };
-  adopt(shield_targets(model, result.facts, original));
-  adopt(veil_misleading_operands(model, table, result.facts));
+  const auto protect = [&] {
+    adopt(shield_targets(model, result.facts, original));
+    return adopt(veil_misleading_operands(model, table, result.facts));
+  };
+  // A veil can make a node needless, such as the Identity through which a branch returned an outer value.
+  if (protect() && !result.facts.failed()) {
+    simplifier.run_round(model, result.facts);
+    result.facts = analyse(model, table, premises);
+    protect();
+  }
 
   // Again, now that it is known which nodes are gone and can no longer speak for themselves.
   store_conditions(model, original, facts);
