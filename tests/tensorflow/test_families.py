@@ -361,7 +361,7 @@ def test_operators_that_python_does_not_build_have_their_documented_shapes(tmp_p
 def test_every_operator_with_a_rule_is_in_some_test(tmp_path):
     """It is in a graph of the tables, or else some test calls it or spells out its node."""
     page = (HERE.parents[1] / "docs/operators.md").read_text()
-    untested = set(re.findall(r"\| (\w+) \| \d", page.partition("## TensorFlow")[2]))
+    untested = set(re.findall(r"\| (\w+) \| \d", page.partition("## TensorFlow")[2].partition("\n## ")[0]))
     assert "Conv2D" in untested
 
     tables = [EXACT, SOUND, test_operators.EXACT, test_operators.BOUNDED]

@@ -41,7 +41,8 @@ def test_infer_changes_nothing_but_the_shapes(tmp_path, source, target):
 
 
 def test_tensorflow_sees_the_shapes_that_infer_writes(tmp_path):
-    case = Case(tmp_path, "a", lambda x: tf.reshape(tf.tile(x, [3]), [tf.size(x), -1]), low=1)
+    # Written shapes hold at every size, so the tensor is padded: it is then never empty.
+    case = Case(tmp_path, "a", lambda x: tf.reshape(tf.tile(tf.pad(x, [[0, 1]]), [3]), [tf.size(x) + 1, -1]))
     command("infer", case.path, *case.options(), "-o", tmp_path / "out.pb")
     with open_session(load(tmp_path / "out.pb")) as session:
         assert session.graph.get_tensor_by_name("y0:0").shape.as_list() == [None, 3]
