@@ -1,6 +1,11 @@
 #include "rewrite/loading/load_rehearsal.h"
 
 #include <algorithm>
+#include <optional>
+#include <set>
+#include <string_view>
+#include <tuple>
+#include <variant>
 
 #include "analysis/annotate.h"
 #include "analysis/sweep.h"
@@ -50,6 +55,38 @@ class Rehearsal {
     Derived,  ///< What `seen_` holds.
     Untold,   ///< Perhaps more than the rehearsal does.
   };
+
+  /// All that a rehearsal of one node depends on: its domain and operator, its attributes' names, and numbers for the
+  /// rest.
+  using Situation = std::tuple<std::vector<std::string_view>, std::vector<int64_t>>;
+
+  /// Repeated layers repeat these. Absent for a node of a subgraph, whose results are needed too, and for one with more
+  /// than integers in its attributes or its inputs' facts.
+  std::optional<Situation> situation_of(const Node& node) {
+    if (node.graph != model_.main) return std::nullopt;
+    std::vector<std::string_view> words{node.domain, node.op};
+    std::vector<int64_t> numbers{std::ssize(node.outputs)};
+    for (const Attribute& attribute : node.attributes) {
+      const int64_t* number = std::get_if<int64_t>(&attribute.value);
+      if (!number) return std::nullopt;
+      words.push_back(attribute.name);
+      numbers.push_back(*number);
+    }
+    const auto add = [&](std::span<const Expr> exprs) {
+      numbers.push_back(std::ssize(exprs));
+      for (const Expr e : exprs) numbers.push_back(serials_.try_emplace(e, std::ssize(serials_)).first->second);
+    };
+    for (const ValueId input : node.inputs) {
+      if (!input || !has_facts(input) || is_veiled(input)) return std::nullopt;
+      const Tensor& fact = facts_[input];
+      if (!fact.ranked() || fact.contents || !fact.reals.empty() || (fact.constant && fact.values.empty()))
+        return std::nullopt;
+      numbers.insert(numbers.end(), {static_cast<int64_t>(fact.dtype), fact.constant ? 1 : 0});
+      add(fact.sizes().span());
+      add(fact.values);
+    }
+    return Situation{std::move(words), std::move(numbers)};
+  }
 
   void visit(GraphId graph) {
     if (has_vacuous_facts(model_, facts_, graph)) vacuous_.insert(graph);
@@ -101,7 +138,12 @@ class Rehearsal {
     const auto is_untold = [&](ValueId value) { return value && sight_[value] == Sight::Untold; };
     const bool has_rule = table_.find(model_, id) || functions_.callee(node);
     const bool is_predictable = runs || (has_rule && std::ranges::none_of(node.inputs, is_untold));
-    if (is_predictable && passes(node, id, 0)) return;
+    const std::optional<Situation> situation = runs ? situation_of(node) : std::nullopt;
+    if (situation && passed_.contains(*situation)) return;
+    if (is_predictable && passes(node, id, 0)) {
+      if (situation) passed_.insert(*situation);
+      return;
+    }
 
     // Inference mostly gives up at a first input without a shape, which leaves a runtime the weights to prepare.
     const size_t count = runs && passes(node, id, 1) ? 1 : node.inputs.size();
@@ -219,6 +261,8 @@ class Rehearsal {
   HashSet<GraphId> vacuous_;
   HashMap<Expr, Expr> sizes_;
   HashMap<Expr, Expr> elements_;
+  HashMap<Expr, int64_t> serials_;
+  std::set<Situation> passed_;
   std::vector<Operand> found_;
 };
 
