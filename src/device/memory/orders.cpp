@@ -235,6 +235,25 @@ class OrderSearch {
 
 }  // namespace
 
+std::vector<NodeId> depth_first(const Model& model, std::span<const NodeId> roots,
+                                FunctionRef<SmallVector<NodeId>(NodeId)> needs_of) {
+  std::vector<NodeId> order;
+  IdVector<NodeId, bool> is_opened(model.nodes.size(), false);
+  std::vector<std::pair<NodeId, bool>> pending;  // A node, and whether all that it needs is in the order.
+  for (size_t i = roots.size(); i-- > 0;) pending.emplace_back(roots[i], false);
+  while (!pending.empty()) {
+    const auto [id, is_ready] = pending.back();
+    pending.pop_back();
+    if (is_ready) order.push_back(id);
+    if (is_opened[id]) continue;
+    is_opened[id] = true;
+    pending.emplace_back(id, true);
+    const SmallVector<NodeId> needs = needs_of(id);
+    for (size_t i = needs.size(); i-- > 0;) pending.emplace_back(needs[i], false);
+  }
+  return order;
+}
+
 std::optional<std::vector<NodeId>> search_order(const DeviceGraph& work, FunctionRef<int64_t(ValueId)> bytes_of,
                                                 FunctionRef<NodeDemand(NodeId)> demand_of) {
   const Model& model = work.model();

@@ -7,12 +7,17 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "device/device_graph.h"
 #include "support/function_ref.h"
 
 namespace sw {
+
+/// Each root in turn, after all that it needs. `needs_of` lists a node's predecessors in the order to visit them.
+std::vector<NodeId> depth_first(const Model& model, std::span<const NodeId> roots,
+                                FunctionRef<SmallVector<NodeId>(NodeId)> needs_of);
 
 /// A node of the main graph as the search sees it.
 struct NodeDemand {

@@ -25,23 +25,9 @@ std::vector<NodeId> order_on_demand(const DeviceGraph& work) {
     for (const NodeId earlier : work.predecessors(id)) is_needed[earlier] = true;
   }
 
-  std::vector<NodeId> order;
-  IdVector<NodeId, bool> is_opened(model.nodes.size(), false);
-  std::vector<std::pair<NodeId, bool>> pending;  // A node, and whether all that it needs is in the order.
-  for (const NodeId root : nodes) {
-    if (!is_needed[root] || work.may_have_effects(root)) pending.emplace_back(root, false);
-    while (!pending.empty()) {
-      const auto [id, is_ready] = pending.back();
-      pending.pop_back();
-      if (is_ready) order.push_back(id);
-      if (is_opened[id]) continue;
-      is_opened[id] = true;
-      pending.emplace_back(id, true);
-      const SmallVector<NodeId> needs = work.predecessors(id);
-      for (size_t i = needs.size(); i-- > 0;) pending.emplace_back(needs[i], false);
-    }
-  }
-  return order;
+  std::vector<NodeId> roots = nodes;
+  std::erase_if(roots, [&](NodeId id) { return is_needed[id] && !work.may_have_effects(id); });
+  return depth_first(model, roots, [&](NodeId id) { return work.predecessors(id); });
 }
 
 class Planner {

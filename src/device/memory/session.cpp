@@ -1,9 +1,11 @@
 #include "device/memory/session.h"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 #include <vector>
 
+#include "device/memory/orders.h"
 #include "ops/frontend.h"
 #include "support/error.h"
 
@@ -17,26 +19,15 @@ std::vector<NodeId> session_order(const DeviceGraph& work, const SessionMemory& 
   IdVector<NodeId, bool> is_read(model.nodes.size(), false);
   for (const NodeId id : model[model.main].nodes)
     for (const NodeId earlier : work.predecessors(id)) is_read[earlier] = true;
-  std::vector<std::pair<NodeId, bool>> pending;  // A node, and whether all that it needs is in the order.
-  for (const NodeId id : model[model.main].nodes)
-    if (!is_read[id]) pending.emplace_back(id, false);
-
-  std::vector<NodeId> order;
-  IdVector<NodeId, bool> is_entered(model.nodes.size(), false);
-  while (!pending.empty()) {
-    const auto [id, is_ready] = pending.back();
-    pending.pop_back();
-    if (is_ready) order.push_back(id);
-    if (is_entered[id]) continue;
-    is_entered[id] = true;
-    pending.emplace_back(id, true);
+  std::vector<NodeId> roots(model[model.main].nodes.rbegin(), model[model.main].nodes.rend());
+  std::erase_if(roots, [&](NodeId id) { return is_read[id]; });
+  return depth_first(model, roots, [&](NodeId id) {
     SmallVector<NodeId> needs = work.predecessors(id);
-    std::ranges::sort(needs, {}, [&](NodeId need) {
+    std::ranges::sort(needs, std::greater(), [&](NodeId need) {
       return std::pair(with_replacements && memory.kernels[need].may_be_replaced, model[need].position);
     });
-    for (const NodeId need : needs) pending.emplace_back(need, false);
-  }
-  return order;
+    return needs;
+  });
 }
 
 }  // namespace
