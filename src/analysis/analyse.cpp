@@ -38,7 +38,9 @@ Facts analyse(const Model& model, const OpTable& table, const Premises& premises
 
   // A requirement holds on every successful run, so it also sharpens the facts before its node.
   if (!facts.requirements.empty()) {
-    facts.tensors.change_all([&](Tensor& tensor) { refresh(facts.scope, tensor); });
+    const auto is_simplest = [&](Expr e) { return facts.scope.simplify(e) == e; };
+    facts.tensors.change_all([&](Tensor& tensor) { refresh(facts.scope, tensor); },
+                             [&](const Tensor& tensor) { return all_exprs(tensor, is_simplest); });
     for (auto& [node, trips] : facts.trips) trips = facts.scope.simplify(trips);
   }
   merge_repeated_warnings(facts.findings);

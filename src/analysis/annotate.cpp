@@ -88,8 +88,8 @@ class Annotator {
     const auto fixed = [&](SymbolId symbol) -> std::optional<Expr> {
       if (const std::optional<int64_t> only = facts_.scope.symbol(symbol).declared.constant()) return *only;
       // An axis keeps the name that it shares with others, though the facts tell them apart.
-      const auto input = std::ranges::find(facts_.inputs, symbol, &InputSymbol::symbol);
-      if (input == facts_.inputs.end() || !input->namesake) return std::nullopt;
+      const InputSymbol* input = facts_.input(symbol);
+      if (!input || !input->namesake) return std::nullopt;
       return facts_.scope.expr(input->namesake);
     };
     std::vector<DeclaredSize> sizes;

@@ -71,12 +71,12 @@ void FactTable::change(ValueId value, FunctionRef<void(Tensor&)> edit) {
   set(value, std::move(fact));
 }
 
-void FactTable::change_all(FunctionRef<void(Tensor&)> edit) {
+void FactTable::change_all(FunctionRef<void(Tensor&)> edit, FunctionRef<bool(const Tensor&)> stays) {
   IdVector<FactId, FactId> changed(facts_.size());
   for (const ValueId value : of_.ids()) {
     FactId& result = changed[of_[value]];
     if (!result) {
-      change(value, edit);
+      if (!stays((*this)[value])) change(value, edit);
       result = of_[value];
     }
     of_[value] = result;

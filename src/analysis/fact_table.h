@@ -37,8 +37,8 @@ class FactTable {
   void set(ValueId value, Tensor fact) { set(value, intern(std::move(fact))); }
   /// Gives a value a changed copy of its fact.
   void change(ValueId value, FunctionRef<void(Tensor&)> edit);
-  /// The same for all values, once for each distinct fact.
-  void change_all(FunctionRef<void(Tensor&)> edit);
+  /// The same for all values, once for each distinct fact. One that `stays` is not even copied.
+  void change_all(FunctionRef<void(Tensor&)> edit, FunctionRef<bool(const Tensor&)> stays);
 
  private:
   struct Key {

@@ -8,6 +8,11 @@ bool Facts::failed() const {
   return std::ranges::any_of(findings, [](const Finding& finding) { return finding.severity == Severity::Error; });
 }
 
+const InputSymbol* Facts::input(SymbolId symbol) const {
+  const auto found = std::ranges::lower_bound(inputs, symbol, {}, &InputSymbol::symbol);
+  return found != inputs.end() && found->symbol == symbol ? &*found : nullptr;
+}
+
 NodeId Facts::origin(SymbolId symbol) const {
   const std::optional<uint32_t> tag = scope.symbol(symbol).origin;
   return tag ? NodeId(*tag) : NodeId();

@@ -76,7 +76,7 @@ struct Facts : Ledger {
   /// per call and keep no facts. Values that nothing computes are unreached.
   FactTable tensors;
 
-  std::vector<InputSymbol> inputs;
+  std::vector<InputSymbol> inputs;       ///< The oldest symbol first.
   std::optional<size_t> default_ranges;  ///< The index of the assumption that lists those with no stated range.
   /// Each input that is no constant, as the premises give it and before any requirement.
   std::vector<std::pair<ValueId, Tensor>> given;
@@ -91,6 +91,8 @@ struct Facts : Ledger {
   const Tensor& operator[](ValueId value) const { return tensors[value]; }
 
   bool failed() const;
+  /// Null for a symbol of another kind.
+  const InputSymbol* input(SymbolId symbol) const;
   /// The node that made a symbol; none for an input's.
   NodeId origin(SymbolId symbol) const;
   /// The least certain kind among some symbols, looking through definitions: Unknown, else Data, else Input.

@@ -98,7 +98,7 @@ std::optional<std::vector<NodeId>> Limits::readers_of(ValueId input, GraphId gra
     if (def && def->is(Trait::TakesUnreached)) return std::nullopt;
     if (std::ranges::none_of(node.inputs, [&](ValueId read) { return read && changed.contains(read); })) continue;
     if (def ? def->is(Trait::ControlFlow | Trait::ShapeQuery)
-            : !sweep_.find_function(node.domain, node.op, node.overload))
+            : !sweep_.find_function(node.domain, node.op, *node.overload))
       continue;
     readers.push_back(id);
     for (const ValueId output : node.outputs)

@@ -47,13 +47,23 @@ void OpTable::Domain::set_harmless(std::string_view ops, std::string_view list) 
   }
 }
 
+OpTable OpTable::overlay() const {
+  OpTable table;
+  table.schedule = schedule;
+  table.is_always_harmless = is_always_harmless;
+  table.make_schema_checker = make_schema_checker;
+  table.below_ = this;
+  return table;
+}
+
 OpTable::Domain OpTable::domain(std::string_view name) { return Domain(domains_[std::string(name)]); }
 
 const OpDef* OpTable::find(std::string_view domain, std::string_view op, int64_t version) const {
+  const auto from_below = [&] { return below_ ? below_->find(domain, op, version) : nullptr; };
   const auto operators = domains_.find(domain);
-  if (operators == domains_.end()) return nullptr;
+  if (operators == domains_.end()) return from_below();
   const auto versions = operators->second.find(op);
-  if (versions == operators->second.end()) return nullptr;
+  if (versions == operators->second.end()) return from_below();
   if (version == 0) return &versions->second.back();
   const auto newer = std::ranges::upper_bound(versions->second, version, {}, &OpDef::since);
   return newer == versions->second.begin() ? nullptr : &*std::prev(newer);

@@ -126,6 +126,9 @@ class OpTable {
     Operators& operators_;
   };
 
+  /// A table with no entries of its own yet, which finds in this one the operators that it lacks.
+  OpTable overlay() const;
+
   Domain domain(std::string_view name);
   /// The newest entry at or before `version`, or null. A domain that is not imported, at version 0, is at its newest.
   const OpDef* find(std::string_view domain, std::string_view op, int64_t version) const;
@@ -142,6 +145,7 @@ class OpTable {
 
  private:
   std::map<std::string, Operators, std::less<>> domains_;
+  const OpTable* below_ = nullptr;
 };
 
 }  // namespace sw

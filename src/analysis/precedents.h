@@ -2,13 +2,12 @@
 // depends on nothing else is worked out for the first such node, and looked up for the rest.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <deque>
 #include <functional>
-#include <string_view>
 #include <utility>
 
 #include "analysis/fact_table.h"
@@ -25,32 +24,35 @@ class Situation {
   Situation(const OpDef& def, const Node& node)
       : def_(&def),
         attributes_(node.attributes.data()),
-        code_(hash_mix(std::hash<const void*>()(def_), std::hash<const void*>()(attributes_))) {}
+        code_(std::hash<const void*>()(def_) * kMultiplier + std::hash<const void*>()(attributes_)) {}
 
   /// With the facts of the inputs, and which outputs the node has.
-  Situation(const OpDef& def, const Node& node, const FactTable& facts) : Situation(def, node) {
-    for (const ValueId output : node.outputs) add(output ? 1 : 0);
-    add(kEndOfOutputs);
+  [[gnu::always_inline]] Situation(const OpDef& def, const Node& node, const FactTable& facts) : Situation(def, node) {
+    uint64_t named = 1;
+    for (const ValueId output : node.outputs) named = std::min(named, kTooGreat) * 2 + (output ? 1 : 0);
+    add(named);
     for (const ValueId input : node.inputs) add((input ? facts.id_of(input) : FactId()).index());
   }
 
   void add(uint64_t number) {
     if (count_ < kRoom) numbers_[count_] = static_cast<uint32_t>(number);
-    count_ += std::in_range<uint32_t>(number) ? 1 : kRoom + 1;
+    count_ += number < kTooGreat ? 1 : kRoom + 1;
     code_ = code_ * kMultiplier + number;
   }
 
   /// If not, as for a node with dozens of inputs, it is like no other.
   bool fits() const { return count_ <= kRoom; }
   bool is_like(const Situation& other) const {
-    return fits() && count_ == other.count_ && def_ == other.def_ && attributes_ == other.attributes_ &&
-           std::memcmp(numbers_.data(), other.numbers_.data(), sizeof numbers_) == 0;
+    if (!fits() || count_ != other.count_ || def_ != other.def_ || attributes_ != other.attributes_) return false;
+    for (size_t i = 0; i < count_; ++i)
+      if (numbers_[i] != other.numbers_[i]) return false;
+    return true;
   }
   size_t hash() const { return code_; }
 
  private:
   static constexpr size_t kRoom = 16;
-  static constexpr uint64_t kEndOfOutputs = 2;
+  static constexpr uint64_t kTooGreat = uint64_t{1} << 32U;
   static constexpr size_t kMultiplier = 0x100000001B3;
 
   const OpDef* def_;
@@ -64,7 +66,7 @@ template <class Outcome>
 class Precedents {
  public:
   /// Valid until the next `record`.
-  const Outcome* find(const Situation& situation) const {
+  [[gnu::always_inline]] Outcome* find(const Situation& situation) {
     const auto found = by_hash_.find(situation.hash());
     return found != by_hash_.end() && found->second->situation.is_like(situation) ? &found->second->outcome : nullptr;
   }
@@ -88,34 +90,7 @@ class Precedents {
   static constexpr size_t kMaxCases = 1 << 14;
 
   std::deque<Case> cases_;
-  HashMap<size_t, const Case*> by_hash_;
-};
-
-/// What was last found for each operator. It is asked at every node, and is quicker than hashing the operator's name.
-template <class Found>
-class PerOperator {
- public:
-  /// `look_up` gives what holds for all nodes of the node's domain and operator.
-  template <class LookUp>
-  Found of(const Node& node, const LookUp& look_up) {
-    const std::string_view op = node.op;
-    if (op.empty()) return look_up();
-    const auto letter = [&](size_t at) { return size_t{static_cast<unsigned char>(op[at])}; };
-    Slot& slot = slots_[(letter(0) * 7 + letter(op.size() / 2) * 3 + letter(op.size() - 1) + op.size() * 12) % kSlots];
-    if (slot.op != op || slot.domain != node.domain) slot = {op, node.domain, look_up()};
-    return slot.found;
-  }
-
- private:
-  struct Slot {
-    std::string_view op;
-    std::string_view domain;
-    Found found{};
-  };
-
-  static constexpr size_t kSlots = 256;
-
-  std::array<Slot, kSlots> slots_;
+  HashMap<size_t, Case*> by_hash_;
 };
 
 }  // namespace sw

@@ -36,13 +36,13 @@ bool lists_all_initializers(const Model& model) {
 /// Takes such weights off the list of inputs, since a value fed for one would reach only some of its uses.
 void make_listed_weights_constant(Problem& problem) {
   const Model& original = *problem.model;
-  const std::vector<ValueId>& inputs = original[original.main].inputs;
+  const SmallVector<ValueId>& inputs = original[original.main].inputs;
   const bool lists_all = lists_all_initializers(original);
   HashSet<std::string_view> named;
   for (const auto* statements : {&problem.premises.shapes, &problem.premises.values})
     for (const InputEntries& statement : *statements) named.insert(statement.input);
 
-  std::vector<ValueId> kept;
+  SmallVector<ValueId> kept;
   std::vector<std::string> dropped;
   for (const ValueId input : inputs) {
     const Value& value = original[input];

@@ -105,7 +105,7 @@ void SchemaAudit::check_skipped(NodeId id) {
 
 void SchemaAudit::finish() {
   if (!checker_) return;
-  if (!facts_.failed()) check_skipped(model_.main);
+  if (!facts_.failed() && std::ranges::count(is_checked_, 0) > 0) check_skipped(model_.main);
   if (const std::optional<std::string> why = checker_->refusal(model_)) facts_.unchecked.push_back({{}, *why});
   if (flaws_.empty()) return;
 

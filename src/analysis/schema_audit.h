@@ -10,6 +10,7 @@
 #include "analysis/precedents.h"
 #include "analysis/schema.h"
 #include "graph/functions.h"
+#include "graph/per_operator.h"
 #include "support/hash_map.h"
 
 namespace sw {

@@ -8,12 +8,14 @@
 #include "analysis/control/branches.h"
 #include "analysis/data_symbols.h"
 #include "analysis/declared_types.h"
+#include "analysis/earlier_result.h"
 #include "analysis/limits.h"
 #include "analysis/normalize.h"
 #include "analysis/precedents.h"
 #include "analysis/schema_audit.h"
 #include "analysis/shared_sizes.h"
 #include "graph/functions.h"
+#include "graph/per_operator.h"
 #include "support/error.h"
 #include "support/hash_map.h"
 
@@ -55,7 +57,7 @@ struct Sweep::State {
   HashSet<ValueId> omitted;
   HashMap<NodeId, size_t> errors;     ///< The place among the findings of a node's last error.
   PerOperator<const OpDef*> entries;  ///< Outside functions, which import versions of their own.
-  Precedents<SmallVector<FactId, 2>> results;
+  Precedents<EarlierResult> results;
   std::vector<Tensors> spare;  ///< Output lists to use again.
   int64_t visits = 0;
 
@@ -150,7 +152,7 @@ Tensors Sweep::run(GraphId graph, Tensors inputs) {
 Tensors Sweep::call(const Function& function, NodeId caller, Tensors arguments) {
   if (std::ssize(state_->frames) >= kMaxNesting)
     throw InputError(format("function calls nest deeper than the limit of {}", kMaxNesting));
-  const std::vector<ValueId>& parameters = model_[function.body].inputs;
+  const SmallVector<ValueId>& parameters = model_[function.body].inputs;
   Context(*this, caller)
       .expect(arguments.size() <= parameters.size(), "the function has only {} inputs", parameters.size());
   arguments.resize(parameters.size(), Tensor::unreached());
@@ -229,17 +231,12 @@ void Sweep::apply_entry(NodeId id, const OpDef& def) {
   }
 
   const Node& node = model_[id];
-  Situation situation(def, node, facts_.tensors);
-  situation.add(facts_.scope.epoch());
-  if (const auto* results = state_->results.find(situation)) {
+  const Situation situation(def, node, facts_.tensors);
+  if (EarlierResult* earlier = state_->results.find(situation); earlier && earlier->repeat(node, facts_)) {
     ++state_->visits;
-    for (size_t port = 0; port < node.outputs.size(); ++port)
-      if (node.outputs[port]) facts_.tensors.set(node.outputs[port], (*results)[port]);
     state_->audit->pass(id);
   } else if (apply(id, def.traits, run_rule, &def)) {
-    SmallVector<FactId, 2> found;
-    for (const ValueId output : node.outputs) found.push_back(output ? facts_.tensors.id_of(output) : FactId());
-    state_->results.record(situation, std::move(found));
+    state_->results.record(situation, EarlierResult(node, facts_));
   }
 }
 

@@ -116,6 +116,17 @@ void for_each_expr(Tensor& tensor, FunctionRef<void(Expr&)> change) {
   tensor.contents = std::make_shared<const Contents>(std::move(contents));
 }
 
+bool all_exprs(const Tensor& tensor, FunctionRef<bool(Expr)> passes) {
+  const auto is_number = [](Real real) { return real.constant().has_value(); };
+  if (tensor.contents || tensor.either || tensor.parts || tensor.formula ||
+      !std::ranges::all_of(tensor.reals, is_number))
+    return false;
+  const auto is_fine = [&](Expr e) { return e.is_constant() || passes(e); };
+  return (!tensor.shape || std::ranges::all_of(*tensor.shape, is_fine)) &&
+         std::ranges::all_of(tensor.values, is_fine) && is_fine(tensor.range.low.value_or(0)) &&
+         is_fine(tensor.range.high.value_or(0));
+}
+
 std::string to_string(const Shape& shape) { return "[" + join(shape, ", ") + "]"; }
 
 std::string to_string(const Tensor& tensor) {

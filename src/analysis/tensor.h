@@ -146,6 +146,9 @@ Contents summarized(const Contents& contents, Scope& scope);
 
 /// Calls `change` on each expression of a fact, those of what it holds included.
 void for_each_expr(Tensor& tensor, FunctionRef<void(Expr&)> change);
+/// Whether a fact is made of such expressions alone, and each that is no number passes a test. It is not if it holds
+/// other facts, a formula, or floats that are no numbers.
+bool all_exprs(const Tensor& tensor, FunctionRef<bool(Expr)> passes);
 
 /// `[batch, seq, 768]`
 std::string to_string(const Shape& shape);

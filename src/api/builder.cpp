@@ -111,7 +111,7 @@ void ModelBuilder::node(std::string_view op, const std::vector<std::string>& inp
   }
   for (const std::string& input : inputs) node.inputs.push_back(input.empty() ? sw::ValueId() : state_->find(input));
   for (const auto& [name, value] : attributes)
-    node.attributes.edit().push_back({state_->keep(name), std::visit(ToStoredAttribute{model.storage}, value)});
+    node.attributes.add({state_->keep(name), std::visit(ToStoredAttribute{model.storage}, value)});
   std::set<std::string_view> seen;
   for (const std::string& output : outputs) {
     if (output.empty()) continue;

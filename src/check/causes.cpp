@@ -147,7 +147,7 @@ Cause first_cause(const Model& model, const OpTable& table, const Facts& facts, 
     if (const SymbolId symbol = first_open_symbol(facts, facts[value])) return cause_of(model, table, facts, symbol);
 
   const ValueId first = first_untyped(model, facts, value);
-  const std::vector<ValueId>& inputs = model[model.main].inputs;
+  const SmallVector<ValueId>& inputs = model[model.main].inputs;
   const std::string_view name = model[first].name;
   if (std::ranges::find(inputs, first) != inputs.end())
     return {{},

@@ -235,7 +235,7 @@ class Checker {
     while (last && model_[model_[last].graph].owner) last = model_[model_[last].graph].owner;
     if (!last || model_[last].graph != model_.main || model_.dialect->has_control_edges) return analysis_->model;
     Model head = model_;
-    std::vector<NodeId>& nodes = head[head.main].nodes;
+    SmallVector<NodeId>& nodes = head[head.main].nodes;
     nodes.erase(std::ranges::find(nodes, last) + 1, nodes.end());
     return std::make_shared<const Model>(std::move(head));
   }

@@ -111,7 +111,7 @@ class MistakeFinder {
     mistake = facts_.scope.simplify(mistake);
     const std::optional<Point> point = has_batch ? example_of(mistake) : std::nullopt;
     if (!point) return std::nullopt;
-    const std::vector<NodeId>& nodes = model_[model_.main].nodes;
+    const SmallVector<NodeId>& nodes = model_[model_.main].nodes;
     const auto cause = std::ranges::find_if(nodes, [&](NodeId node) { return regroups_batch(node, *point); });
     if (cause == nodes.end()) return std::nullopt;
     const Node& node = model_[*cause];

@@ -7,6 +7,7 @@
 #include <new>
 #include <optional>
 
+#include "api/warm_up.h"
 #include "cli/console.h"
 #include "cli/invocation.h"
 #include "report/json_report.h"
@@ -65,7 +66,7 @@ class Driver {
   }
 
   int run_one() {
-    const shapewright::Report report = report_on(call_.models.front());
+    const shapewright::Report report = report_on(read_alone(call_.models.front()));
     if (!call_.json.empty()) {
       JsonWriter json([&](std::string_view piece) { write_json_piece(piece); });
       write_json(report.internal(), json);
@@ -94,8 +95,14 @@ class Driver {
  private:
   shapewright::TextStyle style_for(const Stream& stream) const { return {call_.all, stream.takes_colour()}; }
 
-  shapewright::Report report_on(const std::string& path) const {
-    shapewright::Report report = call_.command->run(shapewright::Model::map(path, call_.format), call_.options);
+  shapewright::Model read_alone(const std::string& path) const {
+    std::optional<shapewright::Model> model;
+    warm_up_while(path, [&] { model = shapewright::Model::map(path, call_.format); });
+    return model.value();
+  }
+
+  shapewright::Report report_on(const shapewright::Model& model) const {
+    shapewright::Report report = call_.command->run(model, call_.options);
     report.internal().lists_minor = call_.all;
     for (const auto& extension : call_.extensions) extension->apply(report);
     return report;
@@ -107,7 +114,7 @@ class Driver {
     Printout outcome;
     const auto keep = [&](std::string_view piece) { outcome.json += piece; };
     const std::optional<Failure> failure = attempt([&] {
-      const shapewright::Report report = report_on(path);
+      const shapewright::Report report = report_on(shapewright::Model::map(path, call_.format));
       outcome.status = static_cast<int>(report.status());
       outcome.text_leads = report.internal().errors_are_limits;
       outcome.messages = report.messages(style_for(err_));

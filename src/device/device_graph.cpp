@@ -71,7 +71,7 @@ SmallVector<NodeId> DeviceGraph::predecessors(NodeId node) const {
   SmallVector<NodeId> nodes;
   for (const ValueId value : reads(node))
     if (model_[value].producer) nodes.push_back(model_[value].producer);
-  nodes.append(model_[node].after);
+  nodes.append(*model_[node].after);
   return nodes;
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
+#include <numeric>
 #include <utility>
 
 #include "support/atomic_file.h"
@@ -31,6 +33,11 @@ class Varints {
 /// The number of bytes from the end of `first` to the start of `second`; huge if that is earlier.
 size_t gap(std::string_view first, std::string_view second) {
   return reinterpret_cast<uintptr_t>(second.data()) - reinterpret_cast<uintptr_t>(first.data()) - first.size();
+}
+
+bool is_head(std::string_view bytes, wire::Key key, size_t length) {
+  const Varints head(key, length);
+  return std::ranges::mismatch(bytes, head.bytes()).in1 == bytes.end();
 }
 
 }  // namespace
@@ -102,7 +109,7 @@ void Encoder::entry(wire::Key key, std::string_view name, std::string_view value
   const auto put = [&](wire::Key field, size_t length, std::string_view bytes) {
     at += protozero::add_varint_to_buffer(at, field);
     at += protozero::add_varint_to_buffer(at, length);
-    at = std::ranges::copy(bytes, at).out;
+    at += bytes.copy(at, bytes.size());
   };
   put(key, size, {});
   put(wire::kEntryKey, name.size(), name);
@@ -110,11 +117,9 @@ void Encoder::entry(wire::Key key, std::string_view name, std::string_view value
 }
 
 void Encoder::borrow(wire::Key key, std::string_view value) {
-  const Varints prefix(key, value.size());
-  const size_t size = prefix.bytes().size();
   // A field that followed the last one in its old message has its key and length in the gap.
-  if (!pending_.empty() && gap(pending_, value) == size &&
-      std::string_view(value.data() - size, size) == prefix.bytes()) {
+  const size_t size = protozero::length_of_varint(key) + protozero::length_of_varint(value.size());
+  if (!pending_.empty() && gap(pending_, value) == size && is_head({value.data() - size, size}, key, value.size())) {
     pending_ = {pending_.data(), pending_.size() + size + value.size()};
     return;
   }
@@ -158,6 +163,8 @@ std::string Encoder::str() {
 }
 
 void write_pieces(AtomicFile& file, std::span<const std::string_view> pieces, const MappedFile* mapped) {
+  file.expect(std::transform_reduce(pieces.begin(), pieces.end(), size_t{0}, std::plus(),
+                                    [](std::string_view piece) { return piece.size(); }));
   std::vector<std::string_view> batch;
   size_t resident = 0;
   for (const std::string_view piece : pieces) {

@@ -19,8 +19,11 @@ class FarFields {
   /// Copies go to the model's storage.
   FarFields(std::string_view message, Model& model) : rest_(message), model_(model) {}
 
-  std::optional<FarField> next() {
+  [[gnu::always_inline]] std::optional<FarField> next() {
     if (rest_.empty()) return std::nullopt;
+    // Each length leads to the next, so the processor cannot tell what to fetch.
+    if (rest_.size() > kLookAhead + kFetched)
+      for (size_t line = 0; line < kFetched; line += kCacheLine) __builtin_prefetch(&rest_[kLookAhead + line]);
     FarField field = is_far_ ? peek() : FarField{*wire::Fields(rest_)};
     rest_.remove_prefix(field.whole.size());
     is_far_ = field.whole.size() >= kFarBytes && model_.file;
@@ -29,6 +32,9 @@ class FarFields {
 
  private:
   static constexpr size_t kFarBytes = 8192;
+  static constexpr size_t kCacheLine = 64;
+  static constexpr size_t kLookAhead = 32 * kCacheLine;
+  static constexpr size_t kFetched = 4 * kCacheLine;
 
   FarField peek();
 

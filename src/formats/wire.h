@@ -39,38 +39,55 @@ Field first_field(std::string_view message);
 /// The fields of a message, for range-based loops.
 class Fields {
  public:
-  [[gnu::always_inline]] explicit Fields(std::string_view message) : rest_(message) { ++*this; }
+  [[gnu::always_inline]] explicit Fields(std::string_view message)
+      : at_(message.data()), end_(message.data() + message.size()) {
+    ++*this;
+  }
 
   Fields begin() const { return *this; }
   std::default_sentinel_t end() const { return {}; }
-  bool operator==(std::default_sentinel_t) const { return field_.key == 0; }
-  const Field& operator*() const { return field_; }
+  bool operator==(std::default_sentinel_t) const { return key_ == 0; }
+  Field operator*() const { return {key_, integer_, {data_, at_}, {start_, at_}}; }
 
   [[gnu::always_inline]] void operator++() {
-    if (rest_.empty()) {
-      field_.key = 0;
-      return;
-    }
-    if (!take_short_text()) field_ = first_field(rest_);
-    rest_.remove_prefix(field_.whole.size());
+    start_ = at_;
+    key_ = 0;
+    if (at_ == end_ || take_short_text()) return;
+    const Field field = first_field({at_, end_});
+    key_ = field.key;
+    integer_ = field.integer;
+    data_ = field.data.data();
+    at_ += field.whole.size();
   }
 
  private:
   /// Most of a model is names and nodes, whose key has one byte and whose length has one or two.
   [[gnu::always_inline]] bool take_short_text() {
     constexpr uint32_t kMore = 0x80;
-    const auto byte = [&](size_t at) -> uint32_t { return static_cast<uint8_t>(rest_[at]); };
-    if (rest_.size() < 3 || byte(0) != packed(byte(0)) || byte(0) < bytes(1) || byte(0) >= kMore) return false;
-    const bool is_long = byte(1) >= kMore;
-    const size_t start = is_long ? 3 : 2;
-    const size_t length = is_long ? byte(1) - kMore + byte(2) * kMore : byte(1);
-    if (length >= size_t{kMore} * kMore || start + length > rest_.size()) return false;
-    field_ = {.key = byte(0), .data = {rest_.data() + start, length}, .whole = rest_.substr(0, start + length)};
+    constexpr uint32_t kWireType = 7;
+    const auto byte = [&](size_t at) -> uint32_t { return static_cast<uint8_t>(at_[at]); };
+    if (end_ - at_ < 3 || (byte(0) & (kMore | kWireType)) != bytes(0) || byte(0) == bytes(0)) return false;
+    const char* data = at_ + 2;
+    std::ptrdiff_t length = byte(1);
+    if (length >= kMore) {
+      if (byte(2) >= kMore) return false;
+      length += (std::ptrdiff_t{byte(2)} - 1) * kMore;
+      ++data;
+    }
+    if (length > end_ - data) return false;
+    key_ = byte(0);
+    integer_ = 0;
+    data_ = data;
+    at_ = data + length;
     return true;
   }
 
-  std::string_view rest_;
-  Field field_;
+  const char* at_;  ///< The end of the field in hand.
+  const char* end_;
+  const char* start_ = at_;
+  const char* data_ = at_;
+  Key key_ = 0;
+  int64_t integer_ = 0;
 };
 
 /// The last field with this key, as protobuf has it; one whose key is 0 if there is none.

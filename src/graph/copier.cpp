@@ -28,11 +28,11 @@ ValueId Copier::define(ValueId original, GraphId graph) {
 }
 
 void Copier::copy_nodes(GraphId graph, GraphId into) {
-  const std::vector<NodeId> originals = from_[graph].nodes;
+  const std::vector<NodeId> originals = from_[graph].nodes.to_vector();
   HashMap<NodeId, NodeId> nodes;
   for (const NodeId original : originals) {
     Node node = from_[original];
-    node.after.clear();
+    node.after = {};
     if (!node.name.empty()) node.name = rename(node.name);
     for (ValueId& input : node.inputs) input = (*this)[input];
     node.attributes = copy_attributes(node.attributes);
@@ -40,7 +40,7 @@ void Copier::copy_nodes(GraphId graph, GraphId into) {
     nodes[original] = to_.add_node(into, std::move(node));
   }
   for (const NodeId original : originals)
-    for (const NodeId first : std::vector(from_[original].after))
+    for (const NodeId first : std::vector(*from_[original].after))
       to_.add_control_edge(nodes.at(first), nodes.at(original));
 }
 

@@ -25,7 +25,7 @@ class FrameFinder {
       sources.push_back(source != sources_.end() ? source->second : Source{Frames::kRoot});  // Or a graph's input.
     };
     for (const ValueId input : node.inputs) note(model_[input].producer);
-    std::ranges::for_each(node.after, note);
+    std::ranges::for_each(*node.after, note);
 
     const FrameId frame = sources.empty() ? Frames::kRoot : sources.front().frame;
     const StepId step = add_step({.node = id, .frame = frame, .role = role_of(model_, id)});
@@ -120,7 +120,7 @@ std::vector<NodeId> sinks(const Model& model, GraphId graph) {
       if (!starts_back_edge(model, earlier)) depth[id] = std::max(depth[id], depth[earlier]);
     };
     for (const ValueId input : model[id].inputs) follow(model[input].producer);
-    for (const NodeId earlier : model[id].after) follow(earlier);
+    for (const NodeId earlier : *model[id].after) follow(earlier);
     const Role role = role_of(model, id);
     if (role == Role::Enter) ++depth[id];
     if (role == Role::Exit) --depth[id];
@@ -141,7 +141,7 @@ HashSet<NodeId> needed_by(const Model& model, std::vector<NodeId> roots, std::sp
     roots.pop_back();
     if (!id || !needed.insert(id).second) continue;
     for (const ValueId input : model[id].inputs) roots.push_back(model[input].producer);
-    roots.insert(roots.end(), model[id].after.begin(), model[id].after.end());
+    roots.insert(roots.end(), model[id].after->begin(), model[id].after->end());
   }
   return needed;
 }
@@ -169,7 +169,7 @@ std::vector<NodeId> Frames::nested_nodes(FrameId frame) const {
 
 std::vector<FrameGroup> frame_groups(const Model& model) {
   if (!model.dialect->has_frames()) return {};
-  const std::vector<NodeId>& nodes = model[model.main].nodes;
+  const SmallVector<NodeId>& nodes = model[model.main].nodes;
   IdVector<NodeId, FrameDepth> depths(model.nodes.size());
   IdVector<NodeId, bool> is_member(model.nodes.size(), false);
   DisjointSets<NodeId> sets(model.nodes.size());
@@ -186,7 +186,7 @@ std::vector<FrameGroup> frame_groups(const Model& model) {
     };
     for (const ValueId input : node.inputs)
       if (input) follow(model[input].producer);
-    std::ranges::for_each(node.after, follow);
+    std::ranges::for_each(*node.after, follow);
     const Role role = role_of(model, id);
     depths[id] = depth_after(role, before);
     is_member[id] = before.is_inside() || depths[id].is_inside();

@@ -42,7 +42,8 @@ class CallChecker {
   SmallVector<GraphId, 2> bodies(const Node& node) const {
     SmallVector<GraphId, 2> found = node.subgraphs();
     const auto add = [&](std::string_view name) {
-      if (const Function* function = functions_.find(node.domain, name, node.overload)) found.push_back(function->body);
+      if (const Function* function = functions_.find(node.domain, name, *node.overload))
+        found.push_back(function->body);
     };
     add(node.op);
     if (!model_.dialect->attributes_name_functions) return found;

@@ -18,7 +18,7 @@ class FunctionIndex {
   const Function* find(std::string_view domain, std::string_view name, std::string_view overload = {}) const;
   /// The function that is the node's operator, or null.
   const Function* callee(const Node& node) const {
-    return functions_.empty() ? nullptr : find(node.domain, node.op, node.overload);
+    return functions_.empty() ? nullptr : find(node.domain, node.op, *node.overload);
   }
 
  private:

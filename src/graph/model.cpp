@@ -7,21 +7,12 @@
 
 namespace sw {
 
-Attributes::Attributes(std::vector<Attribute> list) {
-  if (!list.empty()) list_ = std::make_shared<std::vector<Attribute>>(std::move(list));
-}
-
-std::vector<Attribute>& Attributes::edit() {
-  if (list_.use_count() != 1) list_ = std::make_shared<std::vector<Attribute>>(begin(), end());
-  return *list_;
-}
-
 const Attribute* Node::find(std::string_view attribute) const {
   const Attribute* found = std::ranges::find(attributes, attribute, &Attribute::name);
   return found == attributes.end() ? nullptr : found;
 }
 
-SmallVector<GraphId, 2> Node::subgraphs() const {
+SmallVector<GraphId, 2> Node::find_subgraphs() const {
   SmallVector<GraphId, 2> graphs;
   for (const Attribute& attribute : attributes)
     if (const auto* subgraph = std::get_if<GraphId>(&attribute.value)) graphs.push_back(*subgraph);

@@ -7,17 +7,18 @@
 #pragma once
 
 #include <cstdint>
-#include <initializer_list>
+#include <deque>
 #include <memory>
 #include <string>
 #include <string_view>
-#include <variant>
 #include <vector>
 
 #include "graph/annotation.h"
+#include "graph/attribute_list.h"
 #include "graph/constant.h"
 #include "graph/dialect.h"
 #include "support/id.h"
+#include "support/rare.h"
 #include "support/small_vector.h"
 
 namespace sw {
@@ -28,67 +29,30 @@ struct Quantization;
 
 using NodeId = Id<struct NodeTag>;
 using ValueId = Id<struct ValueTag>;
-using GraphId = Id<struct GraphTag>;
-
-/// In a function body: the value of the caller's attribute of this name.
-struct AttributeRef {
-  std::string_view name;
-};
-
-/// TensorFlow's types are integers (a DType), its shapes annotations, and its functions their names.
-/// A kind that nothing reads is `monostate`, and survives in `source`.
-using AttributeValue = std::variant<std::monostate, int64_t, float, std::string_view, std::vector<int64_t>,
-                                    std::vector<float>, std::vector<std::string_view>, const Constant*, GraphId,
-                                    const Annotation*, std::vector<const Annotation*>, AttributeRef>;
-
-struct Attribute {
-  std::string_view name;
-  AttributeValue value;
-  std::string_view source;  ///< Empty once the value has changed.
-
-  bool is_graph() const { return std::holds_alternative<GraphId>(value); }
-};
-
-/// A node's attributes. Copies share one list until one of them is edited, and so do nodes whose attributes are spelt
-/// alike in their file.
-class Attributes {
- public:
-  Attributes() = default;
-  Attributes(std::vector<Attribute> list);
-  Attributes(std::initializer_list<Attribute> list) : Attributes(std::vector(list)) {}
-
-  const Attribute* data() const { return list_ ? list_->data() : nullptr; }
-  size_t size() const { return list_ ? list_->size() : 0; }
-  bool empty() const { return size() == 0; }
-  const Attribute* begin() const { return data(); }
-  const Attribute* end() const { return data() + size(); }
-  const Attribute& operator[](size_t index) const { return (*list_)[index]; }
-
-  /// The list, which no other node has until this one is next copied.
-  std::vector<Attribute>& edit();
-
- private:
-  std::shared_ptr<std::vector<Attribute>> list_;
-};
 
 struct Node {
   std::string_view op;
   std::string_view domain;  ///< Empty for the dialect's default domain, however the file spells it.
-  std::string_view overload;
+  Rare<std::string_view> overload;
   std::string_view name;
   SmallVector<ValueId> inputs;      ///< None stands for an omitted optional input.
   SmallVector<ValueId, 2> outputs;  ///< Likewise.
-  std::vector<NodeId> after;        ///< Control edges: nodes that must have run before this one.
+  Rare<std::vector<NodeId>> after;  ///< Control edges: nodes that must have run before this one.
   Attributes attributes;
-  GraphId graph;             ///< None once the node is removed.
-  uint32_t position = 0;     ///< Its index among its graph's nodes in the file.
-  bool edited = false;       ///< Whether it differs from `source`, if only in a value's name.
-  bool has_effects = false;  ///< It stays even if nothing reads its outputs, where no control edge can say so.
+  GraphId graph;                 ///< None once the node is removed.
+  uint32_t position : 30 = 0;    ///< Its index among its graph's nodes in the file.
+  bool edited : 1 = false;       ///< Whether it differs from `source`, if only in a value's name.
+  bool has_effects : 1 = false;  ///< It stays even if nothing reads its outputs, where no control edge can say so.
   std::string_view source;
 
   const Attribute* find(std::string_view attribute) const;
   /// The graphs among its attributes.
-  SmallVector<GraphId, 2> subgraphs() const;
+  SmallVector<GraphId, 2> subgraphs() const {
+    return attributes.may_hold_graphs() ? find_subgraphs() : SmallVector<GraphId, 2>();
+  }
+
+ private:
+  SmallVector<GraphId, 2> find_subgraphs() const;
 };
 
 struct Value {
@@ -96,22 +60,22 @@ struct Value {
   GraphId graph;
   NodeId producer;  ///< None for an input or an initializer.
   uint32_t port = 0;
+  uint32_t entry = 0;  ///< Where the model's source lists it, in formats that describe each tensor; else 0.
   const Constant* initializer = nullptr;
   const Annotation* declared = nullptr;
   const Quantization* quantization = nullptr;  ///< Part of its type, in formats that have it on tensors.
-  std::string_view source;
 };
 
 struct Graph {
   std::string_view name;
   /// In an order that they can run in: each after all that it, or any subgraph of it, reads. Only a
   /// dataflow loop's back edges point forward.
-  std::vector<NodeId> nodes;
+  SmallVector<NodeId> nodes;
   /// Initializers that the file also lists as inputs are in both lists. A TensorFlow placeholder's
   /// value is an input that has a producer.
-  std::vector<ValueId> inputs;
-  std::vector<ValueId> initializers;
-  std::vector<ValueId> outputs;  ///< A subgraph may return an outer value.
+  SmallVector<ValueId> inputs;
+  SmallVector<ValueId> initializers;
+  SmallVector<ValueId> outputs;  ///< A subgraph may return an outer value.
   NodeId owner;                  ///< None for the main graph and function bodies.
   std::string_view source;
 };
@@ -166,7 +130,7 @@ struct Model {
   std::vector<MetadataEntry> metadata;
   GraphId main;
 
-  IdVector<GraphId, Graph> graphs;
+  IdVector<GraphId, Graph, std::deque<Graph>> graphs;  ///< Adding one moves no other's lists.
   IdVector<NodeId, Node> nodes;
   IdVector<ValueId, Value> values;
 

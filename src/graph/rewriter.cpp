@@ -45,7 +45,7 @@ void Rewriter::link(NodeId node) {
   const size_t count = model_[node].inputs.size();
   nodes_[node].slots.resize(count);
   for (uint32_t i = 0; i < count; ++i) link(node, i);
-  for (const NodeId first : model_[node].after) {
+  for (const NodeId first : *model_[node].after) {
     ++nodes_[first].followers;
     followers_[first].push_back(node);
   }
@@ -160,21 +160,23 @@ void Rewriter::set_input(NodeId node, size_t index, ValueId value) {
 }
 
 void Rewriter::set_attribute(NodeId node, std::string_view name, AttributeValue value) {
-  std::vector<Attribute>& attributes = model_[node].attributes.edit();
-  const auto found = std::ranges::find(attributes, name, &Attribute::name);
-  (found == attributes.end() ? attributes.emplace_back() : *found) = {.name = name, .value = std::move(value)};
+  const std::span<Attribute> attributes = model_[node].attributes.edit();
+  if (const auto found = std::ranges::find(attributes, name, &Attribute::name); found != attributes.end())
+    *found = {name, std::move(value)};
+  else
+    model_[node].attributes.add({name, std::move(value)});
   edit(node);
 }
 
 void Rewriter::remove_attribute(NodeId node, std::string_view name) {
   if (!model_[node].find(name)) return;
-  std::erase_if(model_[node].attributes.edit(), [&](const Attribute& a) { return a.name == name; });
+  model_[node].attributes.erase_if([&](const Attribute& a) { return a.name == name; });
   edit(node);
 }
 
 void Rewriter::add_control_edge(NodeId first, NodeId node) {
-  if (first == node || std::ranges::count(model_[node].after, first) > 0) return;
-  model_[node].after.push_back(first);
+  if (first == node || std::ranges::count(*model_[node].after, first) > 0) return;
+  model_[node].after.edit().push_back(first);
   ++nodes_[first].followers;
   followers_[first].push_back(node);
   edit(node);
@@ -184,7 +186,7 @@ void Rewriter::move_followers(NodeId node, std::span<const NodeId> others) {
   const std::vector<NodeId> waiting = followers(node);
   followers_.erase(node);
   for (const NodeId follower : waiting) {
-    nodes_[node].followers -= static_cast<uint32_t>(std::erase(model_[follower].after, node));
+    nodes_[node].followers -= static_cast<uint32_t>(std::erase(model_[follower].after.edit(), node));
     edit(follower);
     for (const NodeId other : others) add_control_edge(other, follower);
   }
@@ -237,7 +239,7 @@ void Rewriter::erase(NodeId id) {
   Node& node = model_[id];
   node.graph = {};
   for (uint32_t i = 0; i < node.inputs.size(); ++i) unlink(id, i);
-  for (const NodeId first : node.after)
+  for (const NodeId first : *node.after)
     if (--nodes_[first].followers == 0) orphans_.push_back(first);
   for (const ValueId output : node.outputs)
     if (output) model_[output].graph = {};
@@ -305,8 +307,8 @@ void Rewriter::commit() {
 }
 
 void Rewriter::drop_removed(GraphId graph) {
-  std::erase_if(model_[graph].nodes, [&](NodeId node) { return model_[node].graph != graph; });
-  std::erase_if(model_[graph].initializers, [&](ValueId value) {
+  model_[graph].nodes.erase_if([&](NodeId node) { return model_[node].graph != graph; });
+  model_[graph].initializers.erase_if([&](ValueId value) {
     if (model_[value].graph == graph && !is_used(value) && !is_input(value)) model_[value] = {};
     return model_[value].graph != graph;
   });

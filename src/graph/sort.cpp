@@ -31,7 +31,7 @@ class Sorter {
         stack_.pop_back();
       }
     }
-    model_[graph].nodes = std::move(order);
+    model_[graph].nodes = SmallVector<NodeId>(order);
     return std::nullopt;
   }
 
@@ -52,7 +52,7 @@ class Sorter {
     for (const ValueId input : node.inputs)
       if (input) need(model_[input].producer);
     for (const ValueId captured : model_.captures(id)) need(model_[captured].producer);
-    for (const NodeId earlier : node.after) need(earlier);
+    for (const NodeId earlier : *node.after) need(earlier);
     std::reverse(stack_.begin() + first, stack_.end());  // The first input's producer comes first.
     return acyclic;
   }

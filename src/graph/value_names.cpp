@@ -39,8 +39,8 @@ std::string describe(const Model& model, NodeId node) {
   return node ? format("{} {}", printable(model[node].op), quote(model.label(node))) : "";
 }
 
-ValueNames::ValueNames(const Model& model, std::vector<ValueId> values, std::string_view noun)
-    : model_(model), values_(std::move(values)), noun_(noun) {
+ValueNames::ValueNames(const Model& model, std::span<const ValueId> values, std::string_view noun)
+    : model_(model), values_(values.begin(), values.end()), noun_(noun) {
   by_name_.reserve(values_.size());
   for (const ValueId value : values_) by_name_.emplace(model[value].name, value);
 }
@@ -72,11 +72,6 @@ std::string no_such(std::string_view noun, std::string_view name, std::vector<st
                             [&](std::string_view other) { return std::pair(difference(name, other), other); });
   real.resize(kListedNames);
   return format("{}; of the {} {}s, the most alike are {}", missing, count, noun, join(real, ", ", quote));
-}
-
-std::string some_of(std::span<const std::string> items, size_t most) {
-  if (items.size() <= most) return join(items, ", ");
-  return format("{} and {} more", join(items.first(most), ", "), items.size() - most);
 }
 
 std::string symbol_stem(const Model& model, ValueId input) {

@@ -1,6 +1,7 @@
 // Finds the values that users name, and says which names there are when they miss.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -8,6 +9,7 @@
 
 #include "graph/model.h"
 #include "support/hash_map.h"
+#include "support/text.h"
 
 namespace sw {
 
@@ -21,7 +23,7 @@ std::string describe(const Model& model, NodeId node);
 class ValueNames {
  public:
   /// `noun` says what they are: `input`.
-  ValueNames(const Model& model, std::vector<ValueId> values, std::string_view noun);
+  ValueNames(const Model& model, std::span<const ValueId> values, std::string_view noun);
 
   /// None if there is no such value.
   ValueId find(std::string_view name) const;
@@ -39,7 +41,12 @@ class ValueNames {
 std::string no_such(std::string_view noun, std::string_view name, std::vector<std::string_view> real);
 
 /// `a, b, c and 4 more`
-std::string some_of(std::span<const std::string> items, size_t most);
+template <class Range, class Show = std::identity>
+std::string some_of(const Range& items, size_t most, const Show& show = {}) {
+  const std::span all(items);
+  if (all.size() <= most) return join(all, ", ", show);
+  return format("{} and {} more", join(all.first(most), ", ", show), all.size() - most);
+}
 
 /// An input's name as the start of a symbol's, and what to call an axis that has no name: `image_dim2`.
 std::string symbol_stem(const Model& model, ValueId input);

@@ -64,7 +64,7 @@ class StructureVerifier {
       if (!fault && !spells(node, input, place)) fault = "under a name that it no longer has";
       if (fault) broken(format("node {} reads {}, {}", quote(model_.label(id)), quote(model_[input].name), fault));
     }
-    for (const NodeId first : node.after)
+    for (const NodeId first : *node.after)
       if (!has_run_[first.index()] && !is_back_edge(first))
         broken(format("node {} waits for {}, which does not come before it", quote(model_.label(id)),
                       quote(model_.label(first))));

@@ -1,6 +1,7 @@
 #include "ops/frontend.h"
 
 #include <array>
+#include <mutex>
 #include <stdexcept>
 
 #include "formats/litert/litert.h"
@@ -61,10 +62,20 @@ std::span<const Frontend> frontends() { return kFrontends; }
 
 const Frontend& frontend_of(const Model& model) { return frontend_with(model.dialect); }
 
-OpTable builtin_table(const Dialect* dialect) {
-  OpTable table;
-  frontend_with(dialect).add_operators(table);
-  return table;
+const OpTable& builtin_table(const Dialect* dialect) {
+  struct Built {
+    std::once_flag once;
+    const OpTable* table = nullptr;  ///< Never freed, since a host's threads may still analyse while it exits.
+  };
+  static std::array<Built, kFrontends.size()> tables;
+  const Frontend& frontend = frontend_with(dialect);
+  Built& built = tables[&frontend - kFrontends.data()];
+  std::call_once(built.once, [&] {
+    OpTable table;
+    frontend.add_operators(table);
+    built.table = new OpTable(std::move(table));
+  });
+  return *built.table;
 }
 
 std::unique_ptr<Matcher> make_matcher(const Model& model, const CurrentFacts& facts) {

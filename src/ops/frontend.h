@@ -52,6 +52,7 @@ inline const Frontend& default_frontend() { return frontends().front(); }
 const Frontend& frontend_of(const Model& model);
 
 /// A new table of every built-in operator of a dialect. Callers may add their own to it.
-OpTable builtin_table(const Dialect* dialect);
+/// It is built when first asked for, and lasts.
+const OpTable& builtin_table(const Dialect* dialect);
 
 }  // namespace sw

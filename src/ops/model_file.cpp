@@ -184,6 +184,7 @@ Model read_model(const std::string& path, const FileFormat* format, Holding hold
   Model model;
   model.path = model_file_at(path);
   model.file = std::make_shared<MappedFile>(model.path, holding);
+  model.file->load_if_small();
   model.source = model.file->bytes();
   model.storage.hold(model.file);
   if (!format) format = format_of(model.path);

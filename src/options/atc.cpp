@@ -37,7 +37,7 @@ std::vector<InputEntries> named_shapes(std::string_view flag, std::string_view t
 std::vector<InputEntries> shape_ranges(const Model& model, std::string_view text) {
   constexpr std::string_view kFlag = "--input_shape_range";
   if (!trim(text).starts_with('[')) return named_shapes(kFlag, text);
-  std::vector<ValueId> inputs = model[model.main].inputs;
+  std::vector<ValueId> inputs = model[model.main].inputs.to_vector();
   std::erase_if(inputs, [&](ValueId input) { return model[input].initializer != nullptr; });
   const std::vector<std::string> pieces = split_list(text, ',');
   if (pieces.size() != inputs.size())

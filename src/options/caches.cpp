@@ -23,14 +23,14 @@ SmallVector<ValueId> sources_of(const Model& model, ValueId value) {
   if (!node) return {};
   SmallVector<ValueId> sources = model[node].inputs;
   for (const GraphId subgraph : model[node].subgraphs())
-    if (const std::vector<ValueId>& results = model[subgraph].outputs; model[value].port < results.size())
+    if (const SmallVector<ValueId>& results = model[subgraph].outputs; model[value].port < results.size())
       sources.push_back(results[model[value].port]);
   return sources;
 }
 
 /// The values within a cache's reach before `start`, nearest first.
-std::vector<ValueId> values_before(std::vector<ValueId> start, FunctionRef<SmallVector<ValueId>(ValueId)> sources) {
-  std::vector<ValueId> found = std::move(start);
+std::vector<ValueId> values_before(std::span<const ValueId> start, FunctionRef<SmallVector<ValueId>(ValueId)> sources) {
+  std::vector<ValueId> found(start.begin(), start.end());
   HashSet<ValueId> seen(found.begin(), found.end());
   size_t next = 0;
   for (int step = 0; step < kMaxCacheSteps; ++step)
@@ -58,7 +58,7 @@ class CacheFinder {
     for (const ValueId output : facts_.outputs) {
       if (!facts_[output].ranked() || facts_[output].rank() < kLeastCacheRank) continue;
       const auto sources = [&](ValueId value) { return leading_sources(value); };
-      for (const ValueId value : values_before({output}, sources)) {
+      for (const ValueId value : values_before(std::span(&output, 1), sources)) {
         const std::optional<Cache> cache = unpaired_.contains(value) ? as_cache(value, output) : std::nullopt;
         if (!cache) continue;
         caches.push_back(*cache);
@@ -167,10 +167,12 @@ std::vector<Cache> find_caches(const Analysis& analysis) {
 void let_caches_be_empty(Problem& problem, Analyses& analyses) {
   const Model& model = *problem.model;
   const Graph& main = model[model.main];
-  const HashSet<ValueId> inputs(main.inputs.begin(), main.inputs.end());
-  const auto is_candidate = [&](ValueId value) { return inputs.contains(value) && may_be_open_cache(problem, value); };
+  HashSet<ValueId> candidates;
+  for (const ValueId input : main.inputs)
+    if (may_be_open_cache(problem, input)) candidates.insert(input);
+  const auto is_candidate = [&](ValueId value) { return candidates.contains(value); };
   const auto sources = [&](ValueId value) { return sources_of(model, value); };
-  if (std::ranges::none_of(values_before(main.outputs, sources), is_candidate)) return;
+  if (candidates.empty() || std::ranges::none_of(values_before(main.outputs, sources), is_candidate)) return;
 
   const SharedAnalysis analysis = analyses.of(problem);
   for (const Cache& cache : find_caches(*analysis))

@@ -26,16 +26,22 @@ void drop_stale_conditions(Problem& problem) {
                                          "ranges and requirements in its metadata are dropped"});
 }
 
+std::shared_ptr<const OpTable> table_for(const Model& model, const shapewright::Options& options) {
+  const OpTable& builtin = builtin_table(model.dialect);
+  if (options.rules.empty() && options.custom_rules.empty()) return {std::shared_ptr<void>(), &builtin};
+  const auto table = std::make_shared<OpTable>(builtin);
+  for (const std::string& path : options.rules) load_rules(path, *table);
+  for (const shapewright::CustomRule& rule : options.custom_rules) add_rule(rule, *table);
+  return table;
+}
+
 }  // namespace
 
 Problem stated_problem(const shapewright::Model& model, const shapewright::Options& given, Analyses& analyses) {
   const shapewright::Options options = with_profile(given);
   Problem problem{.model = model.internal()};
   drop_stale_conditions(problem);
-  OpTable table = builtin_table(problem.model->dialect);
-  for (const std::string& path : options.rules) load_rules(path, table);
-  for (const shapewright::CustomRule& rule : options.custom_rules) add_rule(rule, table);
-  problem.table = std::make_shared<const OpTable>(std::move(table));
+  problem.table = table_for(*problem.model, options);
 
   Premises own;
   add_options(options, own);

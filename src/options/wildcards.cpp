@@ -27,7 +27,7 @@ using Suits = FunctionRef<bool(const Annotation&, const InputEntries&)>;
 void expand_statements(const Model& model, std::vector<InputEntries>& statements, Suits suits,
                        std::string_view demand) {
   if (statements.empty()) return;
-  const std::vector<ValueId>& inputs = model[model.main].inputs;
+  const SmallVector<ValueId>& inputs = model[model.main].inputs;
   const ValueNames names(model, inputs, "input");
   std::vector<InputEntries> plain;
   std::vector<InputEntries> patterns;

@@ -7,7 +7,7 @@ namespace {
 /// One range for each axis. Absent if the rank is not known, or not the same in every gear.
 using Hull = std::optional<std::vector<Bounds>>;
 
-const std::vector<ValueId>& outputs_of(const Analysis& analysis) {
+const SmallVector<ValueId>& outputs_of(const Analysis& analysis) {
   return (*analysis.model)[analysis.model->main].outputs;
 }
 

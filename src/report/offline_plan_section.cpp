@@ -28,7 +28,7 @@ class OfflinePlanSection : public Section {
     out.table(rows);
     out.paragraph();
     if (!plan_.gains()) out.line("Nothing is gained, so the model is written without a plan.");
-    if (arena.order != model_[model_.main].nodes) out.line("The operators run in a new order.");
+    if (!std::ranges::equal(arena.order, model_[model_.main].nodes)) out.line("The operators run in a new order.");
     if (arena.in_place_nodes > 0)
       out.line(
           format("Elementwise operators that write over an operand: {}. Reference kernels allow that; test any others.",

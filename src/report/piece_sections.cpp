@@ -98,7 +98,7 @@ class PieceList final : public Section {
 
  private:
   static const Graph& graph_of(const Piece& piece) { return (*piece.analysis->model)[piece.analysis->model->main]; }
-  static const std::vector<ValueId>& outputs_of(const Piece& piece) { return graph_of(piece).outputs; }
+  static const SmallVector<ValueId>& outputs_of(const Piece& piece) { return graph_of(piece).outputs; }
   static int64_t node_count(const Piece& piece) { return std::ssize(graph_of(piece).nodes); }
 
   static std::string type_as_stated(Presenter& show, const Tensor& fact) {

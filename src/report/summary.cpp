@@ -110,11 +110,11 @@ class Summary {
     for (const NodeId node : model_[model_.main].nodes) {
       for (const ValueId value : model_[node].outputs) {
         if (!value) continue;
-        if (!facts_[value].reached) {
+        std::optional<SymbolKind>& kind = kinds[facts_.tensors.id_of(value)];
+        if (!kind && !facts_[value].reached) {
           ++tally.unreached;
           continue;
         }
-        std::optional<SymbolKind>& kind = kinds[facts_.tensors.id_of(value)];
         if (!kind) kind = certainty(facts_, facts_[value]);
         ++(kind == SymbolKind::Input ? tally.exact : kind == SymbolKind::Data ? tally.from_data : tally.unknown);
         if (kind == SymbolKind::Unknown && !tally.first_unknown) tally.first_unknown = value;

@@ -48,7 +48,7 @@ bool is_off_limits(const Workspace& w, NodeId node) {
   if (!w.model.dialect->has_control_edges && !w.output(node)) return true;
   const Form form = w.match->form(node);
   const auto is_void = [&](ValueId value) { return value && (!w.facts[value].reached || w.rewriter.is_input(value)); };
-  const auto waits_for_many = [&](NodeId follower) { return w.model[follower].after.size() > kMaxEditedEdges; };
+  const auto waits_for_many = [&](NodeId follower) { return w.model[follower].after->size() > kMaxEditedEdges; };
   return form == Form::Switch || form == Form::Merge || form == Form::Frame ||
          std::ranges::any_of(w.model[node].outputs, is_void) ||
          std::ranges::any_of(w.rewriter.followers(node), waits_for_many);

@@ -63,7 +63,7 @@ void Workspace::find_gated_nodes() {
     const bool gates = form == Form::Switch || form == Form::Merge || form == Form::Frame || is(id, Trait::Impure);
     const bool reads_gated =
         std::ranges::any_of(node.inputs, [&](ValueId v) { return v && is_gated(model[v].producer); });
-    gated_[id.index()] = !node.after.empty() || (gates && !is_fed) || reads_gated;
+    gated_[id.index()] = !node.after->empty() || (gates && !is_fed) || reads_gated;
   }
   if (std::find(gated_.begin(), gated_.end(), true) == gated_.end()) gated_.clear();
 }
@@ -72,7 +72,7 @@ bool Workspace::is_gated(NodeId node) const {
   if (!node || gated_.empty()) return false;
   if (node.index() < gated_.size()) return gated_[node.index()];
   // A node that a pass made is taken to be gated, unless nothing at all leads to it.
-  return !model[node].after.empty() || !model[node].inputs.empty();
+  return !model[node].after->empty() || !model[node].inputs.empty();
 }
 
 void Workspace::focus(NodeId node) {
@@ -137,11 +137,11 @@ NodeId Workspace::anchor(ValueId value) {
 /// What a node has to wait for, to run no sooner and no more often than `node`, if it reads only `still_read`.
 std::vector<NodeId> Workspace::waits(NodeId node, std::span<const ValueId> still_read) {
   if (gated_.empty()) return {};
-  std::vector<NodeId> found = model[node].after;
+  std::vector<NodeId> found = *model[node].after;
   for (const ValueId operand : SmallVector<ValueId>(model[node].inputs)) {
     if (!operand || !is_gated(model[operand].producer) || std::ranges::count(still_read, operand) > 0) continue;
     if (is_literal(operand)) {
-      const std::vector<NodeId>& inherited = model[model[operand].producer].after;
+      const std::vector<NodeId>& inherited = *model[model[operand].producer].after;
       found.insert(found.end(), inherited.begin(), inherited.end());
     } else {
       found.push_back(anchor(operand));

@@ -64,6 +64,11 @@ void AtomicFile::open_temporary(const Privacy& privacy) {
   }
 }
 
+void AtomicFile::expect(uint64_t size) const {
+  constexpr uint64_t kWorthwhileBytes = uint64_t{1} << 20U;
+  if (temporary_ && size >= kWorthwhileBytes) file_.set_aside(size);
+}
+
 void AtomicFile::write(std::span<const std::string_view> pieces) {
   writing(path_, [&] { file_.write(pieces); });
 }

@@ -24,6 +24,8 @@ class AtomicFile {
   /// be replaced, and is written directly. What is not committed is discarded.
   explicit AtomicFile(std::string path, const Privacy& privacy = {}, AtLink at_link = AtLink::ReplaceFile);
 
+  /// Says how much is about to be written, which spares the system from finding room block by block.
+  void expect(uint64_t size) const;
   void write(std::string_view bytes) { write(std::span(&bytes, 1)); }
   /// One long write takes a third of the time that its pieces would.
   void write(std::span<const std::string_view> pieces);

@@ -42,7 +42,7 @@ struct IdRange {
 };
 
 /// A vector that only its own kind of id can index.
-template <class Key, class T>
+template <class Key, class T, class Items = std::vector<T>>
 class IdVector {
  public:
   IdVector() = default;
@@ -55,6 +55,7 @@ class IdVector {
     items_.push_back(std::move(item));
     return Key(items_.size() - 1);
   }
+  T& add() { return items_.emplace_back(); }
 
   bool has(Key id) const { return id.index() < items_.size(); }
   size_t size() const { return items_.size(); }
@@ -69,7 +70,7 @@ class IdVector {
   auto end() const { return items_.end(); }
 
  private:
-  std::vector<T> items_;
+  Items items_;
 };
 
 }  // namespace sw

@@ -55,6 +55,10 @@ std::optional<size_t> MappedFile::offset_of(std::string_view part) const {
   return inside ? std::optional(offset) : std::nullopt;
 }
 
+void MappedFile::load_if_small() const {
+  if (mapping_ && !large_file_) mapping_->load();
+}
+
 std::string MappedFile::peek(std::string_view part) const {
   const std::optional<size_t> offset = large_file_ ? offset_of(part) : std::nullopt;
   std::string copy(part.size(), '\0');

@@ -7,9 +7,11 @@
 #include <absl/container/inlined_vector.h>
 #pragma GCC diagnostic pop
 
+#include <algorithm>
 #include <cstddef>
 #include <span>
 #include <stdexcept>
+#include <vector>
 
 namespace sw {
 
@@ -22,6 +24,7 @@ class SmallVector : public absl::InlinedVector<T, N> {
   explicit SmallVector(std::span<const T> items) : Base(items.begin(), items.end()) {}
 
   std::span<const T> span() const { return {this->data(), this->size()}; }
+  std::vector<T> to_vector() const { return {this->begin(), this->end()}; }
 
   // Abseil's own `at` is the one part that is not in its headers.
   T& at(size_t index) { return (*this)[checked(index)]; }
@@ -29,6 +32,10 @@ class SmallVector : public absl::InlinedVector<T, N> {
 
   void append(std::span<const T> items) {
     for (const T& item : items) this->push_back(item);
+  }
+  template <class Test>
+  void erase_if(const Test& goes) {
+    this->erase(std::remove_if(this->begin(), this->end(), goes), this->end());
   }
 
  private:

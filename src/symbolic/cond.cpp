@@ -7,10 +7,11 @@
 #include "symbolic/pool.h"
 
 namespace sw {
-namespace {
 
-constexpr CondNode kTrue{{.hash = 1}, CondKind::True, {}, {}};
-constexpr CondNode kFalse{{.hash = 2}, CondKind::False, {}, {}};
+constinit const CondNode kTrueNode{{.hash = 1}, CondKind::True, {}, {}};
+constinit const CondNode kFalseNode{{.hash = 2}, CondKind::False, {}, {}};
+
+namespace {
 
 using Conds = SmallVector<Cond>;
 
@@ -154,7 +155,6 @@ Cond connective(CondKind kind, std::span<const Cond> given) {
 
 }  // namespace
 
-Cond::Cond(bool value) : node_(value ? &kTrue : &kFalse) {}
 std::span<const SymbolId> Cond::symbols() const { return node_->symbols; }
 bool Cond::mentions(SymbolId symbol) const { return std::ranges::binary_search(symbols(), symbol); }
 uint32_t Cond::weight() const { return node_->weight; }
@@ -204,7 +204,7 @@ Cond operator!(Cond a) {
 
 Cond all_of(std::span<const Cond> conditions) { return connective(CondKind::And, conditions); }
 Cond any_of(std::span<const Cond> conditions) { return connective(CondKind::Or, conditions); }
-Cond operator&&(Cond a, Cond b) { return all_of(std::array{a, b}); }
-Cond operator||(Cond a, Cond b) { return any_of(std::array{a, b}); }
+Cond operator&&(Cond a, Cond b) { return a.is_true() ? b : b.is_true() ? a : all_of(std::array{a, b}); }
+Cond operator||(Cond a, Cond b) { return a.is_false() ? b : b.is_false() ? a : any_of(std::array{a, b}); }
 
 }  // namespace sw

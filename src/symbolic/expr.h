@@ -56,11 +56,14 @@ using Exprs = SmallVector<Expr>;
 /// The numbers, if every expression is one.
 std::optional<SmallVector<int64_t>> as_numbers(std::span<const Expr> expressions);
 
+extern const CondNode kTrueNode;
+extern const CondNode kFalseNode;
+
 class Cond {
  public:
   /// True.
   Cond() : Cond(true) {}
-  explicit Cond(bool value);
+  explicit Cond(bool value) : node_(value ? &kTrueNode : &kFalseNode) {}
   explicit Cond(const CondNode* node) : node_(node) {}
 
   bool is_true() const { return *this == Cond(true); }

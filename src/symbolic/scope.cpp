@@ -87,6 +87,12 @@ bool Scope::assume(Cond condition) {
 
 uint64_t Scope::epoch() const { return solver_->known.epoch(); }
 
+bool Scope::is_lasting() const { return solver_->trials.empty(); }
+
+bool Scope::is_quiet_since(uint64_t epoch, std::span<const SymbolId> symbols) const {
+  return solver_->known.last_news(symbols) <= epoch;
+}
+
 Scope::Trial::Trial(Scope& scope) : solver_(*scope.solver_) { solver_.trials.push_back(solver_.known.mark()); }
 
 Scope::Trial::~Trial() {

@@ -46,6 +46,10 @@ class Scope {
 
   /// Two moments with the same epoch know the same of the symbols that both have.
   uint64_t epoch() const;
+  /// Whether all that is known now stays known, as no trial is under way.
+  bool is_lasting() const;
+  /// Whether nothing has been learnt of these symbols themselves since that epoch.
+  bool is_quiet_since(uint64_t epoch, std::span<const SymbolId> symbols) const;
 
   /// Forgets, when it ends, all that was assumed while it lived. Symbols stay declared.
   class Trial {

@@ -149,7 +149,7 @@ class Dataflow {
       guard = live.guards.empty() ? GuardId() : guards_.both(guard, guards_.either(live.guards));
     } else if (step.role != Role::Merge && step.role != Role::Trigger) {
       for (const ValueId input : node.inputs) guard = guards_.both(guard, guard_of(input));
-      for (const NodeId earlier : node.after) guard = guards_.both(guard, guard_of(earlier));
+      for (const NodeId earlier : *node.after) guard = guards_.both(guard, guard_of(earlier));
     }
     return guard;
   }

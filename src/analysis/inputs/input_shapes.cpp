@@ -44,16 +44,18 @@ Shape InputShapes::from_file(ValueId input, const std::vector<DeclaredSize>& siz
     } else {
       shape.push_back(symbols_.alike(size.name, place, axis_name(place, nullptr, 0)));
       expect_size(shape.back(), place);
-      places_by_name_[{size.name, *shape.back().symbol()}].push_back(reader_.cite(place));
+      places_by_name_[{size.name, *shape.back().symbol()}].push_back(place);
     }
   }
   return shape;
 }
 
 void InputShapes::list_ties() {
+  const auto cite = [&](const InputPlace& place) { return reader_.cite(place); };
   for (const auto& [name, places] : places_by_name_)
     if (places.size() > 1)
-      facts_.assumptions.push_back(format("the sizes named {} are equal: {}", quote(name.first), some_of(places, 3)));
+      facts_.assumptions.push_back(
+          format("the sizes named {} are equal: {}", quote(name.first), some_of(places, 3, cite)));
   if (premises_.is_for_report() && !premises_.namesakes.empty())
     facts_.assumptions.emplace_back("equally named sizes are equal, though the rewrite did not rely on that");
 }

@@ -36,7 +36,7 @@ class InputShapes {
   EntryReader& reader_;
   InputSymbols& symbols_;
   Facts& facts_;
-  std::map<std::pair<std::string_view, SymbolId>, std::vector<std::string>> places_by_name_;
+  std::map<std::pair<std::string_view, SymbolId>, std::vector<InputPlace>> places_by_name_;
 };
 
 }  // namespace sw

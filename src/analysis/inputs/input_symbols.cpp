@@ -40,7 +40,7 @@ Expr InputSymbols::alike(std::string_view name, const InputPlace& place, std::st
 /// The range that was stated for a name holds for each axis of that name.
 Expr InputSymbols::split_off(Expr namesake, std::string_view suggestion, const InputPlace& place) {
   const SymbolId holder = *namesake.symbol();
-  const bool has_range = std::ranges::find(facts_.inputs, holder, &InputSymbol::symbol)->has_range;
+  const bool has_range = facts_.input(holder)->has_range;
   return declare(suggestion, {.input = place.input, .axis = place.index, .is_named = false, .namesake = holder},
                  has_range ? std::optional(facts_.scope.symbol(holder).declared) : std::nullopt);
 }

@@ -61,7 +61,7 @@ class Binder {
   }
 
   std::vector<Input> gather() {
-    const std::vector<ValueId>& listed = model_[model_.main].inputs;
+    const SmallVector<ValueId>& listed = model_[model_.main].inputs;
     HashMap<ValueId, Input> said;
     if (!premises_.shapes.empty() || !premises_.values.empty()) {
       const ValueNames names(model_, listed, "input");
@@ -211,7 +211,7 @@ class Binder {
 };
 
 std::vector<ValueId> wanted_outputs(const Model& model, const Premises& premises) {
-  if (premises.outputs.empty()) return model[model.main].outputs;
+  if (premises.outputs.empty()) return model[model.main].outputs.to_vector();
   const ValueNames names(model, values_of(model, model.main), "tensor");
   std::vector<ValueId> outputs;
   for (const std::string& name : premises.outputs)

@@ -14,9 +14,9 @@ SymbolId name_holder(const InputSymbol& input) { return input.namesake ? input.n
 bool equates_namesakes(const Facts& facts, Cond condition) {
   const std::span<const SymbolId> symbols = condition.symbols();
   if (symbols.size() != 2) return false;
-  const auto a = std::ranges::find(facts.inputs, symbols[0], &InputSymbol::symbol);
-  const auto b = std::ranges::find(facts.inputs, symbols[1], &InputSymbol::symbol);
-  return a != facts.inputs.end() && b != facts.inputs.end() && name_holder(*a) == name_holder(*b) &&
+  const InputSymbol* a = facts.input(symbols[0]);
+  const InputSymbol* b = facts.input(symbols[1]);
+  return a && b && name_holder(*a) == name_holder(*b) &&
          condition == eq(facts.scope.expr(a->symbol), facts.scope.expr(b->symbol));
 }
 

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <array>
 
-#include "analysis/precedents.h"
 #include "device/cost/dataflow_runs.h"
 #include "device/cost/node_counts.h"
 #include "device/cost/parameters.h"
 #include "device/cost/repetition.h"
 #include "device/memory/instances.h"
 #include "graph/functions.h"
+#include "graph/per_operator.h"
 #include "support/error.h"
 
 namespace sw {

@@ -18,7 +18,7 @@ std::optional<Cond> if_light(Cond guard) {
 }  // namespace
 
 DataflowRuns::DataflowRuns(const Model& model, const Facts& facts, GraphId graph) : model_(model), facts_(facts) {
-  const std::vector<NodeId>& nodes = model[graph].nodes;
+  const SmallVector<NodeId>& nodes = model[graph].nodes;
   if (std::ranges::all_of(nodes, [&](NodeId node) { return role_of(model, node) == Role::None; })) return;
   frames_.emplace(model, nodes);
   for (const StepId id : frames_->steps.ids())
@@ -79,7 +79,7 @@ DataflowRuns::Liveness DataflowRuns::derive(const Step& step) const {
   for (const ValueId input : node.inputs)
     if (input && !is_back_edge(model_, input)) add(of_value(input));
   if (!needs_one && step.role != Role::Trigger)
-    for (const NodeId earlier : node.after) add(of_node(earlier));
+    for (const NodeId earlier : *node.after) add(of_node(earlier));
   if (needs_one && live.guard) live.guard = facts_.scope.simplify(*live.guard);
   return live;
 }

@@ -19,7 +19,7 @@ IoLayout parse_io_layout(const DeviceGraph& work, std::string_view text) {
   const size_t colon = text.rfind(':');
   if (colon == std::string_view::npos) throw InputError(format("--io-layout {} is not NAME:LAYOUT", quote(text)));
   const Model& model = work.model();
-  std::vector<ValueId> ends = model[model.main].inputs;
+  std::vector<ValueId> ends = model[model.main].inputs.to_vector();
   std::erase_if(ends, [&](ValueId input) { return work.is_constant(input); });
   ends.insert(ends.end(), work.facts().outputs.begin(), work.facts().outputs.end());
 

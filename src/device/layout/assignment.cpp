@@ -78,7 +78,7 @@ void Assignment::derive_conversions(const DeviceGraph& work) {
 }
 
 std::vector<ValueId> results_of(const DeviceGraph& work, GraphId graph) {
-  std::vector<ValueId> results = work.model()[graph].outputs;
+  std::vector<ValueId> results = work.model()[graph].outputs.to_vector();
   if (graph == work.model().main)
     results.insert(results.end(), work.facts().outputs.begin(), work.facts().outputs.end());
   std::erase(results, ValueId());

@@ -33,7 +33,7 @@ class Instantiator {
 
  private:
   void instantiate_calls(GraphId graph) {
-    for (const NodeId id : std::vector(model_[graph].nodes)) {
+    for (const NodeId id : model_[graph].nodes.to_vector()) {
       Node node = model_[id];
       const size_t attributes = node.attributes.size();
       if (const Function* function = functions_.callee(node)) {
@@ -70,7 +70,7 @@ class Instantiator {
     copier.resolve = [&](AttributeRef reference) { return given_for(reference, caller, function); };
     const GraphId body = copier.copy_graph(function.body);
     model_[body].owner = id;
-    caller.attributes.edit().push_back({attribute, body});
+    caller.attributes.add({attribute, body});
     Function& copy = model_.functions.emplace_back(function);
     copy.body = body;
     return copy;

@@ -33,13 +33,13 @@ class ArenaModel {
       : work_(work), model_(work.model()), runtime_(runtime) {}
 
   OfflineArena unplanned() {
-    const std::vector<NodeId>& order = model_[model_.main].nodes;
+    const std::vector<NodeId> order = model_[model_.main].nodes.to_vector();
     trace(order);
     return finish(order, lower_bound(blocks(Sharing::Apart).first));
   }
 
   OfflineArena best() {
-    std::vector<std::vector<NodeId>> orders{model_[model_.main].nodes};
+    std::vector<std::vector<NodeId>> orders{model_[model_.main].nodes.to_vector()};
     const auto demand_of = [&](NodeId id) {
       const Ints scratch = scratch_of(id);
       return NodeDemand{
@@ -191,8 +191,8 @@ class ArenaModel {
   std::vector<size_t> runtime_order() const {
     const auto key = [&](size_t index) {
       const ValueId value = tenants_[index].value;
-      const auto place = value ? std::pair(model_[model_[value].graph].source.data(), model_[value].source.data())
-                               : std::pair<const char*, const char*>();
+      const auto place = value ? std::pair(model_[model_[value].graph].source.data(), model_[value].entry)
+                               : std::pair<const char*, uint32_t>();
       return std::tuple(tenants_[index].bytes, !value, place, index);
     };
     std::vector<size_t> order(tenants_.size());

@@ -42,7 +42,7 @@ void keep_true_shapes(const Analysis& analysis, const OfflinePlanning& runtime, 
 
 Annotated with_plan(const OfflinePlan& plan) {
   const auto model = std::make_shared<Model>(*plan.analysis->model);
-  (*model)[model->main].nodes = plan.arena.order;
+  (*model)[model->main].nodes = SmallVector<NodeId>(plan.arena.order);
   const SharedAnalysis ordered = analyse(plan.analysis->with_model(model));
   Annotated written = annotated(ordered, OutputNames::Replace);
   keep_true_shapes(*ordered, *plan.runtime, written.annotations);

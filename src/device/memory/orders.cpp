@@ -257,7 +257,7 @@ std::vector<NodeId> depth_first(const Model& model, std::span<const NodeId> root
 std::optional<std::vector<NodeId>> search_order(const DeviceGraph& work, FunctionRef<int64_t(ValueId)> bytes_of,
                                                 FunctionRef<NodeDemand(NodeId)> demand_of) {
   const Model& model = work.model();
-  const std::vector<NodeId>& nodes = model[model.main].nodes;
+  const SmallVector<NodeId>& nodes = model[model.main].nodes;
   const auto loops_back = [&](NodeId id) { return starts_back_edge(model, id); };
   if (nodes.empty() || nodes.size() > kMaxSearchedNodes || std::ranges::any_of(nodes, loops_back)) return std::nullopt;
   return OrderSearch(work, bytes_of, demand_of).run();

@@ -18,7 +18,7 @@ constexpr int64_t kSessionMarginDivisor = 10;
 /// Each node as late as possible: just before the first that needs it. Nodes with effects keep their order.
 std::vector<NodeId> order_on_demand(const DeviceGraph& work) {
   const Model& model = work.model();
-  const std::vector<NodeId>& nodes = model[model.main].nodes;
+  std::vector<NodeId> nodes = model[model.main].nodes.to_vector();
   IdVector<NodeId, bool> is_needed(model.nodes.size(), false);
   for (const NodeId id : nodes) {
     if (starts_back_edge(model, id)) return nodes;
@@ -65,7 +65,7 @@ class Planner {
 
   Lifetimes best_lifetimes() {
     const Buffers buffers = sized_buffers();
-    Lifetimes best = trace_lifetimes(work_, assignment_, model_[model_.main].nodes, buffers);
+    Lifetimes best = trace_lifetimes(work_, assignment_, model_[model_.main].nodes.to_vector(), buffers);
     const auto try_order = [&](std::vector<NodeId> order) {
       if (order == best.order) return;
       Lifetimes other = trace_lifetimes(work_, assignment_, std::move(order), buffers);

@@ -92,8 +92,8 @@ class DeviceWriter {
     for (const NodeId node : graph.nodes) write_node(node);
     for (ValueId& output : model_[id].outputs) output = carriers({output, assignment_.returned(id, output)}).front();
     // Nobody can override a weight once it is packed.
-    std::erase_if(model_[id].inputs,
-                  [&](ValueId v) { return work_.is_constant(v) && !assignment_.conversions_of(v).empty(); });
+    model_[id].inputs.erase_if(
+        [&](ValueId v) { return work_.is_constant(v) && !assignment_.conversions_of(v).empty(); });
   }
 
   void store(ValueId value, const Constant* constant) {
@@ -229,7 +229,7 @@ class DeviceWriter {
     if (model_.opset(kDeviceDomain) == 0) model_.opsets.push_back({kDeviceDomain, 1});
     if (model_.ir_version < model_.dialect->free_initializers_since)
       for (const GraphId graph : work_.graphs())
-        std::erase_if(model_[graph].inputs, [&](ValueId input) { return work_.is_constant(input); });
+        model_[graph].inputs.erase_if([&](ValueId input) { return work_.is_constant(input); });
     model_.ir_version = std::max(model_.ir_version, kLocalFunctions);
   }
 

@@ -78,6 +78,9 @@ class FlatFile {
   FlatTable root() { return at(bytes_.substr(0, sizeof(uint32_t))); }
   /// The table whose `entry` this is. An empty one gives an absent table.
   FlatTable at(std::string_view entry);
+  /// The same by where the entry starts, which fits 32 bits. That is 0 for an absent table.
+  FlatTable at(uint32_t place) { return at(bytes_.substr(place, place == 0 ? 0 : sizeof(uint32_t))); }
+  uint32_t place_of(const FlatTable& table) const { return table ? table.entry_ - bytes_.data() : 0; }
   /// Bytes that follow the FlatBuffer, by their place in the file.
   std::string_view beyond(uint64_t offset, uint64_t size) const;
   /// Tables may share vectors and subgraphs may have many callers, so a small file can stand for any amount of work.

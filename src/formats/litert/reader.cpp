@@ -122,12 +122,12 @@ class ModelReader {
     const FlatTable& tensor = tensor_at(graph, index);
     if (graph.values[index]) refuse("tensor {} is written twice, or after it is read", quote(graph.keys[index]));
     const std::optional<Quantization> quantization = quantization_of(tensor);
-    return graph.values[index] =
-               model_.values.add({.name = graph.keys[index],
-                                  .graph = graph.id,
-                                  .declared = model_.storage.keep(declared_type(tensor, is_fed)),
-                                  .quantization = quantization ? &quantizations_->emplace_back(*quantization) : nullptr,
-                                  .source = tensor.entry()});
+    return graph.values[index] = model_.values.add(
+               {.name = graph.keys[index],
+                .graph = graph.id,
+                .entry = file_.place_of(tensor),
+                .declared = model_.storage.keep(declared_type(tensor, is_fed)),
+                .quantization = quantization ? &quantizations_->emplace_back(*quantization) : nullptr});
   }
 
   /// A tensor that nothing has written is a constant, or state.
@@ -200,9 +200,9 @@ class ModelReader {
   void complete_builtin(Node& node) {
     if (node.op == "RESHAPE") give_target(node);
     if (node.op == "READ_VARIABLE" && !node.outputs.empty() && node.outputs[0])
-      node.attributes.edit().push_back({kVariableType, model_[node.outputs[0]].declared});
+      node.attributes.add({kVariableType, model_[node.outputs[0]].declared});
     if (node.op == "ASSIGN_VARIABLE" && node.inputs.size() == 2 && node.inputs[1])
-      node.attributes.edit().push_back({kVariableType, model_[node.inputs[1]].declared});
+      node.attributes.add({kVariableType, model_[node.inputs[1]].declared});
     // A custom kernel may well take scratch space in this way.
     for (const ValueId input : node.inputs)
       if (unwritten_.contains(input))
@@ -212,7 +212,7 @@ class ModelReader {
   /// The kernel takes input 1 if that is an int32 vector, and else its option. In the model it is always input 1.
   void give_target(Node& node) {
     Ints target = integers_attribute(node, "new_shape").value_or(Ints());
-    std::erase_if(node.attributes.edit(), [](const Attribute& attribute) { return attribute.name == "new_shape"; });
+    node.attributes.erase_if([](const Attribute& attribute) { return attribute.name == "new_shape"; });
     if (node.inputs.empty() || node.inputs.size() > 2 || node.outputs.empty() || !node.outputs[0]) return;
     if (const ValueId given = node.inputs.size() == 2 ? node.inputs[1] : ValueId()) {
       const Annotation& type = *model_[given].declared;
@@ -253,8 +253,8 @@ void read(Model& model, Provenance& /*provenance*/) {
 }
 
 std::optional<Ints> stored_shape(const Model& model, ValueId value) {
-  if (model[value].source.empty()) return std::nullopt;
-  return shape_of(FlatFile(model.source).at(model[value].source));
+  if (model[value].entry == 0) return std::nullopt;
+  return shape_of(FlatFile(model.source).at(model[value].entry));
 }
 
 bool has_offline_plan(const Model& model) {

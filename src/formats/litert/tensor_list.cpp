@@ -63,8 +63,8 @@ TensorList::TensorList(const Model& model, GraphId graph, FlatFile& file) {
   const FlatTable subgraph = file.at(model[graph].source);
   const std::vector<FlatTable> tensors = subgraph.tables(GraphField::Tensors);
   const std::vector<ValueId> operands = operands_of(model, graph, file);
-  HashMap<const void*, ValueId> by_source;
-  for (const ValueId value : operands) by_source.emplace(model[value].source.data(), value);
+  HashMap<uint32_t, ValueId> by_source;
+  for (const ValueId value : operands) by_source.emplace(model[value].entry, value);
   const auto add = [&](ValueId value, const FlatTable& source) {
     if (value) indices_.emplace(value, static_cast<int32_t>(entries_.size()));
     entries_.push_back({value, source});
@@ -72,14 +72,14 @@ TensorList::TensorList(const Model& model, GraphId graph, FlatFile& file) {
 
   const HashSet<int32_t> droppable = droppable_tensors(subgraph, tensors);
   for (int32_t old = 0; old < std::ssize(tensors); ++old) {
-    const auto found = by_source.find(tensors[old].entry().data());
+    const auto found = by_source.find(file.place_of(tensors[old]));
     const bool stays = found != by_source.end() || !droppable.contains(old);
     renumbered_.push_back(stays ? static_cast<int32_t>(entries_.size()) : -1);
     if (stays) add(found == by_source.end() ? ValueId() : found->second, tensors[old]);
   }
   const size_t kept = entries_.size();
   for (const ValueId value : operands)
-    if (!indices_.contains(value)) add(value, file.at(model[value].source));
+    if (!indices_.contains(value)) add(value, file.at(model[value].entry));
   is_unchanged_ = kept == tensors.size() && kept == entries_.size();
 }
 

@@ -277,7 +277,7 @@ class ModelWriter {
     const bool has_option =
         source.table(OperatorField::Options).has(0) || written_inputs(model_, node, source).size() == 1;
     if (const std::optional<Ints> sizes = target && has_option ? target->integers() : std::nullopt)
-      node.attributes.edit().push_back({"new_shape", std::vector<int64_t>(sizes->begin(), sizes->end())});
+      node.attributes.add({"new_shape", std::vector<int64_t>(sizes->begin(), sizes->end())});
   }
 
   FlatRef write_signatures() {

@@ -80,17 +80,18 @@ Outline outline(std::string_view message) {
 
 }  // namespace
 
-Attributes AttributeReader::read_list(std::span<const Field> fields, std::string_view owner) {
-  const std::string_view bytes(&fields.front().whole.front(), &fields.back().whole.back() + 1);
-  const bool is_short = bytes.size() <= kMaxSharedBytes;
-  if (const auto found = is_short ? lists_.find(bytes) : lists_.end(); found != lists_.end()) return found->second;
+Attributes AttributeReader::read_list(std::string_view fields, std::string_view owner) {
+  const bool is_short = fields.size() <= kMaxSharedBytes;
+  if (const auto found = is_short ? lists_.find(fields) : lists_.end(); found != lists_.end()) return found->second;
 
-  check_entries(fields.size(), "attributes");
-  Attributes attributes;
-  attributes.edit().reserve(fields.size());
-  for (const Field& field : fields) attributes.edit().push_back(read(field.data, owner));
+  std::vector<Attribute> list;
+  for (const Field& field : Fields(fields)) {
+    if (field.key == node_proto::kAttribute) list.push_back(read(field.data, owner));
+    check_entries(list.size(), "attributes");
+  }
+  const Attributes attributes = std::move(list);
   if (is_short && lists_.size() < kMaxSharedLists && std::ranges::all_of(attributes, can_be_shared))
-    lists_.emplace(bytes, attributes);
+    lists_.emplace(fields, attributes);
   return attributes;
 }
 

@@ -1,7 +1,6 @@
 // AttributeProto to attributes.
 #pragma once
 
-#include <span>
 #include <string_view>
 
 #include "formats/onnx/external_data.h"
@@ -20,8 +19,8 @@ class AttributeReader {
 
   /// One that holds graphs gets a GraphId of none, for the caller to fill in. `owner` is for errors.
   Attribute read(std::string_view message, std::string_view owner);
-  /// All those of a node, which has at least one. Layers repeat the same bytes, and then get the same list.
-  Attributes read_list(std::span<const wire::Field> fields, std::string_view owner);
+  /// Those among some fields of a node. Layers repeat the same bytes, and then get the same list.
+  Attributes read_list(std::string_view fields, std::string_view owner);
 
  private:
   Storage& storage_;

@@ -1,6 +1,7 @@
 // A graph is read in one pass over its nodes. Names that are not yet defined wait until its end, and
 // so do its subgraphs, which may then capture any of its values wherever the file put the producer.
-#include <algorithm>
+#include <tuple>
+#include <utility>
 
 #include "formats/name_table.h"
 #include "formats/onnx/attribute_reader.h"
@@ -9,6 +10,7 @@
 #include "formats/onnx/schema.h"
 #include "formats/onnx/tensor_reader.h"
 #include "formats/reading.h"
+#include "graph/per_operator.h"
 
 namespace sw::onnx {
 namespace {
@@ -158,15 +160,17 @@ class Reader {
     if (model_[value].declared == nullptr) model_[value].declared = type;
   }
 
-  ValueId define(NameScope& scope, Value value) {
+  ValueId define(NameScope& scope, std::string_view name) {
+    const ValueId id(model_.values.size());
+    Value& value = model_.values.add();
+    value.name = name;
     value.graph = scope.graph;
-    const ValueId id = model_.values.add(value);
-    if (!scope.names.add(id)) refuse("tensor {} is defined twice", quote(value.name));
+    if (!scope.names.add(id)) refuse("tensor {} is defined twice", quote(name));
     return id;
   }
 
   ValueId add_input(NameScope& scope, std::string_view name) {
-    const ValueId value = define(scope, {.name = name});
+    const ValueId value = define(scope, name);
     model_[scope.graph].inputs.push_back(value);
     return value;
   }
@@ -183,13 +187,14 @@ class Reader {
     NamedConstant tensor = field.key == graph_proto::kInitializer ? read_tensor(field, files_)
                                                                   : read_sparse_tensor(field.data, files_, budget_);
     ValueId value = scope.names.find(tensor.name);
-    if (!value) value = define(scope, {.name = tensor.name});
+    if (!value) value = define(scope, tensor.name);
     if (model_[value].initializer == nullptr) model_[scope.graph].initializers.push_back(value);
     model_[value].initializer = model_.storage.keep(std::move(tensor.constant));
   }
 
   void read_nodes(NameScope& scope, const std::vector<std::string_view>& messages) {
-    for (const std::string_view message : messages) read_node(scope, message);
+    SmallVector<NodeId>& order = model_[scope.graph].nodes;
+    for (const std::string_view message : messages) order.push_back(read_node(scope, message, order.size()));
     for (const auto& [node, index, name] : scope.open_inputs) {
       scope.reader = node;
       const ValueId value = resolve(scope, name);
@@ -202,16 +207,13 @@ class Reader {
     scope.reader = {};
   }
 
-  void read_node(NameScope& scope, std::string_view message) {
-    std::vector<NodeId>& order = model_[scope.graph].nodes;
+  NodeId read_node(NameScope& scope, std::string_view message, uint32_t position) {
     const NodeId id(model_.nodes.size());
-    model_.nodes.resize(id.index() + size_t{1});
-    Node& node = model_[id];
+    Node& node = model_.nodes.add();
     node.graph = scope.graph;
-    node.position = static_cast<uint32_t>(order.size());
+    node.position = position;
     node.source = message;
-    order.push_back(id);
-    attribute_fields_.clear();
+    std::string_view attributes;  // From the first to the last.
     for (const Field& field : Fields(message)) {
       switch (field.key) {
         case node_proto::kInput: node.inputs.push_back(read_input(scope, id, field.data)); break;
@@ -220,16 +222,18 @@ class Reader {
         case node_proto::kOp: node.op = field.data; break;
         case node_proto::kDomain: node.domain = canonical_domain(field.data); break;
         case node_proto::kOverload: node.overload = field.data; break;
-        case node_proto::kAttribute: attribute_fields_.push_back(field); break;
+        case node_proto::kAttribute:
+          attributes = {(attributes.empty() ? field.whole : attributes).data(),
+                        field.whole.data() + field.whole.size()};
+          break;
         default: break;
       }
     }
-    if (node.op.empty())
-      refuse("node {} of graph {} names no operator", node.position, quote(model_[scope.graph].name));
-    if (attribute_fields_.empty()) return;
-
-    node.attributes = attributes_.read_list(attribute_fields_, model_.label(id));
-    if (std::ranges::any_of(node.attributes, &Attribute::is_graph)) scope.owners.push_back(id);
+    if (node.op.empty()) refuse("node {} of graph {} names no operator", position, quote(model_[scope.graph].name));
+    std::tie(node.op, node.domain) = spellings_.of(node, [&] { return std::pair(node.op, node.domain); });
+    if (!attributes.empty()) node.attributes = attributes_.read_list(attributes, model_.label(id));
+    if (node.attributes.may_hold_graphs()) scope.owners.push_back(id);
+    return id;
   }
 
   ValueId read_input(NameScope& scope, NodeId node, std::string_view name) {
@@ -245,7 +249,10 @@ class Reader {
 
   ValueId read_output(NameScope& scope, NodeId node, std::string_view name) {
     if (name.empty()) return {};
-    return define(scope, {.name = name, .producer = node, .port = static_cast<uint32_t>(model_[node].outputs.size())});
+    const ValueId value = define(scope, name);
+    model_[value].producer = node;
+    model_[value].port = model_[node].outputs.size();
+    return value;
   }
 
   /// The innermost value of this name. Notes a producer that comes too late for its reader.
@@ -282,7 +289,8 @@ class Reader {
   ExpansionBudget budget_;
   TypeReader types_;
   AttributeReader attributes_;
-  std::vector<Field> attribute_fields_;
+  /// Nodes share the letters of their operator, so that no later pass need return to the file for them.
+  PerOperator<std::pair<std::string_view, std::string_view>> spellings_;
   std::vector<GraphId> unsorted_;
 };
 

@@ -155,7 +155,7 @@ class OnnxWriter {
       out_.text(kOp, node.op);
       write_attributes(node.attributes);
       write_domain(kDomain, node.domain, node.source);
-      out_.optional_text(kOverload, node.overload);
+      out_.optional_text(kOverload, *node.overload);
       out_.copy_except(node.source, {kInput, kOutput, kName, kOp, kAttribute, kDomain, kOverload});
     });
   }

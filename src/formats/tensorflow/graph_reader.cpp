@@ -24,7 +24,7 @@ GraphReader::GraphReader(Model& model, GraphId graph, Library& library)
     : model_(model), graph_(graph), library_(library), names_(model.nodes, 0) {}
 
 ValueId GraphReader::add_argument(std::string_view name) {
-  std::vector<ValueId>& inputs = model_[graph_].inputs;
+  SmallVector<ValueId>& inputs = model_[graph_].inputs;
   if (!arguments_.emplace(name, inputs.size()).second)
     refuse("function {} has two arguments named {}", quote(model_[graph_].name), quote(name));
   return inputs.emplace_back(model_.values.add({.name = name, .graph = graph_}));
@@ -49,13 +49,15 @@ std::vector<ValueId> GraphReader::read(std::span<const std::string_view> nodes,
 
 void GraphReader::read_node(std::string_view message) {
   Node node{.graph = graph_, .position = static_cast<uint32_t>(ports_.size()), .source = message};
+  std::vector<Attribute> attributes;
   for (const Field& field : Fields(message)) {
     if (field.key == node_def::kName) node.name = field.data;
     if (field.key == node_def::kOp) node.op = field.data;
     if (field.key == node_def::kAttribute)
-      node.attributes.edit().push_back(read_attribute(field.data, node.name, model_.storage, library_.budget));
-    check_entries(node.attributes.size(), "attributes");
+      attributes.push_back(read_attribute(field.data, node.name, model_.storage, library_.budget));
+    check_entries(attributes.size(), "attributes");
   }
+  node.attributes = std::move(attributes);
   if (node.name.empty() || node.op.empty())
     refuse("node {} lacks a name or an operator: is this a TensorFlow GraphDef?", node.position);
 
@@ -81,7 +83,7 @@ void GraphReader::link(NodeId id, std::vector<Endpoint>& endpoints) {
       endpoints.push_back(resolve(field.data, id));
       node.inputs.emplace_back();
     } else if (const NodeId earlier = names_.find(field.data.substr(1))) {
-      node.after.push_back(earlier);
+      node.after.edit().push_back(earlier);
     } else if (!arguments_.contains(field.data.substr(1))) {  // An argument is there before any node runs.
       refuse_reference(field.data, id);
     }
@@ -146,8 +148,11 @@ void GraphReader::add_values() {
     const auto* shapes = find_attribute<std::vector<const Annotation*>>(model_[id], "_output_shapes");
     for (uint32_t port = 0; port < ports_of(id).count; ++port, start = *end++) {
       const Annotation* declared = shapes != nullptr && port < shapes->size() ? (*shapes)[port] : nullptr;
-      model_[id].outputs.push_back(
-          model_.values.add({kept.substr(start, *end - start), graph_, id, port, nullptr, declared}));
+      model_[id].outputs.push_back(model_.values.add({.name = kept.substr(start, *end - start),
+                                                      .graph = graph_,
+                                                      .producer = id,
+                                                      .port = port,
+                                                      .declared = declared}));
     }
   }
 }

@@ -91,7 +91,7 @@ HashSet<NodeId> changed_nodes(const Model& model) {
     const Node& node = model[id];
     if (fed.contains(id) || !node.graph) continue;
     for (const ValueId input : node.inputs) followers[model[input].producer].push_back(id);
-    for (const NodeId earlier : node.after) followers[earlier].push_back(id);
+    for (const NodeId earlier : *node.after) followers[earlier].push_back(id);
     if (node.edited || node.source.empty()) unvisited.push_back(id);
   }
   HashSet<NodeId> changed;

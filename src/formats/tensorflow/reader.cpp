@@ -60,7 +60,7 @@ void read_function(Model& model, std::string_view message, Library& library) {
       refuse("function {} does not return its output {}", quote(name), quote(name_in(output)));
     returned.push_back(found->second);
   }
-  model[body].outputs = reader.read(all(message, function_def::kNode), returned);
+  model[body].outputs = SmallVector<ValueId>(reader.read(all(message, function_def::kNode), returned));
   model.functions.push_back({.name = name, .body = body, .source = message});
 }
 
@@ -122,7 +122,7 @@ void make_placeholder(Model& model, Node& node) {
   const Annotation* type = model[node.outputs[0]].declared;
   node.op = "Placeholder";
   node.inputs.clear();
-  node.after.clear();
+  node.after = {};
   node.attributes = {type_attribute("dtype", type->dtype, model.storage), {"shape", type}};
   node.edited = true;
 }
@@ -198,7 +198,7 @@ void read_saved_model(Model& model, SavedModelParts& parts) {
     parts.other_nodes.push_back(model[node].name);
     model[node].graph = {};
   }
-  std::erase_if(graph.nodes, [&](NodeId node) { return !needed.contains(node); });
+  graph.nodes.erase_if([&](NodeId node) { return !needed.contains(node); });
 }
 
 }  // namespace sw::tensorflow

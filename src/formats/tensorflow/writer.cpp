@@ -81,7 +81,7 @@ class GraphDefWriter {
       out_.text(kName, name_of(id));
       out_.text(kOp, node.op);
       for (const ValueId input : node.inputs) out_.text(kInput, reference(model_[input]));
-      for (const NodeId earlier : node.after) out_.text(kInput, "^" + std::string(name_of(earlier)));
+      for (const NodeId earlier : *node.after) out_.text(kInput, "^" + std::string(name_of(earlier)));
       for (const Attribute& attribute : node.attributes)
         if (std::ranges::find(updates, attribute.name, &Attribute::name) == updates.end())
           write_attribute(out_, kAttribute, attribute);

@@ -124,7 +124,7 @@ class LiteRtBuilder final : public Builder {
   ValueId read_as(NodeId read, ValueId shape) override {
     const ValueId state = model_[read].outputs[0];
     model_[state].declared = model_.storage.keep(Annotation{.dtype = facts_[state].dtype});
-    model_[state].source = {};
+    model_[state].entry = 0;
     rewriter_.set_attribute(read, kVariableType, model_[state].declared);
     return like("BROADCAST_TO", {state, cast(shape, DType::Int32)});
   }

@@ -37,7 +37,7 @@ void check_outputs(Op& op, GraphId body, int extra) {
 
 /// The runtime compares what it knows of a value with what the body declares.
 void check_declared_rank(Op& op, GraphId body, size_t parameter, const Tensor& given) {
-  const std::vector<ValueId>& inputs = op.model()[body].inputs;
+  const SmallVector<ValueId>& inputs = op.model()[body].inputs;
   const Annotation* declared = parameter < inputs.size() ? op.model()[inputs[parameter]].declared : nullptr;
   if (declared && declared->shape && given.ranked() && std::ssize(*declared->shape) != given.rank())
     op.unchecked("the body declares another rank for an input");
@@ -87,7 +87,7 @@ Tensor scan_output_of_loop(Op& op, ValueId output, const Tensor* emitted, Expr t
 
 /// The runtime holds a body to these even if it makes no trip.
 void check_carried(Op& op, GraphId body, const Tensors& initial) {
-  std::vector<ValueId> fed = op.model()[body].inputs;
+  std::vector<ValueId> fed = op.model()[body].inputs.to_vector();
   std::erase_if(fed, [&](ValueId input) { return op.model()[input].initializer != nullptr; });
   op.expect(fed.size() == initial.size() + 2, "the body has {} inputs but is given {}", fed.size(), initial.size() + 2);
   op.expect(std::ssize(initial) <= op.output_count(), "the body must return each carried value");
@@ -108,7 +108,7 @@ Tensors loop(Op& op) {
   check_carried(op, body, initial);
   if (enter) check_declared_rank(op, body, 1, *enter);
   bool may_end = limit != nullptr;
-  const std::vector<ValueId>& parameters = op.model()[body].inputs;
+  const SmallVector<ValueId>& parameters = op.model()[body].inputs;
   // The trip number and the condition are scalars, or vectors of one element if the body says so.
   const auto parameter = [&](size_t index, DType dtype, Expr value) {
     const Annotation* declared = index < parameters.size() ? op.model()[parameters[index]].declared : nullptr;
@@ -133,7 +133,7 @@ Tensors loop(Op& op) {
   if (!result.emitted) Sweep::of(op).skip(body);
   if (result.emitted && !may_end) op.unchecked("the loop never ends");
 
-  const std::vector<ValueId>& returned = op.model()[body].outputs;
+  const SmallVector<ValueId>& returned = op.model()[body].outputs;
   for (size_t i = 1 + initial.size(), k = 0; i < returned.size(); ++i, ++k)
     result.carried.push_back(
         scan_output_of_loop(op, returned[i], result.emitted ? &(*result.emitted)[k] : nullptr, result.trips));

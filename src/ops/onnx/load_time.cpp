@@ -49,7 +49,7 @@ Tensors visiting_subgraphs(Op& op, const Rule& rule) {
 }
 
 OpTable strict_rules(const OpTable& table) {
-  OpTable strict = table;
+  OpTable strict = table.overlay();
   for (const Disagreement& known : disagreements()) {
     wrap_rules(table, strict, known.domain, known.op, [arises = known.arises](Op& op, const Rule& rule) {
       Tensors results = rule(op);
@@ -155,7 +155,6 @@ std::vector<NodeId> unsafe_to_inline(const Model& model, const Facts& facts, Gra
   struct Readers {
     bool stay = false;
     bool go = false;
-    std::vector<NodeId> inlined;
   };
   const auto& nodes = model[graph].nodes;
   if (std::ranges::none_of(nodes, [&](NodeId id) { return may_be_inlined(model[id], facts); })) return {};
@@ -165,6 +164,7 @@ std::vector<NodeId> unsafe_to_inline(const Model& model, const Facts& facts, Gra
   };
   if (std::ranges::none_of(nodes, is_static_shape)) return {};
   HashMap<NodeId, Readers> readers(nodes.size() * 2);
+  HashMap<NodeId, std::vector<NodeId>> inlined_readers;
   for (const ValueId output : model[graph].outputs) readers[model[output].producer].stay = true;
 
   std::vector<NodeId> unsafe;
@@ -174,17 +174,18 @@ std::vector<NodeId> unsafe_to_inline(const Model& model, const Facts& facts, Gra
     const Readers own = readers[id];
     const bool is_folded = is_static_shape(id);
     const bool is_deleted = !is_folded && own.go && !own.stay;
-    if (is_deleted) unsafe.insert(unsafe.end(), own.inlined.begin(), own.inlined.end());
+    if (const auto inlined = inlined_readers.find(id); is_deleted && inlined != inlined_readers.end())
+      unsafe.insert(unsafe.end(), inlined->second.begin(), inlined->second.end());
     const bool is_inlined = may_be_inlined(node, facts);
     if (is_inlined && own.go && graph != model.main) unsafe.push_back(id);
     const auto note_reads = [&](const Node& reader) {
       for (const ValueId input : reader.inputs) {
-        if (!input || !model[input].producer) continue;
-        Readers& theirs = readers[model[input].producer];
+        const NodeId producer = input ? model[input].producer : NodeId();
+        if (!producer || model[producer].inputs.empty()) continue;
         if (is_inlined && &reader != &node)
-          theirs.inlined.push_back(id);
+          inlined_readers[producer].push_back(id);
         else
-          (is_folded || is_deleted ? theirs.go : theirs.stay) = true;
+          readers[producer].*(is_folded || is_deleted ? &Readers::go : &Readers::stay) = true;
       }
     };
     note_reads(node);

@@ -18,7 +18,7 @@ class Pruner {
     for (const NodeId id : graph_.nodes) dead_[id] = is_dead(id);
     std::vector<NodeId> roots;
     if (!outputs_are_named) {
-      std::erase_if(graph_.outputs, [&](ValueId output) { return !facts_[output].reached; });
+      graph_.outputs.erase_if([&](ValueId output) { return !facts_[output].reached; });
       for (const NodeId sink : sinks(model_, model_.main))
         if (model_[sink].outputs.empty() && !dead_[sink]) roots.push_back(sink);
     }
@@ -47,7 +47,7 @@ class Pruner {
     if (!node.outputs.empty()) return std::ranges::all_of(node.outputs.span(), unreached);
     return role_of(model_, id) != Role::Trigger &&
            (std::ranges::any_of(node.inputs.span(), unreached) ||
-            std::ranges::any_of(node.after, [&](NodeId first) { return dead_[first]; }));
+            std::ranges::any_of(*node.after, [&](NodeId first) { return dead_[first]; }));
   }
 
   void find_used_values() {
@@ -64,12 +64,12 @@ class Pruner {
     if (used_.contains(model_[id].outputs[1]) && !fold_index(id)) return;
     Node& merge = model_[id];
     merge.inputs = live;
-    std::erase_if(merge.after, [&](NodeId earlier) { return dead_[earlier]; });
+    std::erase_if(merge.after.edit(), [&](NodeId earlier) { return dead_[earlier]; });
     for (Attribute& attribute : merge.attributes.edit())
       if (attribute.name == "N") attribute = {"N", std::ssize(live)};
     merge.edited = changed_ = true;
     // A dead control edge would kill an Identity, and not a Merge.
-    if (live.size() == 1 && merge.after.empty()) make_identity(merge, merge.outputs[0]);
+    if (live.size() == 1 && merge.after->empty()) make_identity(merge, merge.outputs[0]);
   }
 
   /// Gives the index of a Merge to a constant that waits for it.
@@ -83,7 +83,7 @@ class Pruner {
         {.op = "Const",
          .name = name,
          .outputs = {index},
-         .after = {merge},
+         .after = std::vector{merge},
          .attributes = {tensorflow::type_attribute("dtype", DType::Int32, model_.storage), {"value", constant}},
          .graph = model_.main});
     model_[merge].outputs[1] = model_.values.add(model_[index]);
@@ -100,7 +100,7 @@ class Pruner {
     if (predicate.op != "Const" || std::ranges::count_if(node.outputs.span(), is_wanted) != 1) return;
     const ValueId taken = *std::ranges::find_if(node.outputs.span(), is_wanted);
     if (model_[taken].port != 0 && std::ranges::count(graph_.outputs, taken) > 0) return;  // It is known by its port.
-    node.after.insert(node.after.end(), predicate.after.begin(), predicate.after.end());
+    for (const NodeId first : *predicate.after) node.after.edit().push_back(first);
     make_identity(node, taken);
   }
 
@@ -112,7 +112,7 @@ class Pruner {
     node.op = node.op.starts_with("Ref") ? "RefIdentity" : "Identity";
     node.inputs.resize(1);
     node.outputs = {output};
-    std::erase_if(node.attributes.edit(), [](const Attribute& a) { return a.name != "T" && a.name != "_class"; });
+    node.attributes.erase_if([](const Attribute& a) { return a.name != "T" && a.name != "_class"; });
     node.edited = changed_ = true;
   }
 
@@ -123,7 +123,7 @@ class Pruner {
       for (const ValueId output : model_[id].outputs) model_[output].graph = {};
       changed_ = true;
     }
-    std::erase_if(graph_.nodes, [&](NodeId id) { return !needed.contains(id); });
+    graph_.nodes.erase_if([&](NodeId id) { return !needed.contains(id); });
   }
 
   Model& model_;

@@ -15,7 +15,7 @@ std::vector<NodeId> roots_of(const Sweep& sweep, GraphId graph) {
   const Model& model = sweep.model();
   const bool is_main = graph == model.main;
   std::vector<NodeId> roots;
-  for (const ValueId output : is_main ? sweep.facts().outputs : model[graph].outputs)
+  for (const ValueId output : is_main ? sweep.facts().outputs : model[graph].outputs.span())
     roots.push_back(model[output].producer);
   if (!is_main) {
     for (const NodeId node : model[graph].nodes) {
@@ -31,7 +31,7 @@ std::vector<NodeId> roots_of(const Sweep& sweep, GraphId graph) {
 
 /// An input with a default is fed only if the user names it.
 std::vector<ValueId> fed_inputs(const Sweep& sweep) {
-  std::vector<ValueId> fed = sweep.model()[sweep.model().main].inputs;
+  std::vector<ValueId> fed = sweep.model()[sweep.model().main].inputs.to_vector();
   std::erase_if(fed, [&](ValueId input) {
     return sweep.model()[input].initializer && sweep.facts()[input].dtype == DType::Unknown;
   });
@@ -56,9 +56,8 @@ void schedule(Sweep& sweep, GraphId graph) {
   const References references(model, model[graph].nodes);  // An earlier run may have wanted other nodes.
   run_dataflow(sweep, nodes, [&](NodeId node) { references.visit(sweep, node); });
   if (graph != model.main) return;
-  sweep.facts().tensors.change_all([](Tensor& tensor) {
-    if (!fields_of(tensor).empty()) tensor.contents = final_contents(tensor);
-  });
+  sweep.facts().tensors.change_all([](Tensor& tensor) { tensor.contents = final_contents(tensor); },
+                                   [](const Tensor& tensor) { return fields_of(tensor).empty(); });
 }
 
 }  // namespace sw::tensorflow

@@ -54,7 +54,7 @@ void inline_composites(Model& model, const OpTable& table, NodeId call) {
   std::vector<std::pair<NodeId, std::vector<ValueId>>> results;
   for (const NodeId node : model[model.main].nodes)
     if (are_alike(model[call], model[node]) && can_give_way(model, table, node))
-      results.emplace_back(node, std::exchange(model[model[node].subgraphs()[0]].outputs, {}));
+      results.emplace_back(node, std::exchange(model[model[node].subgraphs()[0]].outputs, {}).to_vector());
 
   Rewriter rewriter(model);
   for (const auto& [node, outputs] : results) {

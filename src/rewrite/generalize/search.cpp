@@ -15,7 +15,7 @@ std::vector<bool> ancestors(const Model& model, NodeId node) {
   std::vector<bool> found(model.nodes.size());
   while (model[model[node].graph].owner) node = model[model[node].graph].owner;
   found[node.index()] = true;
-  const std::vector<NodeId>& order = model[model.main].nodes;
+  const SmallVector<NodeId>& order = model[model.main].nodes;
   for (auto id = order.rbegin(); id != order.rend(); ++id) {
     if (!found[id->index()]) continue;
     std::vector<ValueId> read = model.captures(*id);

@@ -44,7 +44,7 @@ bool loosen_unit_axes(Model& model, const OpTable& table) {
   const Facts facts = analyse(model, table, {});
   Workspace w(model, table, facts);
   bool changed = false;
-  for (const NodeId node : std::vector(model[model.main].nodes)) {
+  for (const NodeId node : model[model.main].nodes.to_vector()) {
     w.focus(node);
     changed |= loosen_view(w, node) || loosen_operands(w, node);
   }

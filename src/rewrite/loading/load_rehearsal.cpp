@@ -7,6 +7,7 @@
 #include "analysis/precedents.h"
 #include "analysis/sweep.h"
 #include "graph/functions.h"
+#include "graph/per_operator.h"
 
 namespace sw {
 namespace {

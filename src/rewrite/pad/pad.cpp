@@ -300,7 +300,7 @@ Padded pad(Problem problem, PadWith with, Analyses& analyses) {
   padder.round(gears);
 
   Padded result{.sizes = padder.padded_sizes()};
-  (*model)[model->main].outputs = outer.outputs;
+  (*model)[model->main].outputs = SmallVector<ValueId>(outer.outputs);
   release_declared_inputs(*model, outer);
   if (!result.sizes.empty()) forget_declared_sizes(*model);
   if (stored) padder.inherit_conditions(gears != nullptr);

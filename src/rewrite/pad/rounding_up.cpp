@@ -182,7 +182,7 @@ class Rounder {
 
   /// An axis that has one valid size, as the channels of an image have, is not for padding.
   bool is_free_size(SymbolId symbol) const {
-    const bool is_value = std::ranges::find(facts_.inputs, symbol, &InputSymbol::symbol)->is_value;
+    const bool is_value = facts_.input(symbol)->is_value;
     const Bounds hull = valid_sizes(symbol).hull();
     return !is_value && !answer_.symbols[symbol].tied_to && !hull.is_empty() && !hull.constant();
   }

@@ -44,7 +44,7 @@ SmallVector<ValueId> ordered_inputs(const Node& node, const OpDef& def) {
 size_t hash_of(const Node& node, const OpDef& def) {
   size_t hash = hash_mix(Hash()(node.op), hash_mix(node.graph.hash(), node.outputs.size()));
   for (const ValueId input : ordered_inputs(node, def)) hash = hash_mix(hash, input.hash());
-  for (const NodeId first : node.after) hash += Hash()(first);
+  for (const NodeId first : *node.after) hash += Hash()(first);
   for (const Attribute& attribute : node.attributes) hash += hash_mix(Hash()(attribute.name), hash_of(attribute.value));
   return hash;
 }
@@ -52,8 +52,8 @@ size_t hash_of(const Node& node, const OpDef& def) {
 /// Whether `twin` computes all that `node` does.
 bool covers(const Node& twin, const Node& node, const OpDef& def) {
   return twin.graph == node.graph && twin.op == node.op && twin.domain == node.domain &&
-         twin.overload == node.overload && ordered_inputs(twin, def) == ordered_inputs(node, def) &&
-         std::ranges::is_permutation(twin.after, node.after) &&
+         *twin.overload == *node.overload && ordered_inputs(twin, def) == ordered_inputs(node, def) &&
+         std::ranges::is_permutation(*twin.after, *node.after) &&
          std::ranges::equal(twin.outputs, node.outputs, [](ValueId a, ValueId b) { return !a == !b; }) &&
          twin.attributes.size() == node.attributes.size() &&
          std::ranges::all_of(twin.attributes, [&](const Attribute& a) { return same_attribute(a, node.find(a.name)); });
@@ -67,7 +67,7 @@ bool share(Workspace& w, ValueId value, ValueId shared) {
 
 bool share_initializers(Workspace& w, GraphId graph) {
   bool changed = false;
-  for (const ValueId value : std::vector(w.model[graph].initializers))
+  for (const ValueId value : w.model[graph].initializers.to_vector())
     if (w.is_literal(value) && w.rewriter.is_used(value) && !w.rewriter.is_output(value) &&
         !w.model[value].quantization)
       changed |= share(w, value, w.rewriter.intern(value)) || graph != w.model.main;

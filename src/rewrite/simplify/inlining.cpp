@@ -113,7 +113,7 @@ bool inline_branch(Workspace& w, PassState& /*state*/, NodeId node) {
   if (!branch || w.model[branch].outputs.size() != w.model[node].outputs.size()) return false;
   if (!can_replace_outputs(w, node)) return false;
   w.rewriter.hoist(branch);
-  replace_outputs(w, node, std::vector(w.model[branch].outputs));
+  replace_outputs(w, node, w.model[branch].outputs.to_vector());
   return true;
 }
 

@@ -21,7 +21,7 @@ void release_declared_inputs(Model& model, const Facts& facts) {
     if (const Constant* fallback = model[input].initializer;
         fallback && !may_have_shape(facts[input], fallback->shape)) {
       model[input].initializer = nullptr;
-      std::erase(model[model.main].initializers, input);
+      model[model.main].initializers.erase_if([&](ValueId value) { return value == input; });
     }
     const Annotation*& declared = model[input].declared;
     if (!declared || !declared->shape || !given.ranked()) continue;

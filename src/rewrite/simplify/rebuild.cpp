@@ -25,7 +25,12 @@ bool survives_optimizer(Scope& scope, const Exprs& target, const Exprs& sizes) {
 class Rebuilder {
  public:
   Rebuilder(Workspace& w, GraphId graph, const HashSet<NodeId>& guarded, std::vector<bool>& kept)
-      : w_(w), graph_(graph), nodes_(w.model[graph].nodes), guarded_(guarded), kept_(kept), sizes_(*w.build, w.facts) {}
+      : w_(w),
+        graph_(graph),
+        nodes_(w.model[graph].nodes.to_vector()),
+        guarded_(guarded),
+        kept_(kept),
+        sizes_(*w.build, w.facts) {}
 
   bool run() {
     if (std::ranges::none_of(nodes_, [&](NodeId node) { return is_size(w_.output(node)); })) return false;

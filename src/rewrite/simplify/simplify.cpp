@@ -133,7 +133,7 @@ Rewritten simplify(const Model& original, const OpTable& table, const Premises& 
                    const SimplifySettings& settings) {
   Rewritten result{.model = std::make_shared<Model>(original)};
   Model& model = *result.model;
-  if (!premises.outputs.empty()) model[model.main].outputs = facts.outputs;
+  if (!premises.outputs.empty()) model[model.main].outputs = SmallVector<ValueId>(facts.outputs);
   release_declared_inputs(model, facts);
   store_conditions(model, original, facts);
 

@@ -89,11 +89,11 @@ bool remove_gated_view_pair(Workspace& w, PassState& /*state*/, NodeId node) {
   if (!w.is_gated(node) || !is_view(w, node)) return false;
   const NodeId inner = w.model[w.input(node)].producer;
   if (!inner || !is_view(w, inner) || !w.same_shape(w.input(inner), w.output(node))) return false;
-  std::vector<NodeId> waited = w.model[inner].after;
+  std::vector<NodeId> waited = *w.model[inner].after;
   for (const ValueId operand : w.model[inner].inputs.span().subspan(1)) {
     const NodeId source = w.model[operand].producer;
     if (!w.is_literal(operand) && w.is_gated(source)) return false;
-    waited.insert(waited.end(), w.model[source].after.begin(), w.model[source].after.end());
+    waited.insert(waited.end(), w.model[source].after->begin(), w.model[source].after->end());
   }
   // The node takes over what the inner one waited for, and is then a no-op like any other.
   for (const NodeId first : waited) w.rewriter.add_control_edge(first, node);

@@ -64,7 +64,7 @@ std::shared_ptr<Model> emptied(const Model& original, std::span<const Gear> gear
   main.outputs.clear();
   main.inputs = first[first.main].inputs;
   const HashSet<ValueId> inputs(main.inputs.begin(), main.inputs.end());
-  std::erase_if(main.initializers, [&](ValueId value) {
+  main.initializers.erase_if([&](ValueId value) {
     if (!inputs.contains(value)) (*model)[value] = {};
     return !inputs.contains(value);
   });

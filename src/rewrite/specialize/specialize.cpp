@@ -25,8 +25,7 @@ namespace {
 void check_range(const NamedSizes& gear, const Facts& facts) {
   for (const auto& [name, size] : gear.sizes) {
     const std::optional<SymbolId> symbol = facts.scope.find(name);
-    const auto input = symbol ? std::ranges::find(facts.inputs, *symbol, &InputSymbol::symbol) : facts.inputs.end();
-    if (input == facts.inputs.end()) continue;  // The gear's own analysis lists the symbols that there are.
+    if (!symbol || !facts.input(*symbol)) continue;  // The gear's own analysis lists the symbols that there are.
     const Bounds& range = facts.scope.symbol(*symbol).declared;
     if (!range.contains(size))
       throw JobError(format("{}: {} lies outside its range, {}", describe_gear(gear), name, to_string(range)));

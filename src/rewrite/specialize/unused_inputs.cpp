@@ -21,7 +21,7 @@ Outcome without_unused_inputs(Outcome gear) {
       main.inputs.push_back(input);
     } else {
       dropped.push_back(quote((*model)[input].name));
-      std::erase(main.initializers, input);
+      main.initializers.erase_if([&](ValueId value) { return value == input; });
     }
   }
   if (dropped.empty()) return gear;

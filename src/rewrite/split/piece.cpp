@@ -26,7 +26,7 @@ class PieceCutter {
     Model& model = *model_;
     taken_.insert(idle_inputs.begin(), idle_inputs.end());
     need(outputs);
-    model[model.main].outputs = std::move(outputs);
+    model[model.main].outputs = SmallVector<ValueId>(outputs);
     release_declared_inputs(model, facts_);
     rebuild_sizes();
     detach_inputs();
@@ -92,8 +92,8 @@ class PieceCutter {
 
   void detach_inputs() {
     Model& model = *model_;
-    std::vector<ValueId>& inputs = model[model.main].inputs;
-    std::erase_if(inputs, [&](ValueId input) { return !taken_.contains(input); });
+    SmallVector<ValueId>& inputs = model[model.main].inputs;
+    inputs.erase_if([&](ValueId input) { return !taken_.contains(input); });
     for (const ValueId value : taken_) {
       if (listed_.contains(value)) continue;
       Value& input = model[value];

@@ -19,7 +19,7 @@ namespace {
 SharedAnalysis flattened(const SharedAnalysis& analysis, Analyses& analyses) {
   const auto model = std::make_shared<Model>(*analysis->model);
   const size_t nodes = (*model)[model->main].nodes.size();
-  (*model)[model->main].outputs = analysis->facts.outputs;
+  (*model)[model->main].outputs = SmallVector<ValueId>(analysis->facts.outputs);
   Workspace w(*model, *analysis->table, analysis->facts);
   w.rewriter.erase_unused();
   const bool has_inlined = inline_calls(w);
@@ -61,7 +61,7 @@ std::vector<CutOut> cut_out_all(const Analysis& analysis, const Stages& stages) 
   for (const ValueId output : analysis.facts.outputs) give(output);
 
   const HashSet<ValueId> read = read_values(model);
-  std::vector<ValueId> idle = model[model.main].inputs;
+  std::vector<ValueId> idle = model[model.main].inputs.to_vector();
   std::erase_if(idle, [&](ValueId input) { return read.contains(input); });
   int first = stages.count - 1;
   for (const NodeId node : model[model.main].nodes)

@@ -211,7 +211,7 @@ class Stager {
   const Analysis& analysis_;
   const Model& model_;
   const Facts& facts_;
-  const std::vector<NodeId>& nodes_;
+  const SmallVector<NodeId>& nodes_;
   HashSet<ValueId> cuts_;
   SymbolSet sizes_;
   HashSet<NodeId> replaced_makers_;

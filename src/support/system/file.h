@@ -80,6 +80,8 @@ class File {
   size_t read(std::span<char> into) const;
   /// Says whether it could fill all of `into`. Several threads may call this at once.
   bool read_at(uint64_t offset, std::span<char> into) const;
+  /// Asks for room on the disk for the first `size` bytes. It is only a hint, and the file gets no longer.
+  void set_aside(uint64_t size) const;
   void write(std::span<const std::string_view> pieces) const;
   /// Opens a file that was created for its owner alone to those who may use `other`, less those whom `privacy` rules
   /// out.
@@ -107,6 +109,8 @@ class Mapping {
   ~Mapping();
 
   std::string_view bytes() const { return bytes_; }
+  /// Brings in all its pages at once, which is quicker than as they are read. It is only a hint.
+  void load() const;
   /// Gives back the memory behind some of its bytes, which stay readable.
   void release(size_t offset, size_t size) const;
 

@@ -177,6 +177,12 @@ bool File::read_at(uint64_t offset, std::span<char> into) const {
   return ::pread(handle_, into.data(), into.size(), static_cast<off_t>(offset)) == std::ssize(into);
 }
 
+void File::set_aside([[maybe_unused]] uint64_t size) const {
+#ifdef __linux__
+  ::fallocate(handle_, FALLOC_FL_KEEP_SIZE, 0, static_cast<off_t>(size));
+#endif
+}
+
 void File::write(std::span<const std::string_view> pieces) const {
   std::vector<iovec> parts;
   for (const std::string_view piece : pieces)
@@ -213,6 +219,12 @@ Mapping::Mapping(const File& file, size_t size) {
 }
 
 Mapping::~Mapping() { ::munmap(const_cast<char*>(bytes_.data()), bytes_.size()); }
+
+void Mapping::load() const {
+#ifdef MADV_POPULATE_READ
+  ::madvise(const_cast<char*>(bytes_.data()), bytes_.size(), MADV_POPULATE_READ);
+#endif
+}
 
 void Mapping::release(size_t offset, size_t size) const {
   const size_t into_page = offset % static_cast<size_t>(::sysconf(_SC_PAGESIZE));

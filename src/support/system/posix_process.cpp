@@ -86,12 +86,16 @@ void prepare_heap() {
   // The heap of a second thread would grow by one system call a page.
   mallopt(M_TOP_PAD, kReserved / 4);
 
-  // Allocating the block extends the heap; freeing it leaves the addresses for later allocations.
-  const auto page = static_cast<size_t>(::sysconf(_SC_PAGESIZE));
-  const size_t size = kReserved - 2 * page;
-  char* block = static_cast<char*>(std::malloc(size));
-  if (block) ::madvise(block + (page - reinterpret_cast<uintptr_t>(block) % page), size - page, MADV_HUGEPAGE);
-  std::free(block);
+  // Allocating the block extends the heap. Shrinking it leaves the rest for later allocations, which so start at a huge
+  // page. What is kept is never touched.
+  constexpr size_t kHugePage = 2 << 20;
+  constexpr size_t kSize = kReserved - kHugePage;
+  [[maybe_unused]] thread_local void* volatile skipped = nullptr;
+  char* block = static_cast<char*>(std::malloc(kSize));
+  if (!block) return;
+  const size_t gap = kHugePage - reinterpret_cast<uintptr_t>(block) % kHugePage;
+  ::madvise(block + gap, kSize - gap, MADV_HUGEPAGE);
+  skipped = std::realloc(block, gap);
 #endif
 }
 

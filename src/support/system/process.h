@@ -27,8 +27,8 @@ inline constexpr size_t kStackBytes = size_t{8} << 20U;
 /// Runs `work` on up to `count` new threads and `own_work` on this one, and waits for all. Neither may throw.
 void run_beside(size_t count, FunctionRef<void()> work, FunctionRef<void()> own_work);
 
-/// Asks for the first megabytes of the heap in huge pages, where the system has them. On a model of some thousand
-/// nodes, faulting it in page by page takes a third of the time.
+/// Asks for the first megabytes of this thread's heap in huge pages, where the system has them. On a model of some
+/// thousand nodes, faulting it in page by page takes a third of the time.
 void prepare_heap();
 
 /// Calls `handler`, with a number that is not 0, when the process is told to end or reads past the end of a mapped

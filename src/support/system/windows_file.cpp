@@ -186,6 +186,8 @@ bool File::read_at(uint64_t offset, std::span<char> into) const {
          count == into.size();
 }
 
+void File::set_aside(uint64_t /*size*/) const {}
+
 void File::write(std::span<const std::string_view> pieces) const {
   // There is no call that gathers, and a model has thousands of small pieces.
   constexpr size_t kGatheredBytes = size_t{1} << 16U;
@@ -226,6 +228,8 @@ Mapping::Mapping(const File& file, size_t size) : file_(taken_over(duplicate(as_
 Mapping::~Mapping() { ::UnmapViewOfFile(bytes_.data()); }
 
 /// Unlocking pages that are not locked takes them out of the working set.
+void Mapping::load() const {}
+
 void Mapping::release(size_t offset, size_t size) const {
   ::VirtualUnlock(const_cast<char*>(bytes_.data()) + offset, size);
 }

@@ -38,7 +38,7 @@ TEST(Sort, MovesOnlyWhatIsNeededEarlier) {
 
 TEST(Sort, CountsControlEdgesAndCaptures) {
   Model model = graph_of({{}, {}, {}});
-  model[NodeId(1)].after = {NodeId(2)};
+  model[NodeId(1)].after.edit() = {NodeId(2)};
   model[NodeId(0)].attributes = {{"body", model.graphs.add({.outputs = {ValueId(1)}, .owner = NodeId(0)})}};
   EXPECT_EQ(sorted(model), Order({2, 1, 0}));
 }

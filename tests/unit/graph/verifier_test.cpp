@@ -92,7 +92,7 @@ TEST_F(VerifierTest, FindsANodeThatWouldBeWrittenWithAnOldName) {
 
 TEST_F(VerifierTest, FindsAControlEdgeFromALaterNode) {
   model.dialect = &tensorflow::kDialect;
-  producer(a).after = {model[y].producer};
+  producer(a).after.edit() = {model[y].producer};
   EXPECT_EQ(flaws(), "node 'first' waits for 'loop', which does not come before it");
 }
 
