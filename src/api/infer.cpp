@@ -1,19 +1,26 @@
 #include "shapewright/infer.h"
 
 #include <future>
+#include <optional>
 
 #include "api/analysis.h"
+#include "formats/provenance.h"
 #include "ops/model_file.h"
 #include "options/caches.h"
 #include "rewrite/loading/annotated.h"
 #include "support/parallel.h"
+#include "support/paths.h"
+#include "support/staged_files.h"
 
 namespace shapewright {
 namespace {
 
-sw::Annotated annotated(const sw::SharedAnalysis& analysis, const AnnotateOptions& options) {
-  return sw::annotated(analysis, options.rename_outputs ? sw::OutputNames::Replace : sw::OutputNames::Keep);
+sw::OutputNames output_names(const AnnotateOptions& options) {
+  return options.rename_outputs ? sw::OutputNames::Replace : sw::OutputNames::Keep;
 }
+
+/// Nothing says that a caller's rules may run on another thread.
+bool allows_two_threads(const Options& options) { return options.custom_rules.empty(); }
 
 Report summary_of(const sw::SharedAnalysis& analysis) {
   sw::Report report = sw::start_report(analysis);
@@ -23,24 +30,44 @@ Report summary_of(const sw::SharedAnalysis& analysis) {
 
 struct Inferred {
   Report report;
-  std::future<sw::Annotated> written;  ///< Of no interest, not even for its failure, unless the report is Done.
+  std::future<sw::Draft> draft;  ///< Of no interest, not even for its failure, unless the report is Done.
 };
 
 /// A report and a file rest on different premises, so each has an analysis of its own. The two run side by side.
 Inferred infer_both(const Model& model, const Options& options, const AnnotateOptions& annotate) {
   sw::Analyses analyses;
   const sw::Problem stated = sw::stated_problem(model, options, analyses);
-  std::packaged_task<sw::Annotated()> for_file(
-      [&] { return annotated(sw::Analyses().for_annotation(stated), annotate); });
-  std::packaged_task<Report()> for_report([&] {
+  std::packaged_task<sw::Draft()> for_file(
+      [&] { return sw::Draft(sw::Analyses().for_annotation(stated), output_names(annotate)); });
+  std::optional<Report> report;
+  const auto for_report = [&] {
     sw::Problem problem = stated;
     sw::let_caches_be_empty(problem, analyses);
-    return summary_of(analyses.of(std::move(problem)));
-  });
-  // Nothing says that a caller's rules may run on two threads.
-  const unsigned threads = options.custom_rules.empty() ? 2 : 1;
-  sw::in_parallel(2, threads, [&](size_t job) { job == 0 ? for_file() : for_report(); });
-  return {for_report.get_future().get(), for_file.get_future()};
+    report = summary_of(analyses.of(std::move(problem)));
+  };
+  sw::side_by_side([&] { for_file(); }, for_report, allows_two_threads(options));
+  return {report.value(), for_file.get_future()};
+}
+
+/// What `encode` makes of a draft once it is checked. If `is_hasty` it starts before, and so may be called twice.
+template <class Encode>
+auto encoded(sw::Draft draft, bool is_hasty, const Encode& encode) {
+  std::optional<sw::Annotated> revised;
+  const auto revise = [&] { revised = draft.revise(); };
+  if (is_hasty) {
+    std::packaged_task task([&] { return encode(draft.unchecked()); });
+    sw::side_by_side([&] { task(); }, revise);
+    if (!revised) return task.get_future().get();
+  } else {
+    revise();
+  }
+  return encode(revised ? *revised : draft.unchecked());
+}
+
+/// Whether encoding a model in vain would cost little, and touch no data file.
+bool is_light(const Model& model) {
+  constexpr size_t kMaxBytes = size_t{64} << 20U;
+  return model.internal()->source.size() <= kMaxBytes && sw::provenance_of(*model.internal()).data_locations.empty();
 }
 
 }  // namespace
@@ -48,30 +75,36 @@ Inferred infer_both(const Model& model, const Options& options, const AnnotateOp
 Report infer(const Model& model, const Options& options) { return summary_of(sw::analyse(model, options)); }
 
 void save_annotated(const Report& report, const std::string& path, const AnnotateOptions& options) {
-  const auto [written, annotations] = annotated(report.internal().analysis, options);
+  const auto [written, annotations] = sw::annotated(report.internal().analysis, output_names(options));
   sw::write_model(*written, path, annotations);
 }
 
 std::string annotated_bytes(const Report& report, const AnnotateOptions& options) {
-  const auto [written, annotations] = annotated(report.internal().analysis, options);
+  const auto [written, annotations] = sw::annotated(report.internal().analysis, output_names(options));
   return sw::encode_model(*written, annotations);
 }
 
 Report infer_and_save(const Model& model, const Options& options, const std::string& path,
                       const AnnotateOptions& annotate) {
   Inferred inferred = infer_both(model, options, annotate);
-  if (inferred.report.status() == Status::Done) {
-    const auto [written, annotations] = inferred.written.get();
-    sw::write_model(*written, path, annotations);
-  }
+  if (inferred.report.status() != Status::Done) return inferred.report;
+  const auto stage = [&](const sw::Annotated& written) {
+    auto files = std::make_unique<sw::StagedFiles>();
+    sw::stage_model(*written.model, path, written.annotations, *files);
+    return files;
+  };
+  encoded(inferred.draft.get(), allows_two_threads(options) && is_light(model) && !sw::is_stream(path), stage)
+      ->commit();
   return inferred.report;
 }
 
 std::string annotated_bytes(const Model& model, const Options& options, const AnnotateOptions& annotate) {
   Inferred inferred = infer_both(model, options, annotate);
   if (inferred.report.status() != Status::Done) return annotated_bytes(inferred.report, annotate);
-  const auto [written, annotations] = inferred.written.get();
-  return sw::encode_model(*written, annotations);
+  const auto encode = [](const sw::Annotated& written) {
+    return sw::encode_model(*written.model, written.annotations);
+  };
+  return encoded(inferred.draft.get(), allows_two_threads(options) && is_light(model), encode);
 }
 
 }  // namespace shapewright

@@ -1,25 +1,45 @@
 #include "api/warm_up.h"
 
-#include <future>
+#include <algorithm>
+#include <atomic>
 
 #include "ops/frontend.h"
+#include "support/parallel.h"
 #include "support/system/file.h"
-#include "support/system/process.h"
 
 namespace sw {
+namespace {
 
-void warm_up_while(const std::string& path, FunctionRef<void()> read) {
-  constexpr uint64_t kWorthwhileBytes = uint64_t{1} << 20U;
-  if (os::status_of(path).value_or(os::FileStatus()).size < kWorthwhileBytes) return read();
+constexpr uint64_t kWorthwhileBytes = uint64_t{1} << 20U;
+/// A job takes about this much heap for each byte of a file of nodes. A file of weights takes next to none.
+constexpr uint64_t kHeapPerByte = 3;
+constexpr uint64_t kMaxHeapBytes = uint64_t{16} << 20U;
+constexpr uint64_t kMaxFileOfNodes = uint64_t{16} << 20U;
 
-  std::packaged_task<void()> reading(read);
-  // What fails here fails again where it is needed.
-  std::packaged_task<void()> warming([] {
+}  // namespace
+
+void WarmUp::while_reading(const std::string& path, FunctionRef<void()> read) const {
+  const uint64_t size = os::status_of(path).value_or(os::FileStatus()).size;
+  if (size < kWorthwhileBytes || size > kMaxFileOfNodes) return read();
+
+  std::atomic<bool> is_read = false;
+  const auto back_heap = [&](size_t start, uint64_t end) {
+    end = std::min<uint64_t>({end, size * kHeapPerByte, heap_.size()});
+    for (; start + os::kHugePageBytes <= end && !is_read; start += os::kHugePageBytes)
+      os::back_with_memory(heap_.subspan(start, os::kHugePageBytes));
+  };
+  const auto prepare = [&] {
+    if (is_read) return;
+    back_heap(os::kHugePageBytes, 2 * os::kHugePageBytes);
     os::prepare_heap();  // The next thread inherits it.
     builtin_table(default_frontend().dialect);
-  });
-  os::run_beside(1, [&] { warming(); }, [&] { reading(); });
-  reading.get_future().get();
+    back_heap(2 * os::kHugePageBytes, kMaxHeapBytes);
+  };
+  const auto read_and_tell = [&] {
+    read();
+    is_read = true;
+  };
+  side_by_side(read_and_tell, prepare);
 }
 
 }  // namespace sw

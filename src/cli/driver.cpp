@@ -15,7 +15,6 @@
 #include "support/error.h"
 #include "support/leftovers.h"
 #include "support/parallel.h"
-#include "support/system/process.h"
 
 namespace sw::cli {
 namespace {
@@ -65,8 +64,8 @@ class Driver {
     if (!call.json.empty() && call.json != "-") json_file_.emplace(call.json);
   }
 
-  int run_one() {
-    const shapewright::Report report = report_on(read_alone(call_.models.front()));
+  int run_one(const WarmUp& warm_up) {
+    const shapewright::Report report = report_on(read_alone(call_.models.front(), warm_up));
     if (!call_.json.empty()) {
       JsonWriter json([&](std::string_view piece) { write_json_piece(piece); });
       write_json(report.internal(), json);
@@ -95,9 +94,9 @@ class Driver {
  private:
   shapewright::TextStyle style_for(const Stream& stream) const { return {call_.all, stream.takes_colour()}; }
 
-  shapewright::Model read_alone(const std::string& path) const {
+  shapewright::Model read_alone(const std::string& path, const WarmUp& warm_up) const {
     std::optional<shapewright::Model> model;
-    warm_up_while(path, [&] { model = shapewright::Model::map(path, call_.format); });
+    warm_up.while_reading(path, [&] { model = shapewright::Model::map(path, call_.format); });
     return model.value();
   }
 
@@ -170,7 +169,7 @@ class Driver {
 }  // namespace
 
 int run_program(std::span<const std::string> words) {
-  os::prepare_heap();
+  const WarmUp warm_up;
   end_cleanly_on_signals(kUsageStatus);
   int status = 0;
   const std::optional<Failure> failure = attempt([&] {
@@ -178,7 +177,7 @@ int run_program(std::span<const std::string> words) {
     if (const Notice* notice = std::get_if<Notice>(&parsed)) return Stream(stdout).write(notice->text);
     const auto& call = std::get<Invocation>(parsed);
     Driver driver(call);
-    status = call.models.size() == 1 ? driver.run_one() : driver.run_many();
+    status = call.models.size() == 1 ? driver.run_one(warm_up) : driver.run_many();
   });
   if (!failure) return status;
   const Stream err(stderr);

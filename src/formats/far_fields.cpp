@@ -22,10 +22,10 @@ std::optional<FarField> first_delimited(std::string_view message, std::string_vi
                   start.substr(prefix, length)};
 }
 
-FarField FarFields::peek() {
-  const std::string_view start = model_.storage.keep(model_.file->peek(rest_.substr(0, kPeekedBytes)));
-  const std::optional<FarField> field = first_delimited(rest_, start);
-  return field ? *field : FarField{*wire::Fields(rest_)};
+FarField peek_field(std::string_view message, Model& model) {
+  const std::string_view start = model.storage.keep(model.file->peek(message.substr(0, kPeekedBytes)));
+  const std::optional<FarField> field = first_delimited(message, start);
+  return field ? *field : FarField{*wire::Fields(message)};
 }
 
 }  // namespace sw

@@ -14,34 +14,29 @@ struct FarField : wire::Field {
   std::string_view start;  ///< A copy of the first bytes of `data`, or empty.
 };
 
-class FarFields {
- public:
-  /// Copies go to the model's storage.
-  FarFields(std::string_view message, Model& model) : rest_(message), model_(model) {}
+/// The first field of `message`, which lies in the model's file. The copy goes to the model's storage.
+FarField peek_field(std::string_view message, Model& model);
 
-  [[gnu::always_inline]] std::optional<FarField> next() {
-    if (rest_.empty()) return std::nullopt;
-    // Each length leads to the next, so the processor cannot tell what to fetch.
-    if (rest_.size() > kLookAhead + kFetched)
-      for (size_t line = 0; line < kFetched; line += kCacheLine) __builtin_prefetch(&rest_[kLookAhead + line]);
-    FarField field = is_far_ ? peek() : FarField{*wire::Fields(rest_)};
-    rest_.remove_prefix(field.whole.size());
-    is_far_ = field.whole.size() >= kFarBytes && model_.file;
-    return field;
+/// Calls `visit` with each field of `message`, and with its `start`.
+template <class Visit>
+void for_each_far_field(std::string_view message, Model& model, const Visit& visit) {
+  constexpr size_t kFarBytes = 8192;
+  const auto is_long = [&](const wire::Field& field) { return field.whole.size() >= kFarBytes && model.file; };
+  while (!message.empty()) {
+    for (const wire::Field& field : wire::Fields(message)) {
+      message.remove_prefix(field.whole.size());
+      wire::fetch_ahead(message);
+      visit(field, std::string_view());
+      if (is_long(field)) break;
+    }
+    for (bool is_far = true; is_far && !message.empty();) {
+      const FarField field = peek_field(message, model);
+      message.remove_prefix(field.whole.size());
+      visit(field, field.start);
+      is_far = is_long(field);
+    }
   }
-
- private:
-  static constexpr size_t kFarBytes = 8192;
-  static constexpr size_t kCacheLine = 64;
-  static constexpr size_t kLookAhead = 32 * kCacheLine;
-  static constexpr size_t kFetched = 4 * kCacheLine;
-
-  FarField peek();
-
-  std::string_view rest_;
-  Model& model_;
-  bool is_far_ = false;
-};
+}
 
 /// The first field of `message`, if it is delimited, as far as a copy of the message's `start` shows it.
 std::optional<FarField> first_delimited(std::string_view message, std::string_view start);

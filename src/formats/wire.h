@@ -90,6 +90,18 @@ class Fields {
   int64_t integer_ = 0;
 };
 
+/// For a walk over many short fields, of which `rest` are left. Each length leads to the next, so the processor cannot
+/// tell by itself what to fetch.
+[[gnu::always_inline]] inline void fetch_ahead(std::string_view rest) {
+  constexpr size_t kLine = 64;
+  constexpr size_t kAhead = 32 * kLine;
+  if (rest.size() <= kAhead + 3 * kLine) return;
+  __builtin_prefetch(&rest[kAhead]);
+  __builtin_prefetch(&rest[kAhead + kLine]);
+  __builtin_prefetch(&rest[kAhead + 2 * kLine]);
+  __builtin_prefetch(&rest[kAhead + 3 * kLine]);
+}
+
 /// The last field with this key, as protobuf has it; one whose key is 0 if there is none.
 inline Field find(std::string_view message, Key key) {
   Field found;

@@ -75,20 +75,18 @@ class Reader {
   GraphId read_graph(std::string_view message, NameScope* outer) {
     Graph graph{.owner = outer != nullptr ? outer->reader : NodeId(), .source = message};
     Parts parts;
-    FarFields fields(message, model_);
-    while (const std::optional<FarField> next = fields.next()) {
-      const FarField& field = *next;
+    for_each_far_field(message, model_, [&](const Field& field, std::string_view start) {
       switch (field.key) {
         case graph_proto::kNode: parts.nodes.push_back(field.data); break;
         case graph_proto::kName: graph.name = field.data; break;
         case graph_proto::kInitializer:
-        case graph_proto::kSparseInitializer: parts.initializers.push_back(field); break;
+        case graph_proto::kSparseInitializer: parts.initializers.push_back({field, start}); break;
         case graph_proto::kInput: parts.inputs.push_back(field.data); break;
         case graph_proto::kOutput: parts.outputs.push_back(field.data); break;
         case graph_proto::kValueInfo: parts.value_infos.push_back(field.data); break;
         default: break;
       }
-    }
+    });
     NameScope scope = open_scope(std::move(graph), parts, outer);
     for (const std::string_view input : parts.inputs) declare(add_input(scope, name_of(input)), input);
     for (const FarField& initializer : parts.initializers) read_initializer(scope, initializer);

@@ -35,6 +35,7 @@ struct OldGraph {
 
   explicit OldGraph(std::string_view message) {
     for (const Field& field : Fields(message)) {
+      wire::fetch_ahead({field.whole.data(), message.data() + message.size()});
       switch (field.key) {
         case graph_proto::kNode:
         case graph_proto::kName:

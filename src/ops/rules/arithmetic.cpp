@@ -127,7 +127,8 @@ std::optional<Expr> apply(Context& cx, Binary op, Expr a, Expr b, DType dtype) {
   }
   try {
     const Expr result = exactly(cx, op, a, b);
-    if (op > Binary::FloorMod) return result;
+    // A remainder is nearer to 0 than its divisor.
+    if (op > Binary::FloorMod || (op >= Binary::TruncMod && b.is_constant())) return result;
     // Products of data, as in a hash, really do overflow.
     const bool may_wrap = op == Binary::Mul && has_unnamed_element(cx.scope(), result.symbols());
     return may_wrap && !cx.bounds(result).is_finite() ? std::nullopt : stored_as(cx, result, dtype);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "analysis/annotate.h"
 #include "analysis/problem.h"
@@ -15,5 +16,21 @@ struct Annotated {
 
 /// Throws a JobError if the model fails at every allowed size.
 Annotated annotated(const SharedAnalysis& analysis, OutputNames names);
+
+/// `annotated` in two steps, so that a model can be encoded while it is checked. Nearly every draft stands.
+class Draft {
+ public:
+  Draft(const SharedAnalysis& analysis, OutputNames names);
+
+  /// Not to be given to anyone before `revise` has returned nothing. Another thread may read it meanwhile.
+  const Annotated& unchecked() const { return annotated_; }
+  /// What to write in its place, if anything. Call it once.
+  std::optional<Annotated> revise();
+
+ private:
+  SharedAnalysis analysis_;
+  OutputNames names_;
+  Annotated annotated_;
+};
 
 }  // namespace sw

@@ -18,9 +18,10 @@ SharedAnalysis with_inputs_veiled(const SharedAnalysis& analysis) {
   return after_veiling(analysis, veil_narrowed_inputs(*analysis->model, analysis->facts));
 }
 
-SharedAnalysis loadable(const SharedAnalysis& analysis) {
-  const SharedAnalysis partly = with_inputs_veiled(analysis);
-  return after_veiling(partly, veil_misleading_operands(*partly->model, *partly->table, partly->facts));
+SharedAnalysis with_operands_veiled(const SharedAnalysis& analysis) {
+  return after_veiling(analysis, veil_misleading_operands(*analysis->model, *analysis->table, analysis->facts));
 }
+
+SharedAnalysis loadable(const SharedAnalysis& analysis) { return with_operands_veiled(with_inputs_veiled(analysis)); }
 
 }  // namespace sw

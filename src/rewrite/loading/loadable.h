@@ -9,6 +9,9 @@ namespace sw {
 /// Those that must be in place before the premises replace the declared types of the inputs.
 SharedAnalysis with_inputs_veiled(const SharedAnalysis& analysis);
 
+/// The others. If there are none, this is the same analysis.
+SharedAnalysis with_operands_veiled(const SharedAnalysis& analysis);
+
 /// All of them.
 SharedAnalysis loadable(const SharedAnalysis& analysis);
 

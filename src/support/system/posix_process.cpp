@@ -78,7 +78,7 @@ void run_beside(size_t count, FunctionRef<void()> work, FunctionRef<void()> own_
   for (size_t index = 0; index < started; ++index) ::pthread_join(threads[index], nullptr);
 }
 
-void prepare_heap() {
+std::span<char> prepare_heap() {
 #ifdef __GLIBC__
   constexpr int kReserved = 32 << 20;
   mallopt(M_MMAP_THRESHOLD, kReserved);
@@ -88,14 +88,22 @@ void prepare_heap() {
 
   // Allocating the block extends the heap. Shrinking it leaves the rest for later allocations, which so start at a huge
   // page. What is kept is never touched.
-  constexpr size_t kHugePage = 2 << 20;
-  constexpr size_t kSize = kReserved - kHugePage;
+  constexpr size_t kSize = kReserved - kHugePageBytes;
   [[maybe_unused]] thread_local void* volatile skipped = nullptr;
   char* block = static_cast<char*>(std::malloc(kSize));
-  if (!block) return;
-  const size_t gap = kHugePage - reinterpret_cast<uintptr_t>(block) % kHugePage;
-  ::madvise(block + gap, kSize - gap, MADV_HUGEPAGE);
+  if (!block) return {};
+  const size_t gap = kHugePageBytes - reinterpret_cast<uintptr_t>(block) % kHugePageBytes;
+  const std::span<char> room(block + gap, kSize - gap);
+  const bool has_huge_pages = ::madvise(room.data(), room.size(), MADV_HUGEPAGE) == 0;
   skipped = std::realloc(block, gap);
+  if (has_huge_pages) return room;
+#endif
+  return {};
+}
+
+void back_with_memory([[maybe_unused]] std::span<char> room) {
+#ifdef MADV_POPULATE_WRITE
+  ::madvise(room.data(), room.size(), MADV_POPULATE_WRITE);
 #endif
 }
 

@@ -75,7 +75,9 @@ void run_beside(size_t count, FunctionRef<void()> work, FunctionRef<void()> own_
   }
 }
 
-void prepare_heap() {}
+std::span<char> prepare_heap() { return {}; }
+
+void back_with_memory(std::span<char> /*room*/) {}
 
 /// A mapped file cannot be cut short here.
 void catch_signals(void (*handler)(int signal)) {
