@@ -28,12 +28,15 @@ class Situation {
 
   /// With the facts of the inputs, and which outputs the node has.
   [[gnu::always_inline]] Situation(const OpDef& def, const Node& node, const FactTable& facts) : Situation(def, node) {
-    uint64_t named = 1;
-    for (const ValueId output : node.outputs) named = std::min(named, kTooGreat) * 2 + (output ? 1 : 0);
-    add(named);
+    add_outputs(node);
     for (const ValueId input : node.inputs) add((input ? facts.id_of(input) : FactId()).index());
   }
 
+  void add_outputs(const Node& node) {
+    uint64_t named = 1;
+    for (const ValueId output : node.outputs) named = std::min(named, kTooGreat) * 2 + (output ? 1 : 0);
+    add(named);
+  }
   void add(uint64_t number) {
     if (count_ < kRoom) numbers_[count_] = static_cast<uint32_t>(number);
     count_ += number < kTooGreat ? 1 : kRoom + 1;

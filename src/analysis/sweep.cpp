@@ -8,10 +8,9 @@
 #include "analysis/control/branches.h"
 #include "analysis/data_symbols.h"
 #include "analysis/declared_types.h"
-#include "analysis/earlier_result.h"
+#include "analysis/earlier_results.h"
 #include "analysis/limits.h"
 #include "analysis/normalize.h"
-#include "analysis/precedents.h"
 #include "analysis/schema_audit.h"
 #include "analysis/shared_sizes.h"
 #include "graph/functions.h"
@@ -51,14 +50,14 @@ struct Sweep::State {
   SharedSizes shared;
   DataSymbols data_symbols;
   Limits limits;
+  EarlierResults earlier;
   int replays = 0;  ///< In progress.
   std::optional<SchemaAudit> audit;
   std::vector<Frame> frames;
   HashSet<ValueId> omitted;
   HashMap<NodeId, size_t> errors;     ///< The place among the findings of a node's last error.
   PerOperator<const OpDef*> entries;  ///< Outside functions, which import versions of their own.
-  Precedents<EarlierResult> results;
-  std::vector<Tensors> spare;  ///< Output lists to use again.
+  std::vector<Tensors> spare;         ///< Output lists to use again.
   int64_t visits = 0;
 
   /// Whether a tensor is unknown because of an error that has not been taken back.
@@ -75,7 +74,7 @@ Sweep::Sweep(const Model& model, const OpTable& table, const Premises& premises,
       premises_(premises),
       facts_(facts),
       state_(new State{FunctionIndex(model), SharedSizes(model, table, facts), DataSymbols(model, premises, facts),
-                       Limits(*this)}) {
+                       Limits(*this), EarlierResults(facts)}) {
   check_calls(model);
   state_->audit.emplace(model, table, state_->functions, facts);
 }
@@ -230,14 +229,9 @@ void Sweep::apply_entry(NodeId id, const OpDef& def) {
     return;
   }
 
-  const Node& node = model_[id];
-  const Situation situation(def, node, facts_.tensors);
-  if (EarlierResult* earlier = state_->results.find(situation); earlier && earlier->repeat(node, facts_)) {
-    ++state_->visits;
-    state_->audit->pass(id);
-  } else if (apply(id, def.traits, run_rule, &def)) {
-    state_->results.record(situation, EarlierResult(node, facts_));
-  }
+  if (!state_->earlier.repeat_or(def, model_[id], [&] { return apply(id, def.traits, run_rule, &def); })) return;
+  ++state_->visits;
+  state_->audit->pass(id);
 }
 
 bool Sweep::apply(NodeId id, Trait traits, Step step, const OpDef* def) {

@@ -23,17 +23,14 @@ void WarmUp::while_reading(const std::string& path, FunctionRef<void()> read) co
   if (size < kWorthwhileBytes || size > kMaxFileOfNodes) return read();
 
   std::atomic<bool> is_read = false;
-  const auto back_heap = [&](size_t start, uint64_t end) {
-    end = std::min<uint64_t>({end, size * kHeapPerByte, heap_.size()});
-    for (; start + os::kHugePageBytes <= end && !is_read; start += os::kHugePageBytes)
-      os::back_with_memory(heap_.subspan(start, os::kHugePageBytes));
-  };
   const auto prepare = [&] {
     if (is_read) return;
-    back_heap(os::kHugePageBytes, 2 * os::kHugePageBytes);
     os::prepare_heap();  // The next thread inherits it.
     builtin_table(default_frontend().dialect);
-    back_heap(2 * os::kHugePageBytes, kMaxHeapBytes);
+    constexpr size_t kPage = os::kHugePageBytes;
+    const uint64_t end = std::min<uint64_t>({size * kHeapPerByte, kMaxHeapBytes, heap_.size()});
+    for (size_t start = kPage; start + kPage <= end && !is_read; start += kPage)
+      os::back_with_memory(heap_.subspan(start, kPage));
   };
   const auto read_and_tell = [&] {
     read();

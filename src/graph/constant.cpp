@@ -10,6 +10,11 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "constants are read in place");
 
+uint64_t& reads() {
+  thread_local uint64_t count = 0;
+  return count;
+}
+
 class OwnedBytes final : public Payload {
  public:
   explicit OwnedBytes(std::string bytes) : bytes_(std::move(bytes)) {}
@@ -52,6 +57,13 @@ std::optional<std::string_view> whole_bytes(const Constant& constant) {
 }
 
 }  // namespace
+
+uint64_t Constant::reads_on_this_thread() { return reads(); }
+
+std::optional<std::string_view> Constant::bytes() const {
+  ++reads();
+  return payload ? payload->bytes() : dense;
+}
 
 Constant Constant::of_bytes(DType dtype, Ints shape, std::string bytes) {
   return {.dtype = dtype, .shape = std::move(shape), .payload = std::make_shared<OwnedBytes>(std::move(bytes))};

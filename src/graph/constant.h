@@ -46,11 +46,14 @@ struct Constant {
   int64_t byte_count() const;
   bool is_external() const { return payload && payload->is_external(); }
   /// Row-major, little-endian and packed; not necessarily aligned.
-  std::optional<std::string_view> bytes() const { return payload ? payload->bytes() : dense; }
+  std::optional<std::string_view> bytes() const;
   /// The elements of an integer or bool constant. Absent also if a uint64 is beyond int64.
   std::optional<Ints> integers() const;
   /// The elements of a float16, bfloat16, float32 or float64 constant.
   std::optional<std::vector<double>> reals() const;
+
+  /// Rises whenever the elements of any constant are asked for, so a caller can tell that some step did not need them.
+  static uint64_t reads_on_this_thread();
 };
 
 }  // namespace sw

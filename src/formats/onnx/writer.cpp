@@ -128,6 +128,9 @@ class OnnxWriter {
 
   void write_initializer(const Value& value) {
     const Constant& constant = *value.initializer;
+    if (!constant.payload && wire::find(constant.source, tensor_proto::kName).data == value.name &&
+        tensors_.is_unchanged(constant))
+      return out_.borrow(graph_proto::kInitializer, constant.source);
     const Key key = sparse_parts(constant) != nullptr ? graph_proto::kSparseInitializer : graph_proto::kInitializer;
     out_.message(key, [&] { tensors_.write(out_, constant, value.name); });
   }
