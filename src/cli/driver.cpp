@@ -7,7 +7,6 @@
 #include <new>
 #include <optional>
 
-#include "api/warm_up.h"
 #include "cli/console.h"
 #include "cli/invocation.h"
 #include "report/json_report.h"
@@ -15,6 +14,7 @@
 #include "support/error.h"
 #include "support/leftovers.h"
 #include "support/parallel.h"
+#include "support/system/process.h"
 
 namespace sw::cli {
 namespace {
@@ -64,8 +64,8 @@ class Driver {
     if (!call.json.empty() && call.json != "-") json_file_.emplace(call.json);
   }
 
-  int run_one(const WarmUp& warm_up) {
-    const shapewright::Report report = report_on(read_alone(call_.models.front(), warm_up));
+  int run_one() {
+    const shapewright::Report report = report_on(call_.models.front());
     if (!call_.json.empty()) {
       JsonWriter json([&](std::string_view piece) { write_json_piece(piece); });
       write_json(report.internal(), json);
@@ -94,14 +94,8 @@ class Driver {
  private:
   shapewright::TextStyle style_for(const Stream& stream) const { return {call_.all, stream.takes_colour()}; }
 
-  shapewright::Model read_alone(const std::string& path, const WarmUp& warm_up) const {
-    std::optional<shapewright::Model> model;
-    warm_up.while_reading(path, [&] { model = shapewright::Model::map(path, call_.format); });
-    return model.value();
-  }
-
-  shapewright::Report report_on(const shapewright::Model& model) const {
-    shapewright::Report report = call_.command->run(model, call_.options);
+  shapewright::Report report_on(const std::string& path) const {
+    shapewright::Report report = call_.command->run(shapewright::Model::map(path, call_.format), call_.options);
     report.internal().lists_minor = call_.all;
     for (const auto& extension : call_.extensions) extension->apply(report);
     return report;
@@ -113,7 +107,7 @@ class Driver {
     Printout outcome;
     const auto keep = [&](std::string_view piece) { outcome.json += piece; };
     const std::optional<Failure> failure = attempt([&] {
-      const shapewright::Report report = report_on(shapewright::Model::map(path, call_.format));
+      const shapewright::Report report = report_on(path);
       outcome.status = static_cast<int>(report.status());
       outcome.text_leads = report.internal().errors_are_limits;
       outcome.messages = report.messages(style_for(err_));
@@ -169,7 +163,7 @@ class Driver {
 }  // namespace
 
 int run_program(std::span<const std::string> words) {
-  const WarmUp warm_up;
+  os::prepare_heap();
   end_cleanly_on_signals(kUsageStatus);
   int status = 0;
   const std::optional<Failure> failure = attempt([&] {
@@ -177,7 +171,7 @@ int run_program(std::span<const std::string> words) {
     if (const Notice* notice = std::get_if<Notice>(&parsed)) return Stream(stdout).write(notice->text);
     const auto& call = std::get<Invocation>(parsed);
     Driver driver(call);
-    status = call.models.size() == 1 ? driver.run_one(warm_up) : driver.run_many();
+    status = call.models.size() == 1 ? driver.run_one() : driver.run_many();
   });
   if (!failure) return status;
   const Stream err(stderr);

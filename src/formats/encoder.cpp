@@ -14,6 +14,8 @@ namespace {
 
 /// Copying a shorter view is cheaper than giving it a piece of its own.
 constexpr size_t kMinSplice = size_t{1} << 11U;
+/// Of the key and the length of a field of the formats that we write.
+constexpr size_t kMaxHeadBytes = 7;
 constexpr size_t kBlock = size_t{1} << 23U;
 
 /// One or two varints.
@@ -35,9 +37,16 @@ size_t gap(std::string_view first, std::string_view second) {
   return reinterpret_cast<uintptr_t>(second.data()) - reinterpret_cast<uintptr_t>(first.data()) - first.size();
 }
 
-bool is_head(std::string_view bytes, wire::Key key, size_t length) {
-  const Varints head(key, length);
-  return std::ranges::mismatch(bytes, head.bytes()).in1 == bytes.end();
+/// Takes a varint off the front of `bytes`, if it is this one in its shortest form.
+bool take_varint(std::string_view& bytes, uint64_t number) {
+  constexpr uint64_t kMore = 0x80;
+  for (; !bytes.empty(); number /= kMore) {
+    const auto byte = static_cast<uint8_t>(bytes.front());
+    bytes.remove_prefix(1);
+    if (number < kMore) return byte == number;
+    if (byte != number % kMore + kMore) break;
+  }
+  return false;
 }
 
 }  // namespace
@@ -118,10 +127,13 @@ void Encoder::entry(wire::Key key, std::string_view name, std::string_view value
 
 void Encoder::borrow(wire::Key key, std::string_view value) {
   // A field that followed the last one in its old message has its key and length in the gap.
-  const size_t size = protozero::length_of_varint(key) + protozero::length_of_varint(value.size());
-  if (!pending_.empty() && gap(pending_, value) == size && is_head({value.data() - size, size}, key, value.size())) {
-    pending_ = {pending_.data(), pending_.size() + size + value.size()};
-    return;
+  const size_t size = gap(pending_, value);
+  if (!pending_.empty() && size <= kMaxHeadBytes) {
+    std::string_view between(value.data() - size, size);
+    if (take_varint(between, key) && take_varint(between, value.size()) && between.empty()) {
+      pending_ = {pending_.data(), pending_.size() + size + value.size()};
+      return;
+    }
   }
   head(key, value.size());
   pending_ = value;

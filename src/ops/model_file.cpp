@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cctype>
 #include <filesystem>
 #include <iterator>
@@ -13,8 +14,10 @@
 #include "ops/frontend.h"
 #include "support/letter_case.h"
 #include "support/mapped_file.h"
+#include "support/parallel.h"
 #include "support/paths.h"
 #include "support/staged_files.h"
+#include "support/system/process.h"
 
 namespace sw {
 namespace {
@@ -131,6 +134,30 @@ void decode(Model& model, const FileFormat& format) {
   }
 }
 
+/// With a file of some thousand nodes, first touches of memory take as long as the work itself. A second core makes
+/// them meanwhile. A smaller file is read before that core could start, and a larger one is mostly weights.
+void decode_with_help(Model& model, const FileFormat& format) {
+  constexpr size_t kStep = size_t{2} << 20U;
+  constexpr size_t kLeastBytes = size_t{1} << 20U;
+  constexpr size_t kMostBytes = size_t{16} << 20U;
+  constexpr size_t kHeapPerByte = 3;
+  const size_t size = model.source.size();
+  if (size < kLeastBytes || size > kMostBytes) return decode(model, format);
+
+  std::atomic<bool> is_read = false;
+  const auto read = [&] {
+    decode(model, format);
+    is_read = true;
+  };
+  side_by_side(read, [&, file = model.file] {
+    if (is_read) return;
+    file->load();
+    builtin_table(format.dialect);
+    for (size_t at = kStep; at + kStep <= std::min(size * kHeapPerByte, kMostBytes) && !is_read; at += kStep)
+      os::back_heap(at, kStep);
+  });
+}
+
 void check_destination(const Model& model, const std::string& path) {
   if (lists(kForeignModelExtensions, lower_extension(path)) || lists(kOtherForeignExtensions, lower_extension(path)))
     refuse("cannot write {}: shapewright writes no model as {}; use a name such as 'model{}'", quote(path),
@@ -184,12 +211,11 @@ Model read_model(const std::string& path, const FileFormat* format, Holding hold
   Model model;
   model.path = model_file_at(path);
   model.file = std::make_shared<MappedFile>(model.path, holding);
-  model.file->load_if_small();
   model.source = model.file->bytes();
   model.storage.hold(model.file);
   if (!format) format = format_of(model.path);
   try {
-    decode(model, format ? *format : likely_format(model.source));
+    decode_with_help(model, format ? *format : likely_format(model.source));
   } catch (const InputError& error) {
     refuse("cannot read {}: {}", quote(path), error.what());
   }

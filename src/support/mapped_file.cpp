@@ -55,8 +55,8 @@ std::optional<size_t> MappedFile::offset_of(std::string_view part) const {
   return inside ? std::optional(offset) : std::nullopt;
 }
 
-void MappedFile::load_if_small() const {
-  if (mapping_ && !large_file_) mapping_->load();
+void MappedFile::load() const {
+  if (mapping_) mapping_->load();
 }
 
 std::string MappedFile::peek(std::string_view part) const {

@@ -20,8 +20,8 @@ class MappedFile {
   MappedFile& operator=(const MappedFile&) = delete;
 
   std::string_view bytes() const { return bytes_; }
-  /// For a file most of whose pages will be read, unless it is large.
-  void load_if_small() const;
+  /// Brings in all its pages at once, which is quicker than as they are read.
+  void load() const;
   /// A copy of `part`. In a large file it is read without bringing its pages and their neighbours into memory.
   std::string peek(std::string_view part) const;
   /// Gives back the memory behind `part`, which stays readable. Does nothing for bytes from elsewhere.

@@ -77,7 +77,12 @@ class Reader {
     Parts parts;
     for_each_far_field(message, model_, [&](const Field& field, std::string_view start) {
       switch (field.key) {
-        case graph_proto::kNode: parts.nodes.push_back(field.data); break;
+        case graph_proto::kNode:
+          parts.nodes.push_back(field.data);
+          // The writer looks here for all but nodes, so it need not walk over those that come first.
+          if (field.whole.data() == graph.source.data() && field.whole.size() < graph.source.size())
+            graph.source.remove_prefix(field.whole.size());
+          break;
         case graph_proto::kName: graph.name = field.data; break;
         case graph_proto::kInitializer:
         case graph_proto::kSparseInitializer: parts.initializers.push_back({field, start}); break;

@@ -95,6 +95,7 @@ TensorWriter::Form TensorWriter::form_of(const ExternalPayload& external, const 
 }
 
 bool TensorWriter::is_unchanged(const Constant& constant) {
+  if (!constant.payload && std::ssize(constant.dense) < kMinExternalBytes) return !constant.source.empty();
   if (const SparseParts* parts = sparse_parts(constant))
     return is_unchanged(parts->values) && is_unchanged(parts->indices);
   return std::holds_alternative<std::monostate>(form_of(constant));

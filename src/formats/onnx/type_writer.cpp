@@ -87,28 +87,27 @@ void write_type(Encoder& out, const Annotation& type, std::string_view old, OldS
                         type_proto::kMap, type_proto::kOpaque});
 }
 
-std::string_view ValueInfoWriter::encoded(const Annotation& type) {
-  std::string& bytes = encoded_[&type];
-  if (bytes.empty()) {
-    Encoder fresh;
-    write_type(fresh, type, {});
-    bytes = fresh.str();
-  }
-  return bytes;
+std::string_view ValueInfoWriter::encoded(const Annotation* type) {
+  if (const auto known = encoded_.find(type); known != encoded_.end()) return known->second;
+  Encoder fresh;
+  if (is_complete(type)) write_type(fresh, *type, {});
+  return encoded_[type] = fresh.str();
+}
+
+void ValueInfoWriter::write_if_complete(Key key, std::string_view name, const Annotation* type) {
+  static_assert(value_info_proto::kName == wire::kEntryKey && value_info_proto::kType == wire::kEntryValue);
+  if (const std::string_view bytes = encoded(type); !bytes.empty()) out_.entry(key, name, bytes);
 }
 
 void ValueInfoWriter::write(Key key, std::string_view name, const Annotation* type, std::string_view old,
                             OldShape old_shape) {
-  static_assert(value_info_proto::kName == wire::kEntryKey && value_info_proto::kType == wire::kEntryValue);
-  if (old.empty() && is_complete(type)) return out_.entry(key, name, encoded(*type));
-
   const Field old_type = wire::find(old, value_info_proto::kType);
   out_.message(key, [&] {
     out_.text(value_info_proto::kName, name);
     if (type != nullptr && !old_type.data.empty()) {
       out_.message(value_info_proto::kType, [&] { write_type(out_, *type, old_type.data, old_shape); });
     } else if (is_complete(type)) {
-      out_.text(value_info_proto::kType, encoded(*type));
+      out_.text(value_info_proto::kType, encoded(type));
     } else {
       out_.copy(old_type.whole);
     }

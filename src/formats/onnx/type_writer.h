@@ -26,9 +26,12 @@ class ValueInfoWriter {
 
   /// `old` is the file's ValueInfoProto of this name, or empty. Its type stays if `type` is null.
   void write(wire::Key key, std::string_view name, const Annotation* type, std::string_view old, OldShape old_shape);
+  /// For a value that had none, and needs none.
+  void write_if_complete(wire::Key key, std::string_view name, const Annotation* type);
 
  private:
-  std::string_view encoded(const Annotation& type);
+  /// Empty if the type is not complete.
+  std::string_view encoded(const Annotation* type);
 
   Encoder& out_;
   HashMap<const Annotation*, std::string> encoded_;

@@ -35,7 +35,6 @@ struct OldGraph {
 
   explicit OldGraph(std::string_view message) {
     for (const Field& field : Fields(message)) {
-      wire::fetch_ahead({field.whole.data(), message.data() + message.size()});
       switch (field.key) {
         case graph_proto::kNode:
         case graph_proto::kName:
@@ -218,9 +217,11 @@ class OnnxWriter {
   }
 
   void write_value_info(Key key, ValueId id, const OldInfos& old) {
-    const std::string_view info = old[model_[id].name];
-    const Annotation* type = type_of(id);
-    if (!info.empty() || is_complete(type)) infos_.write(key, model_[id].name, type, info, OldShape::Drop);
+    const std::string_view name = model_[id].name;
+    if (const std::string_view info = old[name]; !info.empty())
+      infos_.write(key, name, type_of(id), info, OldShape::Drop);
+    else
+      infos_.write_if_complete(key, name, type_of(id));
   }
 
   void write_inner_infos(Key key, const Graph& graph, const OldInfos& old, const HashSet<ValueId>& skipped) {

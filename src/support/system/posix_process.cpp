@@ -3,10 +3,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <cstdint>
 #include <cstdlib>
+#include <span>
 
 #ifdef __GLIBC__
 #include <malloc.h>
@@ -43,6 +45,36 @@ class Placement {
 #endif
 };
 
+constexpr int kHeapBytes = 32 << 20;
+
+struct Heaps {
+  std::span<char> main;
+  std::atomic<bool> awaits_second;  ///< When a thread ends, the next one inherits its heap.
+};
+
+Heaps& heaps() {
+  static Heaps prepared;
+  return prepared;
+}
+
+/// Gives the room that this thread will allocate next, if that is in huge pages.
+std::span<char> start_at_huge_page() {
+#if defined(__GLIBC__) && defined(MADV_HUGEPAGE)
+  constexpr size_t kHugePage = size_t{2} << 20U;
+  constexpr size_t kSize = kHeapBytes - kHugePage;
+  // Allocating the block extends the heap, and shrinking it leaves the rest for later. What is kept is never touched.
+  [[maybe_unused]] thread_local void* volatile skipped = nullptr;
+  char* block = static_cast<char*>(std::malloc(kSize));
+  if (!block) return {};
+  const size_t gap = kHugePage - reinterpret_cast<uintptr_t>(block) % kHugePage;
+  const std::span<char> room(block + gap, kSize - gap);
+  const bool is_granted = ::madvise(room.data(), room.size(), MADV_HUGEPAGE) == 0;
+  skipped = std::realloc(block, gap);
+  if (is_granted) return room;
+#endif
+  return {};
+}
+
 }  // namespace
 
 std::vector<std::string> arguments(int count, const char* const* given) { return {given, given + count}; }
@@ -68,6 +100,7 @@ void run_beside(size_t count, FunctionRef<void()> work, FunctionRef<void()> own_
   const Placement placement(attributes);
   const auto placed_work = [&] {
     placement.release_this_thread();
+    if (heaps().awaits_second.exchange(false)) start_at_huge_page();
     work();
   };
   FunctionRef<void()> job = placed_work;
@@ -78,32 +111,21 @@ void run_beside(size_t count, FunctionRef<void()> work, FunctionRef<void()> own_
   for (size_t index = 0; index < started; ++index) ::pthread_join(threads[index], nullptr);
 }
 
-std::span<char> prepare_heap() {
+void prepare_heap() {
 #ifdef __GLIBC__
-  constexpr int kReserved = 32 << 20;
-  mallopt(M_MMAP_THRESHOLD, kReserved);
-  mallopt(M_TRIM_THRESHOLD, 2 * kReserved);
+  mallopt(M_MMAP_THRESHOLD, kHeapBytes);
+  mallopt(M_TRIM_THRESHOLD, 2 * kHeapBytes);
   // The heap of a second thread would grow by one system call a page.
-  mallopt(M_TOP_PAD, kReserved / 4);
-
-  // Allocating the block extends the heap. Shrinking it leaves the rest for later allocations, which so start at a huge
-  // page. What is kept is never touched.
-  constexpr size_t kSize = kReserved - kHugePageBytes;
-  [[maybe_unused]] thread_local void* volatile skipped = nullptr;
-  char* block = static_cast<char*>(std::malloc(kSize));
-  if (!block) return {};
-  const size_t gap = kHugePageBytes - reinterpret_cast<uintptr_t>(block) % kHugePageBytes;
-  const std::span<char> room(block + gap, kSize - gap);
-  const bool has_huge_pages = ::madvise(room.data(), room.size(), MADV_HUGEPAGE) == 0;
-  skipped = std::realloc(block, gap);
-  if (has_huge_pages) return room;
+  mallopt(M_TOP_PAD, kHeapBytes / 4);
+  heaps().main = start_at_huge_page();
+  heaps().awaits_second = true;
 #endif
-  return {};
 }
 
-void back_with_memory([[maybe_unused]] std::span<char> room) {
+void back_heap([[maybe_unused]] size_t offset, [[maybe_unused]] size_t size) {
 #ifdef MADV_POPULATE_WRITE
-  ::madvise(room.data(), room.size(), MADV_POPULATE_WRITE);
+  if (const std::span<char> heap = heaps().main; offset + size <= heap.size())
+    ::madvise(&heap[offset], size, MADV_POPULATE_WRITE);
 #endif
 }
 

@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdio>
-#include <span>
 #include <string>
 #include <string_view>
 #include <system_error>
@@ -28,13 +27,12 @@ inline constexpr size_t kStackBytes = size_t{8} << 20U;
 /// Runs `work` on up to `count` new threads and `own_work` on this one, and waits for all. Neither may throw.
 void run_beside(size_t count, FunctionRef<void()> work, FunctionRef<void()> own_work);
 
-inline constexpr size_t kHugePageBytes = size_t{2} << 20U;
-/// Asks for the first megabytes of this thread's heap in huge pages, where the system has them. On a model of some
-/// thousand nodes, faulting it in page by page takes a third of the time. Gives the room that is to be used next, which
-/// may be none.
-std::span<char> prepare_heap();
-/// Has the system back some of that room now, whoever has come to use it. It is only a hint.
-void back_with_memory(std::span<char> room);
+/// For a program's `main`. Asks for the first megabytes of the heap in huge pages, where the system has them, and so
+/// for those of the first other thread. On a model of some thousand nodes, faulting them in page by page takes a third
+/// of the time.
+void prepare_heap();
+/// Has the system back that part of the prepared heap now, whoever has come to use it. It is only a hint.
+void back_heap(size_t offset, size_t size);
 
 /// Calls `handler`, with a number that is not 0, when the process is told to end or reads past the end of a mapped
 /// file. It may run on any thread, at any time. A closed pipe or a file past its size limit then fails the one write.

@@ -75,9 +75,9 @@ void run_beside(size_t count, FunctionRef<void()> work, FunctionRef<void()> own_
   }
 }
 
-std::span<char> prepare_heap() { return {}; }
+void prepare_heap() {}
 
-void back_with_memory(std::span<char> /*room*/) {}
+void back_heap(size_t /*offset*/, size_t /*size*/) {}
 
 /// A mapped file cannot be cut short here.
 void catch_signals(void (*handler)(int signal)) {
