@@ -153,6 +153,19 @@ Cond connective(CondKind kind, std::span<const Cond> given) {
   return parts[0].node().pool->intern(CondNode{.kind = kind, .parts = parts});
 }
 
+Cond negated(const CondNode& node) {
+  switch (node.kind) {
+    case CondKind::NonNegative:  // `-1 - p`, in an order that no offset can overflow.
+      return comparison_node(CondKind::NonNegative, -Expr(node.expr.sum(), 0) + (-1 - node.expr.offset()));
+    case CondKind::Zero: return comparison_node(CondKind::NonZero, node.expr);
+    case CondKind::NonZero: return comparison_node(CondKind::Zero, node.expr);
+    default: break;
+  }
+  Conds parts;
+  for (const Cond part : node.parts) parts.push_back(!part);
+  return node.kind == CondKind::And ? any_of(parts) : all_of(parts);
+}
+
 }  // namespace
 
 std::span<const SymbolId> Cond::symbols() const { return node_->symbols; }
@@ -187,19 +200,9 @@ Cond within(Expr e, const Bounds& bounds) {
 }
 
 Cond operator!(Cond a) {
-  const CondNode& node = a.node();
-  switch (node.kind) {
-    case CondKind::True: return Cond(false);
-    case CondKind::False: return Cond(true);
-    case CondKind::NonNegative:  // `-1 - p`, in an order that no offset can overflow.
-      return comparison_node(CondKind::NonNegative, -Expr(node.expr.sum(), 0) + (-1 - node.expr.offset()));
-    case CondKind::Zero: return comparison_node(CondKind::NonZero, node.expr);
-    case CondKind::NonZero: return comparison_node(CondKind::Zero, node.expr);
-    default: break;
-  }
-  Conds parts;
-  for (const Cond part : node.parts) parts.push_back(!part);
-  return node.kind == CondKind::And ? any_of(parts) : all_of(parts);
+  if (a.is_true() || a.is_false()) return Cond(a.is_false());
+  if (!a.node().negation) a.node().negation = &negated(a.node()).node();
+  return Cond(a.node().negation);
 }
 
 Cond all_of(std::span<const Cond> conditions) { return connective(CondKind::And, conditions); }

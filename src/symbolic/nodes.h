@@ -1,6 +1,6 @@
 // The interned nodes behind Expr, Cond and Real, for code that takes expressions apart.
 //
-// Nodes are immutable and live as long as their pool. Ids count creation, and order everything that
+// Nodes never change their meaning, and live as long as their pool. Ids count creation, and order everything that
 // is sorted here, so that no output depends on an address.
 #pragma once
 
@@ -53,6 +53,7 @@ struct Term {
 /// One or more terms, oldest atom first, with no zero coefficient.
 struct Sum : Interned {
   std::span<const Term> terms;
+  mutable const Sum* negation = nullptr;  ///< Once it has been asked for.
 };
 
 /// Negations are pushed inward. A comparison's coefficients have no common factor.
@@ -60,8 +61,9 @@ enum class CondKind : uint8_t { True, False, NonNegative, Zero, NonZero, And, Or
 
 struct CondNode : Interned {
   CondKind kind = CondKind::True;
-  Expr expr;                    ///< What a comparison compares with 0.
-  std::span<const Cond> parts;  ///< Of And and Or.
+  Expr expr;                                   ///< What a comparison compares with 0.
+  std::span<const Cond> parts;                 ///< Of And and Or.
+  mutable const CondNode* negation = nullptr;  ///< Once it has been asked for.
 
   bool is_comparison() const {
     return kind == CondKind::NonNegative || kind == CondKind::Zero || kind == CondKind::NonZero;

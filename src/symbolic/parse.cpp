@@ -46,6 +46,7 @@ class Formula::Parser {
   void skip_spaces() { at_ = std::min(text_.find_first_not_of(" \t\r\n", at_), text_.size()); }
 
   bool take(std::string_view token) {
+    if (at_ == text_.size()) return false;
     skip_spaces();
     const size_t end = at_ + token.size();
     if (!text_.substr(at_).starts_with(token)) return false;

@@ -92,10 +92,14 @@ Expr operator+(Expr a, Expr b) {
 Expr operator-(Expr a, Expr b) {
   if (b.is_constant()) return {a.sum(), checked_sub(a.offset(), b.offset())};
   if (a.sum() == b.sum()) return checked_sub(a.offset(), b.offset());
+  if (a.is_constant() && b.sum()->negation)
+    return {b.sum()->negation, checked_add(a.offset(), checked_mul(b.offset(), -1))};
   Polynomial result;
   result.add(a);
   result.add(b, -1);
-  return result.build();
+  const Expr difference = result.build();
+  if (a.is_constant()) b.sum()->negation = difference.sum();
+  return difference;
 }
 
 Expr operator-(Expr a) { return Expr(0) - a; }

@@ -15,11 +15,11 @@ Shape InputShapes::from_user(ValueId input, std::span<const InputEntry> entries,
   Shape shape;
   for (const InputEntry& entry : entries) {
     const InputPlace place{input, static_cast<int>(shape.size())};
-    const std::string name = axis_name(place, declared, entries.size());
+    const auto name = [&] { return axis_name(place, declared, entries.size()); };
     if (entry.is_open())
-      shape.push_back(symbols_.unnamed(name, place, std::nullopt));
+      shape.push_back(symbols_.unnamed(name(), place, std::nullopt));
     else if (entry.range)
-      shape.push_back(reader_.ranged(*entry.range, Bounds::at_least(0), name, place));
+      shape.push_back(reader_.ranged(*entry.range, Bounds::at_least(0), name(), place));
     else if (!names_tie && entry.name())
       shape.push_back(symbols_.alike(*entry.name(), place, axis_name(place, nullptr, 0)));
     else

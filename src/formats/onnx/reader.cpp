@@ -195,9 +195,11 @@ class Reader {
     model_[value].initializer = model_.storage.keep(std::move(tensor.constant));
   }
 
-  void read_nodes(NameScope& scope, const std::vector<std::string_view>& messages) {
+  /// Empties `messages`, whose memory the subgraphs can then use.
+  void read_nodes(NameScope& scope, std::vector<std::string_view>& messages) {
     SmallVector<NodeId>& order = model_[scope.graph].nodes;
-    for (const std::string_view message : messages) order.push_back(read_node(scope, message, order.size()));
+    for (const std::string_view message : std::exchange(messages, {}))
+      order.push_back(read_node(scope, message, order.size()));
     for (const auto& [node, index, name] : scope.open_inputs) {
       scope.reader = node;
       const ValueId value = resolve(scope, name);

@@ -31,12 +31,29 @@ Tensor declared_type(Context& cx, const Value& value) {
   return tensor;
 }
 
-/// The dtype and the rank, and each size that is a number.
+/// The dtype and the rank, and each size that is a number. One that is handed on from the first input keeps its symbol,
+/// which says nothing more and spares a new one.
 Tensor numbers_of(Op& op, const Tensor& tensor) {
+  const Tensor* first = op.optional_input(0);
+  const auto is_handed_on = [&](Expr size) {
+    return first && first->ranked() && std::ranges::count(first->sizes(), size) > 0;
+  };
   Tensor seen = tensor.like();
   for (int axis = 0; seen.ranked() && axis < seen.rank(); ++axis)
-    if (!seen.size(axis).is_constant()) (*seen.shape)[axis] = op.unknown_size();
+    if (!seen.size(axis).is_constant() && !is_handed_on(seen.size(axis))) (*seen.shape)[axis] = op.unknown_size();
   return seen;
+}
+
+/// Inference takes a declared size for that one tensor, and learns nothing of those that it came from.
+Tensors apart_where_declared(Op& op, Tensors results) {
+  const SmallVector<ValueId, 2>& outputs = op.node().outputs;
+  for (size_t port = 0; port < std::min(results.size(), outputs.size()); ++port) {
+    const Annotation* declared = outputs[port] ? op.model()[outputs[port]].declared : nullptr;
+    if (!declared || !declared->shape || !results[port].ranked()) continue;
+    for (Expr& size : *results[port].shape)
+      if (!size.is_constant()) size = op.unknown_size();
+  }
+  return results;
 }
 
 bool is_evaluated(Op& op, const Tensor& result) {
@@ -130,7 +147,7 @@ OpTable inference_rules(const OpTable& table) {
   OpTable rules;
   const auto add = [&](std::string_view domain, std::string_view name, OpDef def, Rule rule) {
     def.single_rule = nullptr;
-    def.rule = std::move(rule);
+    def.rule = [rule = std::move(rule)](Op& op) { return apart_where_declared(op, rule(op)); };
     def.is_users = true;
     rules.domain(domain).add(name, std::move(def));
   };
