@@ -1,9 +1,11 @@
 #include "shapewright/infer.h"
 
 #include <future>
+#include <memory>
 #include <optional>
 
 #include "api/analysis.h"
+#include "api/infer.h"
 #include "formats/provenance.h"
 #include "ops/model_file.h"
 #include "options/caches.h"
@@ -70,6 +72,21 @@ bool is_light(const Model& model) {
   return model.internal()->source.size() <= kMaxBytes && sw::provenance_of(*model.internal()).data_locations.empty();
 }
 
+/// `started` may be null.
+Report infer_into(const Model& model, const Options& options, const std::string& path, const AnnotateOptions& annotate,
+                  std::unique_ptr<sw::StagedFiles> started) {
+  Inferred inferred = infer_both(model, options, annotate);
+  if (inferred.report.status() != Status::Done) return inferred.report;
+  const auto stage = [&](const sw::Annotated& written) {
+    auto files = started ? std::move(started) : std::make_unique<sw::StagedFiles>();
+    sw::stage_model(*written.model, path, written.annotations, *files);
+    return files;
+  };
+  const bool is_hasty = allows_two_threads(options) && is_light(model) && !sw::is_stream(path);
+  encoded(inferred.draft.get(), is_hasty, stage)->commit();
+  return inferred.report;
+}
+
 }  // namespace
 
 Report infer(const Model& model, const Options& options) { return summary_of(sw::analyse(model, options)); }
@@ -86,16 +103,7 @@ std::string annotated_bytes(const Report& report, const AnnotateOptions& options
 
 Report infer_and_save(const Model& model, const Options& options, const std::string& path,
                       const AnnotateOptions& annotate) {
-  Inferred inferred = infer_both(model, options, annotate);
-  if (inferred.report.status() != Status::Done) return inferred.report;
-  const auto stage = [&](const sw::Annotated& written) {
-    auto files = std::make_unique<sw::StagedFiles>();
-    sw::stage_model(*written.model, path, written.annotations, *files);
-    return files;
-  };
-  encoded(inferred.draft.get(), allows_two_threads(options) && is_light(model) && !sw::is_stream(path), stage)
-      ->commit();
-  return inferred.report;
+  return infer_into(model, options, path, annotate, nullptr);
 }
 
 std::string annotated_bytes(const Model& model, const Options& options, const AnnotateOptions& annotate) {
@@ -108,3 +116,13 @@ std::string annotated_bytes(const Model& model, const Options& options, const An
 }
 
 }  // namespace shapewright
+
+shapewright::Report sw::infer_file_and_save(const std::string& model_path, std::string_view format,
+                                            const shapewright::Options& options, const std::string& path,
+                                            const shapewright::AnnotateOptions& annotate) {
+  auto files = std::make_unique<StagedFiles>();
+  const FileFormat* stated = format.empty() ? nullptr : &parse_file_format(format);
+  const shapewright::Model model(
+      std::make_shared<const Model>(read_model(model_path, stated, Holding::Mapping, {path, files.get()})));
+  return shapewright::infer_into(model, options, path, annotate, std::move(files));
+}

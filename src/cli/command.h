@@ -64,6 +64,11 @@ class Command {
   virtual void run_alone(unsigned /*threads*/) {}
   /// Does the job, files included. It may run on several threads at once, and then prints nothing.
   virtual shapewright::Report run(const shapewright::Model& model, const shapewright::Options& options) const = 0;
+  /// The same for a model that is still to be read.
+  virtual shapewright::Report read_and_run(const std::string& path, std::string_view format,
+                                           const shapewright::Options& options) const {
+    return run(shapewright::Model::map(path, format), options);
+  }
 };
 
 /// Flags that several commands share, and that act on the finished report.

@@ -95,7 +95,7 @@ class Driver {
   shapewright::TextStyle style_for(const Stream& stream) const { return {call_.all, stream.takes_colour()}; }
 
   shapewright::Report report_on(const std::string& path) const {
-    shapewright::Report report = call_.command->run(shapewright::Model::map(path, call_.format), call_.options);
+    shapewright::Report report = call_.command->read_and_run(path, call_.format, call_.options);
     report.internal().lists_minor = call_.all;
     for (const auto& extension : call_.extensions) extension->apply(report);
     return report;

@@ -1,5 +1,5 @@
+#include "api/infer.h"
 #include "cli/commands.h"
-#include "shapewright/infer.h"
 
 namespace sw::cli {
 namespace {
@@ -21,7 +21,13 @@ class Infer final : public Command {
   }
 
   shapewright::Report run(const shapewright::Model& model, const shapewright::Options& options) const override {
-    return path_.empty() ? infer(model, options) : infer_and_save(model, options, path_, annotate_);
+    return infer(model, options);
+  }
+
+  shapewright::Report read_and_run(const std::string& path, std::string_view format,
+                                   const shapewright::Options& options) const override {
+    return path_.empty() ? Command::read_and_run(path, format, options)
+                         : infer_file_and_save(path, format, options, path_, annotate_);
   }
 
  private:

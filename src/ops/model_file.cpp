@@ -136,11 +136,11 @@ void decode(Model& model, const FileFormat& format) {
 
 /// With a file of some thousand nodes, first touches of memory take as long as the work itself. A second core makes
 /// them meanwhile. A smaller file is read before that core could start, and a larger one is mostly weights.
-void decode_with_help(Model& model, const FileFormat& format) {
+void decode_with_help(Model& model, const FileFormat& format, const Destination& destination) {
   constexpr size_t kStep = size_t{2} << 20U;
   constexpr size_t kLeastBytes = size_t{1} << 20U;
   constexpr size_t kMostBytes = size_t{16} << 20U;
-  constexpr size_t kHeapPerByte = 3;
+  constexpr size_t kHeapPerByte = 2;
   const size_t size = model.source.size();
   if (size < kLeastBytes || size > kMostBytes) return decode(model, format);
 
@@ -149,12 +149,14 @@ void decode_with_help(Model& model, const FileFormat& format) {
     decode(model, format);
     is_read = true;
   };
-  side_by_side(read, [&, file = model.file] {
+  side_by_side(read, [&, file = model.file, path = model.path] {
     if (is_read) return;
     file->load();
     builtin_table(format.dialect);
-    for (size_t at = kStep; at + kStep <= std::min(size * kHeapPerByte, kMostBytes) && !is_read; at += kStep)
+    for (size_t at = kStep; at < std::min(size * kHeapPerByte, kMostBytes) && !is_read; at += kStep)
       os::back_heap(at, kStep);
+    if (destination.files)
+      destination.files->guess(destination.path, Privacy::of(path), file->bytes(), [&] { return !is_read; });
   });
 }
 
@@ -207,7 +209,7 @@ const FileFormat& parse_file_format(std::string_view name) {
          join(std::span(known).first(known.size() - 1), ", "), known.back());
 }
 
-Model read_model(const std::string& path, const FileFormat* format, Holding holding) {
+Model read_model(const std::string& path, const FileFormat* format, Holding holding, const Destination& destination) {
   Model model;
   model.path = model_file_at(path);
   model.file = std::make_shared<MappedFile>(model.path, holding);
@@ -215,7 +217,7 @@ Model read_model(const std::string& path, const FileFormat* format, Holding hold
   model.storage.hold(model.file);
   if (!format) format = format_of(model.path);
   try {
-    decode_with_help(model, format ? *format : likely_format(model.source));
+    decode_with_help(model, format ? *format : likely_format(model.source), destination);
   } catch (const InputError& error) {
     refuse("cannot read {}: {}", quote(path), error.what());
   }

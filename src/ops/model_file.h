@@ -23,8 +23,16 @@ bool looks_like_text(std::string_view bytes);
 /// The path itself, or for a folder that is no model the models in it; if it has none, those in its subfolders.
 std::vector<std::string> models_at(const std::string& path);
 
-/// With no format given, the extension tells it. A folder must stand for one model.
-Model read_model(const std::string& path, const FileFormat* format = nullptr, Holding holding = Holding::Mapping);
+/// Where a model that is about to be read will be written, with little changed.
+struct Destination {
+  std::string path;
+  StagedFiles* files = nullptr;
+};
+
+/// With no format given, the extension tells it. A folder must stand for one model. With a destination, the file's
+/// bytes may be copied there meanwhile, as a guess at what `stage_model` will write.
+Model read_model(const std::string& path, const FileFormat* format = nullptr, Holding holding = Holding::Mapping,
+                 const Destination& destination = {});
 /// The model and those made from it point into `bytes`, and hold their `owner`.
 Model decode_model(std::string_view bytes, std::shared_ptr<const void> owner, const FileFormat& format);
 Model decode_model(std::string bytes, const FileFormat& format);

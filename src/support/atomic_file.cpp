@@ -1,8 +1,11 @@
 #include "support/atomic_file.h"
 
+#include <algorithm>
 #include <atomic>
 #include <filesystem>
 #include <system_error>
+#include <utility>
+#include <vector>
 
 #include "support/error.h"
 #include "support/paths.h"
@@ -70,7 +73,29 @@ void AtomicFile::expect(uint64_t size) const {
 }
 
 void AtomicFile::write(std::span<const std::string_view> pieces) {
-  writing(path_, [&] { file_.write(pieces); });
+  writing(path_, [&] { guessed_.empty() ? file_.write(pieces) : write_over_guess(pieces); });
+}
+
+void AtomicFile::guess(std::string_view start) {
+  const std::string_view more = start.substr(guessed_.size());
+  writing(path_, [&] { file_.write(std::span(&more, 1)); });
+  guessed_ = start;
+}
+
+void AtomicFile::write_over_guess(std::span<const std::string_view> pieces) {
+  file_.seek(written_);
+  std::vector<std::string_view> unwritten;
+  for (std::string_view piece : pieces) {
+    if (written_ < guessed_.size() && piece.data() == &guessed_[written_]) {
+      const size_t known = std::min(piece.size(), guessed_.size() - written_);
+      file_.write(std::exchange(unwritten, {}));
+      file_.seek(written_ += known);
+      piece.remove_prefix(known);
+    }
+    unwritten.push_back(piece);
+    written_ += piece.size();
+  }
+  file_.write(unwritten);
 }
 
 void AtomicFile::commit() {
@@ -89,7 +114,13 @@ bool AtomicFile::commit_if_absent() {
 }
 
 void AtomicFile::close() {
-  writing(path_, [&] { file_.close(); });
+  writing(path_, [&] {
+    if (!std::exchange(guessed_, {}).empty()) {
+      file_.seek(written_);
+      file_.end_here();
+    }
+    file_.close();
+  });
 }
 
 bool AtomicFile::replaces_a_file() const { return temporary_ && is_taken(target_); }

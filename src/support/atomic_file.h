@@ -29,6 +29,10 @@ class AtomicFile {
   void write(std::string_view bytes) { write(std::span(&bytes, 1)); }
   /// One long write takes a third of the time that its pieces would.
   void write(std::span<const std::string_view> pieces);
+  /// Before any `write`, and not for a stream: guesses that the file starts with these bytes, and writes more of them
+  /// than last time. A later piece that is the same view, for the same place, is not written again. A wrong guess
+  /// leaves no trace. The bytes must last until the file is closed. After a failure the file is of no use.
+  void guess(std::string_view start);
   /// Takes the target's name.
   void commit();
   /// Commits only if no file has the target's name, and says whether it did.
@@ -43,11 +47,14 @@ class AtomicFile {
  private:
   void open(const Privacy& privacy, AtLink at_link);
   void open_temporary(const Privacy& privacy);
+  void write_over_guess(std::span<const std::string_view> pieces);
 
   std::string path_;    ///< As the user spelt it.
   std::string target_;  ///< The name that it takes.
   std::optional<Leftover> temporary_;
   os::File file_;
+  std::string_view guessed_;
+  size_t written_ = 0;  ///< Over a guess.
 };
 
 /// Waits until a file's bytes, or a folder's names, are on the disk.

@@ -19,6 +19,7 @@ struct Privacy {
   void narrow(const Privacy& other);
   /// Whether `other` admits no reader that this does not.
   bool is_kept_by(const Privacy& other) const;
+  bool operator==(const Privacy&) const = default;
 };
 
 }  // namespace sw

@@ -12,6 +12,7 @@ namespace fs = std::filesystem;
 
 StagedFiles::~StagedFiles() {
   files_.clear();
+  early_.clear();
   while (!made_.empty()) made_.pop_front();
 }
 
@@ -30,7 +31,25 @@ void StagedFiles::make_folder(const fs::path& folder) {
 AtomicFile& StagedFiles::add(const std::string& path, const Privacy& privacy) {
   // There may be more files than a process has descriptors.
   if (!files_.empty()) files_.back().close();
-  return files_.emplace_back(path, privacy, AtLink::ReplaceLink);
+  if (early_.empty() || early_request_ != std::pair(path, privacy))
+    return files_.emplace_back(path, privacy, AtLink::ReplaceLink);
+  files_.splice(files_.end(), early_);
+  return files_.back();
+}
+
+void StagedFiles::guess(const std::string& path, const Privacy& privacy, std::string_view bytes,
+                        FunctionRef<bool()> has_time) try {
+  constexpr size_t kStep = size_t{1} << 19U;
+  early_.clear();
+  if (is_stream(path) || !has_time()) return;
+  early_request_ = {path, privacy};
+  AtomicFile& file = early_.emplace_back(path, privacy, AtLink::ReplaceLink);
+  file.expect(bytes.size());
+  size_t done = 0;
+  do file.guess(bytes.substr(0, done += kStep));
+  while (done < bytes.size() && has_time());
+} catch (const InputError&) {
+  early_.clear();
 }
 
 bool StagedFiles::add_if_absent(AtomicFile& file, const std::string& path) {

@@ -83,6 +83,10 @@ class File {
   /// Asks for room on the disk for the first `size` bytes. It is only a hint, and the file gets no longer.
   void set_aside(uint64_t size) const;
   void write(std::span<const std::string_view> pieces) const;
+  /// Where the next write starts.
+  void seek(uint64_t offset) const;
+  /// Cuts off all that follows that place.
+  void end_here() const;
   /// Opens a file that was created for its owner alone to those who may use `other`, less those whom `privacy` rules
   /// out.
   void copy_permissions(const std::string& other, const Privacy& privacy) const;

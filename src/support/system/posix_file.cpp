@@ -197,6 +197,14 @@ void File::write(std::span<const std::string_view> pieces) const {
   }
 }
 
+void File::seek(uint64_t offset) const {
+  if (::lseek(handle_, static_cast<off_t>(offset), SEEK_SET) < 0) fail();
+}
+
+void File::end_here() const {
+  if (::ftruncate(handle_, ::lseek(handle_, 0, SEEK_CUR)) != 0) fail();
+}
+
 void File::copy_permissions(const std::string& other, const Privacy& privacy) const {
   struct stat old{};
   if (::stat(other.c_str(), &old) != 0) fail();

@@ -203,6 +203,16 @@ void File::write(std::span<const std::string_view> pieces) const {
   if (!write_all(as_handle(handle_), gathered)) fail();
 }
 
+void File::seek(uint64_t offset) const {
+  LARGE_INTEGER place;
+  place.QuadPart = static_cast<LONGLONG>(offset);
+  if (!::SetFilePointerEx(as_handle(handle_), place, nullptr, FILE_BEGIN)) fail();
+}
+
+void File::end_here() const {
+  if (!::SetEndOfFile(as_handle(handle_))) fail();
+}
+
 void File::copy_permissions(const std::string& other, const Privacy& privacy) const {
   if (privacy.readers != Privacy::Readers::Anyone) return;
   if (Permissions old = Permissions::of(other); old.descriptor())
