@@ -39,8 +39,8 @@ struct LoadTimeInference {
   ValueId (*counted_operand)(const Node&);
   /// The outputs of a loop's body whose inferred shapes the kernel reads when it makes no trip.
   std::span<const ValueId> (*read_without_trips)(const Model&, const Node&);
-  /// The nodes of a graph that the runtime would inline wrongly if it could fold their first input.
-  std::vector<NodeId> (*unsafe_to_inline)(const Model&, const Facts&, GraphId);
+  /// The nodes of each graph that the runtime would inline wrongly if it could fold their first input.
+  IdVector<GraphId, std::vector<NodeId>> (*unsafe_to_inline)(const Model&, const Facts&);
 
   /// The nodes whose second input its optimizer would fold wrongly in a rewritten model, and not in the original.
   std::vector<NodeId> (*misfused)(const Model&, const Facts&, const Model& original);

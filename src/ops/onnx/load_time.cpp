@@ -1,14 +1,13 @@
 #include "ops/onnx/load_time.h"
 
 #include <algorithm>
-#include <ranges>
 
 #include "analysis/sweep.h"
 #include "graph/rewriter.h"
 #include "ops/onnx/disagreements.h"
 #include "ops/onnx/reshape_fusion.h"
 #include "ops/onnx/unloadable.h"
-#include "support/hash_map.h"
+#include "ops/onnx/unsafe_inlining.h"
 #include "support/text.h"
 
 namespace sw::onnx {
@@ -140,61 +139,6 @@ std::span<const ValueId> read_without_trips(const Model& model, const Node& node
   const std::span<const ValueId> returned = model[node.subgraphs()[0]].outputs;
   const size_t condition_and_carried = 1 + std::max(node.inputs.size(), kFirstCarried) - kFirstCarried;
   return returned.subspan(std::min(condition_and_carried, returned.size()));
-}
-
-bool may_be_inlined(const Node& node, const Facts& facts) {
-  if (!is_operator(node, "If") || node.inputs.empty() || !node.inputs[0]) return false;
-  const Tensor& condition = facts[node.inputs[0]];
-  return condition.reached && (condition.constant_values() || (!condition.from_data && condition.values.empty()));
-}
-
-/// When the optimizer folds a Shape, it deletes the nodes that only that Shape needed. It then overlooks the readers
-/// that it has just inlined from an If, and so deletes what they read. In a subgraph it also overlooks
-/// readers of the If's results, and deletes what it has inlined.
-std::vector<NodeId> unsafe_to_inline(const Model& model, const Facts& facts, GraphId graph) {
-  struct Readers {
-    bool stay = false;
-    bool go = false;
-  };
-  const auto& nodes = model[graph].nodes;
-  if (std::ranges::none_of(nodes, [&](NodeId id) { return may_be_inlined(model[id], facts); })) return {};
-  const auto is_static_shape = [&](NodeId id) {
-    const Node& node = model[id];
-    return is_operator(node, "Shape") && !node.inputs.empty() && node.inputs[0] && facts[node.inputs[0]].static_shape();
-  };
-  if (std::ranges::none_of(nodes, is_static_shape)) return {};
-  HashMap<NodeId, Readers> readers(nodes.size() * 2);
-  HashMap<NodeId, std::vector<NodeId>> inlined_readers;
-  for (const ValueId output : model[graph].outputs) readers[model[output].producer].stay = true;
-
-  std::vector<NodeId> unsafe;
-  for (const NodeId id : std::views::reverse(nodes)) {
-    const Node& node = model[id];
-    if (node.inputs.empty()) continue;
-    const Readers own = readers[id];
-    const bool is_folded = is_static_shape(id);
-    const bool is_deleted = !is_folded && own.go && !own.stay;
-    if (const auto inlined = inlined_readers.find(id); is_deleted && inlined != inlined_readers.end())
-      unsafe.insert(unsafe.end(), inlined->second.begin(), inlined->second.end());
-    const bool is_inlined = may_be_inlined(node, facts);
-    if (is_inlined && own.go && graph != model.main) unsafe.push_back(id);
-    const auto note_reads = [&](const Node& reader) {
-      for (const ValueId input : reader.inputs) {
-        const NodeId producer = input ? model[input].producer : NodeId();
-        if (!producer || model[producer].inputs.empty()) continue;
-        if (is_inlined && &reader != &node)
-          inlined_readers[producer].push_back(id);
-        else
-          readers[producer].*(is_folded || is_deleted ? &Readers::go : &Readers::stay) = true;
-      }
-    };
-    note_reads(node);
-    for (const GraphId subgraph : node.subgraphs())
-      for (const NodeId inner : nested_nodes(model, subgraph)) note_reads(model[inner]);
-  }
-  std::ranges::sort(unsafe);
-  unsafe.erase(std::ranges::unique(unsafe).begin(), unsafe.end());
-  return unsafe;
 }
 
 }  // namespace

@@ -71,7 +71,7 @@ class Rehearsal {
         rehearse(id);
       }
     }
-    for (const NodeId id : inference_.unsafe_to_inline(model_, facts_, graph))
+    for (const NodeId id : unsafe_to_inline_[graph])
       if (!pinned_.nodes.contains(id)) hide({.graph = graph, .node = id}, model_[id].inputs[0]);
   }
 
@@ -188,12 +188,13 @@ class Rehearsal {
     for (const ValueId output : node.outputs) {
       // In the main graph all that inference derives is in the facts.
       if (!output || !agrees || node.graph == model_.main) continue;
+      sight_[output] = Sight::Derived;
+      if (!has_facts(output) && !model_[output].declared) continue;
       Tensor merged = seen_.tensors[stated(output)];
       Tensor other = seen_[output];
       if (!has_facts(output)) std::swap(merged, other);
       agrees = merge_numbers(merged, other);
       seen_.tensors.set(output, std::move(merged));
-      sight_[output] = Sight::Derived;
     }
     return agrees;
   }
@@ -279,6 +280,7 @@ class Rehearsal {
   const LoadTimeInference& inference_;
   const Pinned& pinned_;
   const bool has_subgraphs_ = model_.graphs.size() > 1;
+  const IdVector<GraphId, std::vector<NodeId>> unsafe_to_inline_ = inference_.unsafe_to_inline(model_, facts_);
   FunctionIndex functions_;
   OpTable table_;
   Premises premises_;
