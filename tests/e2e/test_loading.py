@@ -322,6 +322,16 @@ def test_declared_sizes_let_a_resize_load(save, runtime, tmp_path):
     run("check", written)
 
 
+def test_a_stale_declaration_on_a_branch_says_nothing_of_its_operand(save, runtime):
+    model = onnx.parser.parse_model("""<ir_version: 10, opset_import: ["": 18]>
+        g (float[n] x, bool c) => (float[] y) <float[3] a, float[4] b> {
+            a = If(c) <then_branch = p () => (float[] t) { t = Relu(x) },
+                       else_branch = q () => (float[] e) { e = Abs(x) }>
+            b = Neg(x)  y = Add(a, b) }""")
+    assert runtime.load(model)
+    run("check", save(model), status=3)
+
+
 def test_a_stale_declaration_that_stops_the_runtime_is_not_valid(save, runtime):
     model = onnx.parser.parse_model("""<ir_version: 10, opset_import: ["": 18]>
         g (float[n] x) => (float[] y) <float[3] a, float[4] b> { a = Relu(x)  b = Neg(x)  y = Add(a, b) }""")

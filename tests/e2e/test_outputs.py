@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import time
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -202,3 +203,34 @@ def test_an_interrupt_leaves_nothing_half_written(tmp_path: Path, out: Path) -> 
         process.send_signal(signal.SIGTERM)
     assert process.returncode in (0, -signal.SIGTERM)
     assert sorted(file.name for file in out.iterdir()) in ([], ["model.onnx", "table.bin", "weights.bin"])
+
+
+def long_chain(path: Path, last: str) -> Path:
+    """Long enough for a second core to start on the output while it is read."""
+    names = ["x", *(f"a_long_name_of_the_kind_that_exporters_give_to_tensor_{i}" for i in range(20_000))]
+    nodes = " ".join(f"{after} = Neg({before})" for before, after in pairwise(names))
+    header = '<ir_version: 10, opset_import: ["": 18]> g (float[1,2,5] x) => (float[] y)'
+    onnx.save(onnx.parser.parse_model(f"{header} {{ {nodes} y = {last}({names[-1]}) }}"), path)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("last", "veils"), [("Relu", 0), ("MaxPool<kernel_shape = [2], strides = [2], pads = [1, 1], ceil_mode = 1>", 1)]
+)
+def test_a_file_that_is_started_early_is_what_a_stream_gets(tmp_path: Path, out: Path, last: str, veils: int) -> None:
+    model = long_chain(tmp_path / "model.onnx", last)
+    streamed = subprocess.run([BINARY, "infer", model, "-o", "-"], capture_output=True, check=True).stdout
+    run("infer", model, "-o", out / "model.onnx")
+    assert contents(out) == {"model.onnx": streamed}
+    assert operators(out / "model.onnx").count("Loop") == veils
+
+
+@pytest.mark.parametrize(
+    ("last", "option", "status"), [("Transpose<perm = [0]>", "--all", 1), ("Relu", "--dim=k=1", 2)]
+)
+def test_a_file_that_is_started_early_goes_with_a_failure(
+    tmp_path: Path, out: Path, last: str, option: str, status: int
+) -> None:
+    (out / "model.onnx").write_bytes(b"old")
+    run("infer", long_chain(tmp_path / "model.onnx", last), option, "-o", out / "model.onnx", status=status)
+    assert contents(out) == {"model.onnx": b"old"}

@@ -28,6 +28,27 @@ TEST_F(AtomicFileTest, WritesMorePiecesThanOneSystemCallTakes) {
   EXPECT_EQ(contents("out"), whole);
 }
 
+TEST_F(AtomicFileTest, AGuessLeavesNoTrace) {
+  constexpr std::string_view kOld = "0123456789";
+  const std::vector<std::vector<std::string_view>> outcomes{{kOld},
+                                                            {},
+                                                            {"ab", kOld.substr(2, 3), "c", kOld.substr(6), "more"},
+                                                            {"shifted", kOld.substr(2)},
+                                                            {kOld.substr(0, 3), "x"}};
+  for (const std::vector<std::string_view>& pieces : outcomes) {
+    AtomicFile file(path("out"));
+    file.guess(kOld.substr(0, 4));
+    file.guess(kOld.substr(0, 8));
+    std::string whole;
+    for (const std::string_view piece : pieces) {
+      file.write(piece);
+      whole += piece;
+    }
+    file.commit();
+    EXPECT_EQ(contents("out"), whole);
+  }
+}
+
 TEST_F(AtomicFileTest, AReaderKeepsItsBytes) {
   write_file(path("f"), "old");
   {
