@@ -6,7 +6,8 @@
 namespace sw {
 namespace {
 
-bool is_weight(const Tensor& fact) { return fact.constant && is_float(fact.dtype); }
+/// Many nodes share one scalar, and find their result sooner under its own fact.
+bool is_weight(const Tensor& fact) { return fact.constant && is_float(fact.dtype) && fact.constant->count() > 1; }
 
 bool may_hold_constant(const Tensor& fact) { return fact.constant || fact.contents || fact.either; }
 
@@ -28,9 +29,7 @@ bool EarlierResults::repeat_but_for_weights_or(const Situation& exact, const OpD
     result.outputs.push_back(facts_.tensors.id_of(output));
     is_blind = is_blind && !may_hold_constant(facts_[output]);
   }
-  // Many nodes share one scalar, and find it sooner under its own fact.
-  results_.record(exact, result);
-  if (is_blind) results_.record(*loose, std::move(result));
+  results_.record(is_blind ? *loose : exact, std::move(result));
   return false;
 }
 

@@ -140,7 +140,6 @@ void decode_with_help(Model& model, const FileFormat& format, const Destination&
   constexpr size_t kStep = size_t{2} << 20U;
   constexpr size_t kLeastBytes = size_t{1} << 20U;
   constexpr size_t kMostBytes = size_t{16} << 20U;
-  constexpr size_t kHeapPerByte = 2;
   const size_t size = model.source.size();
   if (size < kLeastBytes || size > kMostBytes) return decode(model, format);
 
@@ -153,8 +152,8 @@ void decode_with_help(Model& model, const FileFormat& format, const Destination&
     if (is_read) return;
     file->load();
     builtin_table(format.dialect);
-    for (size_t at = kStep; at < std::min(size * kHeapPerByte, kMostBytes) && !is_read; at += kStep)
-      os::back_heap(at, kStep);
+    // The job takes at least about so much heap.
+    for (size_t at = kStep; at < size + size / 4 && !is_read; at += kStep) os::back_heap(at, kStep);
     if (destination.files)
       destination.files->guess(destination.path, Privacy::of(path), file->bytes(), [&] { return !is_read; });
   });

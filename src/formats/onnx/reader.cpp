@@ -140,12 +140,21 @@ class Reader {
     const int depth = outer != nullptr ? outer->depth + 1 : 0;
     check_nesting(depth, "subgraphs");
     const size_t names = parts.nodes.size() + parts.inputs.size() + parts.initializers.size();
-    if (model_.graphs.size() == 0) {  // Room that stays unused costs nothing; moving an arena does.
-      model_.nodes.reserve(parts.nodes.size() * 3 / 2);
-      model_.values.reserve(names * 2);
-    }
+    if (model_.graphs.size() == 0) reserve_arenas(parts.nodes, names);
     graph.nodes.reserve(parts.nodes.size());
     return {model_.graphs.add(std::move(graph)), outer, depth, {model_.values, names}};
+  }
+
+  /// Moving an arena takes time, and in huge pages so does room that stays unused. Long nodes may hold subgraphs.
+  void reserve_arenas(const std::vector<std::string_view>& nodes, size_t names) {
+    constexpr size_t kLongNodeBytes = 512;
+    constexpr size_t kInnerNodeBytes = 48;
+    constexpr size_t kNodesPerExtraOutput = 16;
+    size_t inner = 0;
+    for (const std::string_view node : nodes) inner += node.size() > kLongNodeBytes ? node.size() / kInnerNodeBytes : 0;
+    inner = std::min(inner, nodes.size() / 2);
+    model_.nodes.reserve(nodes.size() + inner);
+    model_.values.reserve(names + inner + nodes.size() / kNodesPerExtraOutput);
   }
 
   GraphId close_scope(NameScope& scope, const Parts& parts) {
