@@ -21,7 +21,7 @@ class Infer final : public Command {
   }
 
   shapewright::Report run(const shapewright::Model& model, const shapewright::Options& options) const override {
-    return infer(model, options);
+    return path_.empty() ? infer(model, options) : infer_and_save(model, options, path_, annotate_);
   }
 
   shapewright::Report read_and_run(const std::string& path, std::string_view format,

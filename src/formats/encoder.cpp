@@ -183,6 +183,7 @@ void write_pieces(AtomicFile& file, std::span<const std::string_view> pieces, co
     for (size_t at = 0; at < piece.size(); at += kBlock) {
       resident += batch.emplace_back(piece.substr(at, kBlock)).size();
       if (resident < kBlock) continue;
+      if (mapped != nullptr) mapped->load(batch.back());
       file.write(std::exchange(batch, {}));
       if (mapped != nullptr) mapped->release(mapped->bytes());
       resident = 0;

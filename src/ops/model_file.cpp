@@ -149,9 +149,8 @@ void decode_with_help(Model& model, const FileFormat& format, const Destination&
     is_read = true;
   };
   side_by_side(read, [&, file = model.file, path = model.path] {
-    if (is_read) return;
-    file->load();
-    builtin_table(format.dialect);
+    for (size_t at = 0; at < size && !is_read; at += kStep) file->load(file->bytes().substr(at, kStep));
+    if (!is_read) builtin_table(format.dialect);
     // The job takes at least about so much heap.
     for (size_t at = kStep; at < size + size / 4 && !is_read; at += kStep) os::back_heap(at, kStep);
     if (destination.files)

@@ -55,8 +55,8 @@ std::optional<size_t> MappedFile::offset_of(std::string_view part) const {
   return inside ? std::optional(offset) : std::nullopt;
 }
 
-void MappedFile::load() const {
-  if (mapping_) mapping_->load();
+void MappedFile::load(std::string_view part) const {
+  if (const std::optional<size_t> offset = offset_of(part)) mapping_->load(*offset, part.size());
 }
 
 std::string MappedFile::peek(std::string_view part) const {

@@ -20,8 +20,9 @@ class MappedFile {
   MappedFile& operator=(const MappedFile&) = delete;
 
   std::string_view bytes() const { return bytes_; }
-  /// Brings in all its pages at once, which is quicker than as they are read.
-  void load() const;
+  /// Brings in the pages of `part` at once, which is quicker than as they are read. Does nothing for bytes from
+  /// elsewhere.
+  void load(std::string_view part) const;
   /// A copy of `part`. In a large file it is read without bringing its pages and their neighbours into memory.
   std::string peek(std::string_view part) const;
   /// Gives back the memory behind `part`, which stays readable. Does nothing for bytes from elsewhere.

@@ -113,8 +113,8 @@ class Mapping {
   ~Mapping();
 
   std::string_view bytes() const { return bytes_; }
-  /// Brings in all its pages at once, which is quicker than as they are read. It is only a hint.
-  void load() const;
+  /// Brings in the pages of some of its bytes at once, which is quicker than as they are read. It is only a hint.
+  void load(size_t offset, size_t size) const;
   /// Gives back the memory behind some of its bytes, which stay readable.
   void release(size_t offset, size_t size) const;
 

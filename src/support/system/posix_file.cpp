@@ -66,6 +66,11 @@ int count_for_one_call(std::span<const iovec> parts) {
   return static_cast<int>(count);
 }
 
+void advise(std::string_view mapped, size_t offset, size_t size, int advice) {
+  const size_t into_page = offset % static_cast<size_t>(::sysconf(_SC_PAGESIZE));
+  ::madvise(const_cast<char*>(mapped.data()) + offset - into_page, size + into_page, advice);
+}
+
 }  // namespace
 
 std::optional<FileStatus> status_of(const std::string& path) {
@@ -228,15 +233,12 @@ Mapping::Mapping(const File& file, size_t size) {
 
 Mapping::~Mapping() { ::munmap(const_cast<char*>(bytes_.data()), bytes_.size()); }
 
-void Mapping::load() const {
+void Mapping::load([[maybe_unused]] size_t offset, [[maybe_unused]] size_t size) const {
 #ifdef MADV_POPULATE_READ
-  ::madvise(const_cast<char*>(bytes_.data()), bytes_.size(), MADV_POPULATE_READ);
+  advise(bytes_, offset, size, MADV_POPULATE_READ);
 #endif
 }
 
-void Mapping::release(size_t offset, size_t size) const {
-  const size_t into_page = offset % static_cast<size_t>(::sysconf(_SC_PAGESIZE));
-  ::madvise(const_cast<char*>(bytes_.data()) + offset - into_page, size + into_page, MADV_DONTNEED);
-}
+void Mapping::release(size_t offset, size_t size) const { advise(bytes_, offset, size, MADV_DONTNEED); }
 
 }  // namespace sw::os
