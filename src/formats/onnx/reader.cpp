@@ -237,8 +237,7 @@ class Reader {
         case node_proto::kDomain: node.domain = canonical_domain(field.data); break;
         case node_proto::kOverload: node.overload = field.data; break;
         case node_proto::kAttribute:
-          attributes = {(attributes.empty() ? field.whole : attributes).data(),
-                        field.whole.data() + field.whole.size()};
+          attributes = {&(attributes.empty() ? field.whole : attributes).front(), &field.whole.back() + 1};
           break;
         default: break;
       }
