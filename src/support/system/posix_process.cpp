@@ -47,8 +47,14 @@ class Placement {
 
 constexpr int kHeapBytes = 32 << 20;
 
+struct Heap {
+  void* skipped = nullptr;  ///< A block that is never touched, and ends where `room` starts.
+  std::span<char> room;     ///< What its thread allocates next, if that is in huge pages.
+};
+
 struct Heaps {
-  std::span<char> main;
+  Heap main;
+  Heap second;
   std::atomic<bool> awaits_second;  ///< When a thread ends, the next one inherits its heap.
 };
 
@@ -57,22 +63,20 @@ Heaps& heaps() {
   return prepared;
 }
 
-/// Gives the room that this thread will allocate next, if that is in huge pages.
-std::span<char> start_at_huge_page() {
+Heap start_at_huge_page() {
 #if defined(__GLIBC__) && defined(MADV_HUGEPAGE)
   constexpr size_t kHugePage = size_t{2} << 20U;
   constexpr size_t kSize = kHeapBytes - kHugePage;
-  // Allocating the block extends the heap, and shrinking it leaves the rest for later. What is kept is never touched.
-  [[maybe_unused]] thread_local void* volatile skipped = nullptr;
+  // Allocating the block extends this thread's heap, and shrinking it leaves the rest for later.
   char* block = static_cast<char*>(std::malloc(kSize));
   if (!block) return {};
   const size_t gap = kHugePage - reinterpret_cast<uintptr_t>(block) % kHugePage;
-  const std::span<char> room(block + gap, kSize - gap);
-  const bool is_granted = ::madvise(room.data(), room.size(), MADV_HUGEPAGE) == 0;
-  skipped = std::realloc(block, gap);
-  if (is_granted) return room;
-#endif
+  std::span<char> room(block + gap, kSize - gap);
+  if (::madvise(room.data(), room.size(), MADV_HUGEPAGE) != 0) room = {};
+  return {std::realloc(block, gap), room};
+#else
   return {};
+#endif
 }
 
 }  // namespace
@@ -100,7 +104,7 @@ void run_beside(size_t count, FunctionRef<void()> work, FunctionRef<void()> own_
   const Placement placement(attributes);
   const auto placed_work = [&] {
     placement.release_this_thread();
-    if (heaps().awaits_second.exchange(false)) start_at_huge_page();
+    if (heaps().awaits_second.exchange(false)) heaps().second = start_at_huge_page();
     work();
   };
   FunctionRef<void()> job = placed_work;
@@ -124,7 +128,7 @@ void prepare_heap() {
 
 void back_heap([[maybe_unused]] size_t offset, [[maybe_unused]] size_t size) {
 #ifdef MADV_POPULATE_WRITE
-  if (const std::span<char> heap = heaps().main; offset + size <= heap.size())
+  if (const std::span<char> heap = heaps().main.room; offset + size <= heap.size())
     ::madvise(&heap[offset], size, MADV_POPULATE_WRITE);
 #endif
 }
