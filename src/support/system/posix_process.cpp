@@ -46,15 +46,11 @@ class Placement {
 };
 
 constexpr int kHeapBytes = 32 << 20;
-
-struct Heap {
-  void* skipped = nullptr;  ///< A block that is never touched, and ends where `room` starts.
-  std::span<char> room;     ///< What its thread allocates next, if that is in huge pages.
-};
+constexpr size_t kHugePage = size_t{2} << 20U;
 
 struct Heaps {
-  Heap main;
-  Heap second;
+  void* skipped = nullptr;  ///< A block that is never touched, and ends where `main` starts.
+  std::span<char> main;
   std::atomic<bool> awaits_second;  ///< When a thread ends, the next one inherits its heap.
 };
 
@@ -63,20 +59,33 @@ Heaps& heaps() {
   return prepared;
 }
 
-Heap start_at_huge_page() {
-#if defined(__GLIBC__) && defined(MADV_HUGEPAGE)
-  constexpr size_t kHugePage = size_t{2} << 20U;
+size_t to_huge_page(const char* from) { return kHugePage - reinterpret_cast<uintptr_t>(from) % kHugePage; }
+
+/// Extends this thread's heap by allocating a block, whose room is for later allocations once it is given back.
+std::span<char> block_in_huge_pages() {
   constexpr size_t kSize = kHeapBytes - kHugePage;
-  // Allocating the block extends this thread's heap, and shrinking it leaves the rest for later.
   char* block = static_cast<char*>(std::malloc(kSize));
   if (!block) return {};
-  const size_t gap = kHugePage - reinterpret_cast<uintptr_t>(block) % kHugePage;
-  std::span<char> room(block + gap, kSize - gap);
-  if (::madvise(room.data(), room.size(), MADV_HUGEPAGE) != 0) room = {};
-  return {std::realloc(block, gap), room};
-#else
-  return {};
+#ifdef MADV_HUGEPAGE
+  ::madvise(block + to_huge_page(block), kSize - to_huge_page(block), MADV_HUGEPAGE);
 #endif
+  return {block, kSize};
+}
+
+void back([[maybe_unused]] std::span<char> room) {
+#ifdef MADV_POPULATE_WRITE
+  const size_t into_page = reinterpret_cast<uintptr_t>(room.data()) % static_cast<size_t>(::sysconf(_SC_PAGESIZE));
+  ::madvise(room.data() - into_page, room.size(), MADV_POPULATE_WRITE);
+#endif
+}
+
+/// A second thread often needs half a huge page, and a virtual machine may take milliseconds to find one. So it starts
+/// in small pages, which are much cheaper to get together than one by one.
+void prepare_second_heap() {
+  if (!heaps().awaits_second.exchange(false)) return;
+  const std::span<char> block = block_in_huge_pages();
+  if (!block.empty()) back(block.first(kHugePage * 5 / 8));
+  std::free(block.data());
 }
 
 }  // namespace
@@ -104,7 +113,7 @@ void run_beside(size_t count, FunctionRef<void()> work, FunctionRef<void()> own_
   const Placement placement(attributes);
   const auto placed_work = [&] {
     placement.release_this_thread();
-    if (heaps().awaits_second.exchange(false)) heaps().second = start_at_huge_page();
+    prepare_second_heap();
     work();
   };
   FunctionRef<void()> job = placed_work;
@@ -121,16 +130,17 @@ void prepare_heap() {
   mallopt(M_TRIM_THRESHOLD, 2 * kHeapBytes);
   // The heap of a second thread would grow by one system call a page.
   mallopt(M_TOP_PAD, kHeapBytes / 4);
-  heaps().main = start_at_huge_page();
+  const std::span<char> block = block_in_huge_pages();
+  if (block.empty()) return;
+  const size_t gap = to_huge_page(block.data());
+  heaps().main = block.subspan(gap);
+  heaps().skipped = std::realloc(block.data(), gap);
   heaps().awaits_second = true;
 #endif
 }
 
-void back_heap([[maybe_unused]] size_t offset, [[maybe_unused]] size_t size) {
-#ifdef MADV_POPULATE_WRITE
-  if (const std::span<char> heap = heaps().main.room; offset + size <= heap.size())
-    ::madvise(&heap[offset], size, MADV_POPULATE_WRITE);
-#endif
+void back_heap(size_t offset, size_t size) {
+  if (offset + size <= heaps().main.size()) back(heaps().main.subspan(offset, size));
 }
 
 void catch_signals(void (*handler)(int signal)) {

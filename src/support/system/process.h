@@ -27,9 +27,9 @@ inline constexpr size_t kStackBytes = size_t{8} << 20U;
 /// Runs `work` on up to `count` new threads and `own_work` on this one, and waits for all. Neither may throw.
 void run_beside(size_t count, FunctionRef<void()> work, FunctionRef<void()> own_work);
 
-/// For a program's `main`. Asks for the first megabytes of the heap in huge pages, where the system has them, and so
-/// for those of the first other thread. On a model of some thousand nodes, faulting them in page by page takes a third
-/// of the time.
+/// For a program's `main`. Asks for the first megabytes of the heap in huge pages, where the system has them, and sees
+/// to the heap of the first other thread too. On a model of some thousand nodes, faulting them in page by page takes a
+/// third of the time.
 void prepare_heap();
 /// Has the system back that part of the prepared heap now, whoever has come to use it. It is only a hint.
 void back_heap(size_t offset, size_t size);
