@@ -176,7 +176,7 @@ void let_caches_be_empty(Problem& problem, Analyses& analyses) {
 
   const SharedAnalysis analysis = analyses.of(problem);
   for (const Cache& cache : find_caches(*analysis))
-    if (!analysis->facts.inputs[cache.length.index()].has_range)
+    if (!analysis->facts.input(cache.length)->has_range)
       problem.premises.cache_lengths.insert(analysis->facts.scope.symbol(cache.length).name);
 }
 

@@ -19,7 +19,7 @@ bool is_unwritten_element(const Facts& facts, SymbolId symbol, std::span<const S
   const auto has_it = [&](const auto& input) {
     return std::ranges::any_of(input.second.shape.value_or(Shape()), [&](Expr size) { return size.mentions(symbol); });
   };
-  return facts.inputs[symbol.index()].is_value && std::ranges::count(written, symbol) == 0 &&
+  return facts.input(symbol)->is_value && std::ranges::count(written, symbol) == 0 &&
          std::ranges::none_of(facts.given, has_it);
 }
 

@@ -76,7 +76,7 @@ class VerdictText {
 
   /// A symbol that nobody named is known by its place.
   std::string title(SymbolId symbol) const {
-    const InputSymbol& input = facts_.inputs[symbol.index()];
+    const InputSymbol& input = *facts_.input(symbol);
     return input.is_named ? facts_.scope.symbol(symbol).name : in_words(model_, facts_, input);
   }
 

@@ -55,7 +55,8 @@ void require_common(Context& cx, std::span<const Outcome> outcomes) {
 
 bool is_of_sizes(const Facts& facts, Cond guard) {
   const auto is_flag = [&](SymbolId id) {
-    return id.index() < facts.inputs.size() && facts.inputs[id.index()].is_value;
+    const InputSymbol* input = facts.input(id);
+    return input && input->is_value;
   };
   return facts.kind_of(guard.symbols()) == SymbolKind::Input && std::ranges::none_of(guard.symbols(), is_flag);
 }

@@ -18,14 +18,14 @@ constexpr int64_t kSessionMarginDivisor = 10;
 /// Each node as late as possible: just before the first that needs it. Nodes with effects keep their order.
 std::vector<NodeId> order_on_demand(const DeviceGraph& work) {
   const Model& model = work.model();
-  std::vector<NodeId> nodes = model[model.main].nodes.to_vector();
+  const SmallVector<NodeId>& nodes = model[model.main].nodes;
   IdVector<NodeId, bool> is_needed(model.nodes.size(), false);
   for (const NodeId id : nodes) {
-    if (starts_back_edge(model, id)) return nodes;
+    if (starts_back_edge(model, id)) return nodes.to_vector();
     for (const NodeId earlier : work.predecessors(id)) is_needed[earlier] = true;
   }
 
-  std::vector<NodeId> roots = nodes;
+  std::vector<NodeId> roots = nodes.to_vector();
   std::erase_if(roots, [&](NodeId id) { return is_needed[id] && !work.may_have_effects(id); });
   return depth_first(model, roots, [&](NodeId id) { return work.predecessors(id); });
 }

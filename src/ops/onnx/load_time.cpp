@@ -5,6 +5,7 @@
 #include "analysis/sweep.h"
 #include "graph/rewriter.h"
 #include "ops/onnx/disagreements.h"
+#include "ops/onnx/is_operator.h"
 #include "ops/onnx/reshape_fusion.h"
 #include "ops/onnx/unloadable.h"
 #include "ops/onnx/unsafe_inlining.h"
@@ -15,8 +16,6 @@ namespace {
 
 /// A Loop's trip count and condition come before what it carries.
 constexpr size_t kFirstCarried = 2;
-
-bool is_operator(const Node& node, std::string_view op) { return node.domain.empty() && node.op == op; }
 
 LoadTimeInference::Dispute dispute_over(const Node& node) {
   for (const Disagreement& known : disagreements())

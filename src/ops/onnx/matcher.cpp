@@ -7,6 +7,7 @@
 #include "graph/axes.h"
 #include "ops/onnx/compound_matcher.h"
 #include "ops/onnx/decoding.h"
+#include "ops/onnx/is_operator.h"
 #include "ops/onnx/meanings.h"
 #include "ops/onnx/sought_forms.h"
 #include "support/hash_map.h"
@@ -176,7 +177,7 @@ class OnnxMatcher final : public onnx::CompoundMatcher {
 
   std::optional<size_t> sizes_input(NodeId id) const override {
     const Node& node = model_[id];
-    const bool has_sizes = node.domain.empty() && node.op == "Resize" && input(node, 3) && !node.find("axes") &&
+    const bool has_sizes = onnx::is_operator(node, "Resize") && input(node, 3) && !node.find("axes") &&
                            attribute_or<std::string_view>(node, "keep_aspect_ratio_policy", "stretch") == "stretch";
     return has_sizes ? std::optional<size_t>(3) : std::nullopt;
   }

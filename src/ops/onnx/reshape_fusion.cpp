@@ -5,6 +5,7 @@
 
 #include "graph/attributes.h"
 #include "graph/rewriter.h"
+#include "ops/onnx/is_operator.h"
 
 namespace sw::onnx {
 namespace {
@@ -36,7 +37,7 @@ TargetEntry read_entry(const Model& model, ValueId entry, ValueId data) {
 
 /// The Concat that the optimizer would fuse into a node, if there is one.
 const Node* fusable_target(const Model& model, const Node& node) {
-  const bool is_reshape = node.op == "Reshape" && node.domain.empty() && node.inputs.size() == 2;
+  const bool is_reshape = is_operator(node, "Reshape") && node.inputs.size() == 2;
   if (!is_reshape || attribute_or(node, "allowzero", int64_t{0}) != 0) return nullptr;
   return made_by(model, node.inputs[1], "Concat");
 }

@@ -7,6 +7,7 @@
 #include "analysis/declared_types.h"
 #include "analysis/sweep.h"
 #include "ops/onnx/disagreements.h"
+#include "ops/onnx/is_operator.h"
 #include "support/words.h"
 
 namespace sw::onnx {
@@ -182,7 +183,7 @@ bool is_at_risk(const Model& model, const Facts& facts) {
 }  // namespace
 
 ValueId counted_operand(const Node& node) {
-  const bool has_sizes = std::ssize(node.inputs) > kResizeSizes && node.op == "Resize" && node.domain.empty();
+  const bool has_sizes = std::ssize(node.inputs) > kResizeSizes && is_operator(node, "Resize");
   return has_sizes ? node.inputs[kResizeSizes] : ValueId();
 }
 

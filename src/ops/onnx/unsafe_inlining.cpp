@@ -5,13 +5,14 @@
 #include <ranges>
 
 #include "graph/rewriter.h"
+#include "ops/onnx/is_operator.h"
 #include "support/hash_map.h"
 
 namespace sw::onnx {
 namespace {
 
 bool may_be_inlined(const Node& node, const Facts& facts) {
-  if (node.op != "If" || !node.domain.empty() || node.inputs.empty() || !node.inputs[0]) return false;
+  if (!is_operator(node, "If") || node.inputs.empty() || !node.inputs[0]) return false;
   const Tensor& condition = facts[node.inputs[0]];
   return condition.reached && (condition.constant_values() || (!condition.from_data && condition.values.empty()));
 }
@@ -49,7 +50,7 @@ class Inlining {
   };
 
   bool is_static_shape(const Node& node) const {
-    return node.op == "Shape" && node.domain.empty() && node.inputs[0] && facts_[node.inputs[0]].static_shape();
+    return is_operator(node, "Shape") && node.inputs[0] && facts_[node.inputs[0]].static_shape();
   }
 
   NodeId producer_in(GraphId graph, ValueId value) const {

@@ -237,9 +237,9 @@ Mapping::Mapping(const File& file, size_t size) : file_(taken_over(duplicate(as_
 
 Mapping::~Mapping() { ::UnmapViewOfFile(bytes_.data()); }
 
-/// Unlocking pages that are not locked takes them out of the working set.
 void Mapping::load(size_t /*offset*/, size_t /*size*/) const {}
 
+/// Unlocking pages that are not locked takes them out of the working set.
 void Mapping::release(size_t offset, size_t size) const {
   ::VirtualUnlock(const_cast<char*>(bytes_.data()) + offset, size);
 }

@@ -78,7 +78,7 @@ class CacheFixer {
     const std::optional<SymbolId> id = facts.scope.find(symbol);
     if (std::ranges::any_of(caches_, [&](const Cache& cache) { return cache.length == id; })) return 0;
     if (!id || id->index() >= facts.inputs.size() || size != capacity_ + tokens_) return std::nullopt;
-    const InputSymbol& input = facts.inputs[id->index()];
+    const InputSymbol& input = *facts.input(*id);
     const Tensor& tensor = facts[input.input];
     const bool is_mask = !input.is_value && is_integer_or_bool(tensor.dtype) && input.axis == tensor.rank() - 1;
     return is_mask ? std::optional(tokens_) : std::nullopt;
